@@ -1,0 +1,2 @@
+//! The public side of Quorate.
+#![no_std]

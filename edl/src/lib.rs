@@ -1,0 +1,2 @@
+//! The interface of the enclave.
+#![no_std]

@@ -1,0 +1,2 @@
+//! The trusted side of Quorate.
+#![no_std]

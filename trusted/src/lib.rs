@@ -1,2 +1,18 @@
-//! The trusted side of Quorate.
+//! The part of Quorate that touches a member's secrets.
+//!
+//! All of it lies behind one function, [`Enclave::call`]: bytes in, bytes out. It trusts nothing
+//! that its host says, and asks its [`Platform`] for randomness, sealing and evidence. Applications
+//! use it through the `quorate` crate; this interface changes with each release.
 #![no_std]
+#![forbid(unsafe_code)]
+
+extern crate alloc;
+
+mod enclave;
+mod keys;
+mod platform;
+mod setup;
+mod state;
+
+pub use enclave::Enclave;
+pub use platform::Platform;

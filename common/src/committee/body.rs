@@ -1,0 +1,198 @@
+//! A committee's canonical body: all that its fingerprint covers.
+
+use alloc::collections::BTreeSet;
+use alloc::format;
+use alloc::string::String;
+use alloc::vec::Vec;
+
+use crate::group::{G2, Group, Ristretto};
+use crate::scheme::Family;
+use crate::transcript::Transcript;
+use crate::wire::{Reader, Writer};
+use crate::{EnclaveKind, Epoch, Error, Fingerprint, KeySpec, MemberId, Result, Variant, limits};
+
+/// The longest public key that any scheme may have.
+const PUBLIC_KEY_LIMIT: usize = 4096;
+
+/// A member that has an enclave in the committee.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Seat {
+    /// The member.
+    pub id: MemberId,
+    /// Its operator's Ed25519 key.
+    pub operator: [u8; 32],
+    /// Its enclave's Ed25519 key.
+    pub validity: [u8; 32],
+}
+
+/// The public side of one key.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct KeyRecord {
+    /// Its name, scheme and settings.
+    pub spec: KeySpec,
+    /// The public key in its standard encoding. A common coin has none.
+    pub public: Vec<u8>,
+    /// For a shared key, the compressed verification key of each seat, back to back. For a common
+    /// key, the 32-byte commitment to its seed.
+    pub verification: Vec<u8>,
+}
+
+impl KeyRecord {
+    /// The length of one member's verification key, if the key is shared.
+    pub fn verification_key_len(&self) -> Option<usize> {
+        match self.spec.scheme.family() {
+            Family::Tdh2 | Family::Prf => Some(Ristretto::LEN),
+            Family::Bls | Family::BlsCoin => Some(G2::LEN),
+            Family::Hpke | Family::Hmac | Family::Suite => None,
+        }
+    }
+
+    /// The verification key of the seat at `position`.
+    pub fn verification_key(&self, position: usize) -> Option<&[u8]> {
+        self.verification.chunks_exact(self.verification_key_len()?).nth(position)
+    }
+
+    /// What a common key's record holds in place of verification keys.
+    pub fn seed_commitment(seed: &[u8; 32]) -> [u8; 32] {
+        Transcript::new("seed commitment").bytes(seed).digest()
+    }
+}
+
+/// A committee without its signatures.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Body {
+    /// The roster's name.
+    pub name: String,
+    /// The epoch.
+    pub epoch: Epoch,
+    /// The committee that handed over to this one.
+    pub previous: Option<Fingerprint>,
+    /// The roster's id.
+    pub roster: [u8; 32],
+    /// What the roster's policy counted as an enclave.
+    pub enclave: EnclaveKind,
+    /// `t`.
+    pub faults: u16,
+    /// The members with an enclave, by rising id.
+    pub members: Vec<Seat>,
+    /// The members that set-up left out, by rising id. They count towards `n` and towards `t`.
+    pub absent: Vec<MemberId>,
+    /// The keys, by rising name.
+    pub keys: Vec<KeyRecord>,
+}
+
+impl Body {
+    /// `n`.
+    pub fn size(&self) -> usize {
+        self.members.len() + self.absent.len()
+    }
+
+    /// Where `member` sits.
+    pub fn position(&self, member: MemberId) -> Option<usize> {
+        self.members.binary_search_by_key(&member, |seat| seat.id).ok()
+    }
+
+    /// The hash of the encoding.
+    pub fn fingerprint(&self) -> Fingerprint {
+        let mut out = Writer::default();
+        self.write(&mut out);
+        Fingerprint::from_bytes(Transcript::new("committee").bytes(out.as_bytes()).digest())
+    }
+
+    /// What an operator signs to publish the committee with this fingerprint.
+    pub fn endorsement(fingerprint: &Fingerprint) -> [u8; 64] {
+        Transcript::new("committee endorsement").bytes(fingerprint.as_bytes()).wide()
+    }
+
+    /// Appends the encoding.
+    pub fn write(&self, out: &mut Writer) {
+        out.bytes(self.name.as_bytes()).u64(self.epoch.get()).u8(self.previous.is_some().into());
+        if let Some(previous) = &self.previous {
+            out.raw(previous.as_bytes());
+        }
+        out.raw(&self.roster).u8(self.enclave.code()).u16(self.faults).count(self.members.len());
+        for seat in &self.members {
+            out.member(seat.id).raw(&seat.operator).raw(&seat.validity);
+        }
+        out.count(self.absent.len());
+        for &id in &self.absent {
+            out.member(id);
+        }
+        out.count(self.keys.len());
+        for key in &self.keys {
+            key.spec.write(out);
+            out.bytes(&key.public).bytes(&key.verification);
+        }
+    }
+
+    /// Reads the encoding, without [`Body::check`].
+    pub fn read(reader: &mut Reader<'_>) -> Result<Self> {
+        Ok(Self {
+            name: reader.text(limits::NAME)?.into(),
+            epoch: Epoch::new(reader.u64()?)?,
+            previous: if reader.flag()? { Some(Fingerprint::from_bytes(*reader.array()?)) } else { None },
+            roster: *reader.array()?,
+            enclave: EnclaveKind::from_code(reader.u8()?)?,
+            faults: reader.u16()?,
+            members: reader.list(limits::MEMBERS, |r| {
+                Ok(Seat { id: r.member()?, operator: *r.array()?, validity: *r.array()? })
+            })?,
+            absent: reader.list(limits::MEMBERS, Reader::member)?,
+            keys: reader.list(limits::KEYS, |r| {
+                Ok(KeyRecord {
+                    spec: KeySpec::read(r)?,
+                    public: r.bytes(PUBLIC_KEY_LIMIT)?.into(),
+                    verification: r.bytes(limits::MEMBERS * G2::LEN)?.into(),
+                })
+            })?,
+        })
+    }
+
+    /// Checks all that needs no curve arithmetic.
+    pub fn check(&self) -> Result<()> {
+        let invalid = |problem: &str| Err(Error::invalid("committee", problem));
+        let (n, t) = (self.size(), usize::from(self.faults));
+        limits::check("members", n, limits::MEMBERS)?;
+        limits::check("keys", self.keys.len(), limits::KEYS)?;
+        limits::check("bytes in a name", self.name.len(), limits::NAME)?;
+        if 2 * t >= n {
+            return invalid(&format!("{t} faults need at least {} members, and it has {n}", 2 * t + 1));
+        }
+        if self.absent.len() > t {
+            return invalid("more members are absent than may be faulty");
+        }
+        if self.previous.is_some() == (self.epoch == Epoch::FIRST) {
+            return invalid("every epoch but the first names its previous committee");
+        }
+        if !self.members.is_sorted_by(|a, b| a.id < b.id)
+            || !self.absent.is_sorted_by(|a, b| a < b)
+            || self.absent.iter().any(|&id| self.position(id).is_some())
+        {
+            return invalid("its member ids repeat, or are not in rising order");
+        }
+        let distinct: BTreeSet<_> =
+            self.members.iter().flat_map(|seat| [&seat.operator, &seat.validity]).collect();
+        if distinct.len() != 2 * self.members.len() {
+            return invalid("an operator key or a validity key repeats");
+        }
+        if !self.keys.is_sorted_by(|a, b| a.spec.name < b.spec.name) {
+            return invalid("its key names repeat, or are not in rising order");
+        }
+        for key in &self.keys {
+            key.spec.check(n, t)?;
+            let expected = key.verification_key_len().map_or(32, |len| len * self.members.len());
+            if key.verification.len() != expected || key.public.len() > PUBLIC_KEY_LIMIT {
+                let what = if key.spec.scheme.variant() == Variant::Common {
+                    "seed commitment"
+                } else {
+                    "verification keys"
+                };
+                return invalid(&format!(
+                    "key {} has a wrong length in its public key or {what}",
+                    key.spec.name
+                ));
+            }
+        }
+        Ok(())
+    }
+}

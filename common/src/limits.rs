@@ -1,0 +1,27 @@
+//! The sizes that Quorate accepts. Anything larger is refused, by name, before it is allocated.
+
+use crate::{Error, Result};
+
+/// The most members in a committee.
+pub const MEMBERS: usize = 1024;
+/// The most keys in a committee.
+pub const KEYS: usize = 64;
+/// The most bytes in a message, a plaintext or a batch, and in the results of a batch.
+pub const INPUT: usize = 16 << 20;
+/// The most bytes in a ciphertext or a batch of them: [`INPUT`], and room for a label and a proof.
+pub const CIPHERTEXT: usize = INPUT + (4 << 10);
+/// The most items in a batch.
+pub const BATCH: usize = 65_536;
+/// The most bytes in a label.
+pub const LABEL: usize = 1024;
+/// The most bytes in the name of a key or of a committee.
+pub const NAME: usize = 64;
+/// The most bytes in any encoded committee, share or evidence.
+pub const FILE: usize = 24 << 20;
+
+pub(crate) fn check(what: &'static str, size: usize, limit: usize) -> Result<()> {
+    if size > limit {
+        return Err(Error::Limit { what, size, limit });
+    }
+    Ok(())
+}

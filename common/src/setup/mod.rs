@@ -1,0 +1,1 @@
+//! The public side of set-up and handover.

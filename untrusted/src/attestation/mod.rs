@@ -1,0 +1,1 @@
+//! Checks the evidence that enclaves give of themselves.

@@ -1,0 +1,1 @@
+//! Where the trusted code runs.

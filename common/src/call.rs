@@ -2,6 +2,8 @@
 
 use alloc::vec::Vec;
 
+use zeroize::Zeroizing;
+
 use crate::wire::{Reader, Writer};
 use crate::{Error, Refusal, Result};
 
@@ -10,7 +12,7 @@ pub const MAX_MESSAGE: usize = 24 << 20;
 
 /// Unseals a member's keys. Takes the sealed state and the committee; gives the member's id.
 pub const OPEN: u8 = 1;
-/// Makes a share. Takes a key and an input; gives each item's flaw, then the share's body.
+/// Makes a share. Takes a key and an input; gives a shared key's bases, then the share's body.
 pub const SHARE: u8 = 2;
 /// Checks MAC approvals. Takes a key, an input's digest and approvals; gives a verdict on each.
 pub const CHECK: u8 = 3;
@@ -33,11 +35,8 @@ pub fn start(call: u8, capacity: usize) -> Writer {
 /// Encodes a reply.
 pub fn reply(outcome: Result<Vec<u8>, Refusal>) -> Vec<u8> {
     match outcome {
-        Ok(mut payload) => {
-            payload.reserve_exact(1);
-            payload.insert(0, DONE);
-            payload
-        }
+        // The payload may be a plaintext.
+        Ok(payload) => [&[DONE], Zeroizing::new(payload).as_slice()].concat(),
         Err(refusal) => {
             let mut out = start(REFUSED, 0);
             refusal.write(&mut out);

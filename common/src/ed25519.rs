@@ -84,6 +84,16 @@ impl VerifyingKey {
     }
 }
 
+impl VerifyingKey {
+    /// Whether each message has the signature beside it.
+    #[must_use]
+    pub fn verify_all(&self, signed: &[(&[u8], &[u8])]) -> bool {
+        let batch: Vec<_> =
+            signed.iter().map(|&(message, signature)| Signed { key: 0, message, signature }).collect();
+        KeyRing::new([*self].into()).verify(&batch)
+    }
+}
+
 /// One signature in a batch.
 #[derive(Clone, Copy)]
 pub struct Signed<'a> {

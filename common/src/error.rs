@@ -168,6 +168,12 @@ pub enum Rejection {
     Conflict,
 }
 
+impl Rejection {
+    pub(crate) fn of(self, member: MemberId) -> Error {
+        Error::Share { member, reason: self }
+    }
+}
+
 /// What is wrong with a malformed ciphertext. Every honest member finds the same flaw.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
 #[non_exhaustive]
@@ -190,6 +196,35 @@ pub enum Flaw {
     /// Its body does not open under the right key.
     #[error("its body does not open; it was changed, or made for another key")]
     Body,
+}
+
+impl Flaw {
+    /// What each byte in an enclave's reply stands for.
+    const CODES: [Option<Self>; 7] = [
+        None,
+        Some(Self::Encoding),
+        Some(Self::Version),
+        Some(Self::Label),
+        Some(Self::Proof),
+        Some(Self::Seed),
+        Some(Self::Body),
+    ];
+
+    #[doc(hidden)]
+    pub fn code(flaw: Option<Self>) -> u8 {
+        (0..).zip(Self::CODES).find_map(|(code, entry)| (entry == flaw).then_some(code)).unwrap_or(u8::MAX)
+    }
+
+    pub(crate) fn from_code(code: u8) -> Result<Option<Self>> {
+        Self::CODES
+            .get(usize::from(code))
+            .copied()
+            .ok_or_else(|| Error::invalid("flaw", "its number is unknown"))
+    }
+
+    pub(crate) fn unreadable(error: Error) -> Self {
+        if matches!(error, Error::Version { .. }) { Self::Version } else { Self::Encoding }
+    }
 }
 
 /// An enclave's answer to a call that it will not carry out.

@@ -1,4 +1,21 @@
-//! The public side of Quorate.
+//! The public side of [Quorate](https://docs.rs/quorate): all that needs no secret and no `std`.
+//!
+//! Members of a committee use the `quorate` crate, which re-exports this one. Depend on this crate
+//! alone in a client that encrypts with a [`PublicKey`], verifies signatures and coins, combines
+//! standard and split shares under a [`Committee`], or checks [`Evidence`].
+//!
+//! ```
+//! use quorate_common::{Ciphertext, Decrypt, Flaw, PublicKey, Scheme};
+//!
+//! // As `quorate pubkey` prints it.
+//! let raw = hex::decode("6a493210f7499cd17fecb510ae0cea23a110e8d5b901f8acadd3095c73a3b919").unwrap();
+//! let key = PublicKey::<Decrypt>::from_raw(Scheme::SplitEncryption, &raw)?;
+//!
+//! let ciphertext = key.encrypt(b"chain 7", b"pay 10 to account 4")?;
+//! assert_eq!(key.check(Ciphertext::new(b"chain 7", &ciphertext)), Ok(()));
+//! assert_eq!(key.check(Ciphertext::new(b"chain 8", &ciphertext)), Err(Flaw::Label));
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
 #![no_std]
 
 extern crate alloc;
@@ -6,22 +23,46 @@ extern crate alloc;
 extern crate std;
 
 mod call;
+mod collector;
 mod committee;
+mod dleq;
 mod ed25519;
 mod error;
+mod evidence;
 mod group;
 mod ids;
+mod input;
+mod job;
+mod key;
 mod lagrange;
 pub mod limits;
+mod link;
+mod operation;
+mod output;
+mod parallel;
+mod public_key;
+mod request;
 mod scheme;
+mod schemes;
 pub mod setup;
+mod share;
+mod sift;
+mod task;
 mod transcript;
 mod wire;
 
+pub use collector::{Collector, Done, Fault, Progress};
 pub use committee::Committee;
 pub use error::{Error, Flaw, Refusal, RefusalKind, Rejection, Result};
+pub use evidence::Evidence;
 pub use ids::{Epoch, Fingerprint, MemberId, Quorum};
+pub use key::Key;
+pub use operation::{Batch, Ciphertext, Coin, Decrypt, Operation, Sign, Toss, Work};
+pub use output::{CoinValue, Decryption, Signature};
+pub use public_key::PublicKey;
+pub use request::{Authentic, Request, Verified};
 pub use scheme::{Approvals, EnclaveKind, Forensics, KeySpec, Purpose, Scheme, Variant};
+pub use share::Share;
 
 /// What Quorate's own crates share. It is no part of the public API, and changes without notice.
 #[doc(hidden)]
@@ -33,5 +74,6 @@ pub mod internal {
             }
         )+};
     }
-    expose!(call, committee, ed25519, group, lagrange, scheme, transcript, wire);
+    expose!(call, committee, dleq, ed25519, group, input, job, lagrange, link, parallel);
+    expose!(scheme, schemes, share, sift, transcript, wire);
 }

@@ -74,13 +74,17 @@ impl Transcript {
 
     /// `count` weights of 128 bits for a batch check. The first is 1, which loses nothing: an error
     /// in that term alone cannot cancel.
-    pub fn weights<F: Field>(self, count: usize) -> Vec<F> {
+    pub fn short_weights(self, count: usize) -> Vec<u128> {
         let mut bytes = alloc::vec![[0; 16]; count.saturating_sub(1)];
         if count > 1 {
             self.stream().fill(bytes.as_flattened_mut());
         }
-        let rest = bytes.into_iter().map(u128::from_le_bytes);
-        core::iter::once(1).chain(rest).take(count).map(F::from_u128).collect()
+        core::iter::once(1).chain(bytes.into_iter().map(u128::from_le_bytes)).take(count).collect()
+    }
+
+    /// The same weights, as scalars.
+    pub fn weights<F: Field>(self, count: usize) -> Vec<F> {
+        self.short_weights(count).into_iter().map(F::from_u128).collect()
     }
 }
 

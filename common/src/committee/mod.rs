@@ -9,9 +9,12 @@ use alloc::sync::Arc;
 use alloc::vec::Vec;
 use core::fmt;
 
+use spin::Once;
+
 pub use body::{Body, KeyRecord, Seat};
 
 use crate::ed25519::{KeyRing, VerifyingKey};
+use crate::key::Material;
 use crate::wire::Format;
 use crate::{EnclaveKind, Epoch, Error, Fingerprint, KeySpec, MemberId, Result, limits};
 
@@ -34,6 +37,8 @@ struct Inner {
     endorsements: Endorsements,
     fingerprint: Fingerprint,
     validity: KeyRing,
+    /// Decoded on first use: a thousand points of G2 take a while.
+    keys: Vec<Once<Result<Arc<Material>>>>,
 }
 
 impl Committee {
@@ -74,7 +79,8 @@ impl Committee {
                 endorsements.len()
             )));
         }
-        Ok(Self(Arc::new(Inner { body, endorsements, fingerprint, validity: KeyRing::new(validity) })))
+        let keys = body.keys.iter().map(|_| Once::new()).collect();
+        Ok(Self(Arc::new(Inner { keys, body, endorsements, fingerprint, validity: KeyRing::new(validity) })))
     }
 
     /// Reads the binary encoding, which enclaves use.
@@ -106,6 +112,15 @@ impl Committee {
     #[doc(hidden)]
     pub fn validity_keys(&self) -> &KeyRing {
         &self.0.validity
+    }
+
+    pub(crate) fn material(&self, index: usize) -> Result<Arc<Material>> {
+        match (u8::try_from(index), self.0.keys.get(index), self.0.body.keys.get(index)) {
+            (Ok(index), Some(cache), Some(record)) => {
+                cache.call_once(|| Material::new(index, record)).clone()
+            }
+            _ => Err(Error::invalid("key", "the committee has none at this position")),
+        }
     }
 
     /// The name that the roster gave it. This is the operators' text: escape it before printing.

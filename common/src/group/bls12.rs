@@ -240,6 +240,9 @@ macro_rules! group {
             }
 
             fn vartime_short_sum(factors: &[u128], points: &[Self]) -> Self {
+                if let ([1], [only]) = (factors, points) {
+                    return *only;
+                }
                 let (factors, points) = Self::terms(factors, points);
                 Self::short_sum(&factors, &points)
             }

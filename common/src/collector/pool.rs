@@ -1,0 +1,176 @@
+//! A collector's books: at most one share and one fault for each member.
+
+use alloc::collections::BTreeMap;
+use alloc::sync::Arc;
+use alloc::vec::Vec;
+
+use super::Fault;
+use crate::evidence::Correction;
+use crate::job::Job;
+use crate::sift::Expect;
+use crate::task::Partial;
+use crate::{Evidence, Forensics, MemberId, Rejection, Result, Share, Variant};
+
+/// How far a share has been checked.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Level {
+    Unchecked,
+    /// It passed its cheapest check. Only for a split key is that less than being right.
+    Authentic,
+    Right,
+}
+
+pub struct Pool {
+    pub job: Arc<Job>,
+    /// In the order of arrival.
+    held: Vec<(Arc<Partial>, Level)>,
+    faults: BTreeMap<MemberId, Fault>,
+}
+
+pub fn borrow(partials: &[Arc<Partial>]) -> Vec<&Partial> {
+    partials.iter().map(Arc::as_ref).collect()
+}
+
+impl Pool {
+    pub fn new(job: Arc<Job>) -> Self {
+        Self { held: Vec::with_capacity(job.key.quorum()), job, faults: BTreeMap::new() }
+    }
+
+    pub fn faults(&self) -> impl Iterator<Item = &Fault> {
+        self.faults.values()
+    }
+
+    pub fn has_quorum(&self) -> bool {
+        self.held.len() >= self.job.key.quorum()
+    }
+
+    /// Whether no further member can bring a share.
+    pub fn is_complete(&self) -> bool {
+        let key = &self.job.key;
+        let awaited =
+            key.committee.members().filter(|id| !key.excluded.contains(id) && !self.is_convicted(*id));
+        self.held.len() >= awaited.count()
+    }
+
+    /// The first quorum to arrive.
+    pub fn quorum(&self) -> Vec<Arc<Partial>> {
+        self.held.iter().take(self.job.key.quorum()).map(|held| held.0.clone()).collect()
+    }
+
+    pub fn at(&self, level: Level) -> Vec<Arc<Partial>> {
+        self.held.iter().filter(|held| held.1 == level).map(|held| held.0.clone()).collect()
+    }
+
+    fn is_convicted(&self, member: MemberId) -> bool {
+        self.faults.get(&member).is_some_and(|fault| fault.evidence.is_some())
+    }
+
+    fn reject(&mut self, member: MemberId, reason: Rejection) {
+        #[cfg(feature = "tracing")]
+        tracing::debug!(key = self.job.spec().name, member = member.get(), %reason, "rejected a share");
+        self.faults.entry(member).or_insert(Fault { member, reason, evidence: None });
+    }
+
+    /// Records that `share`, which is validly signed, is wrong.
+    pub fn convict(&mut self, share: Share, correction: Option<Correction>) {
+        let member = share.member();
+        #[cfg(feature = "tracing")]
+        tracing::warn!(key = self.job.spec().name, member = member.get(), "an enclave signed a wrong share");
+        let evidence = Some(Evidence::new(&self.job, share, correction));
+        self.faults.insert(member, Fault { member, reason: Rejection::Wrong, evidence });
+    }
+
+    /// Takes an admitted share.
+    pub fn insert(&mut self, share: Share, position: usize) -> Result<()> {
+        let (job, member) = (self.job.clone(), share.member());
+        let find = |pool: &Self| pool.held.iter().find(|held| held.0.position == position).cloned();
+        if self.is_convicted(member) || find(self).is_some_and(|held| held.0.share == share) {
+            return Ok(());
+        }
+        let partial = match job.decode(share, position) {
+            Ok(partial) => Arc::new(partial),
+            Err(share)
+                if job.variant() == Variant::Split && job.signed(&[&share], Expect::Good) == [true] =>
+            {
+                self.convict(share, None);
+                return Ok(());
+            }
+            Err(_) => {
+                self.reject(member, Rejection::Encoding);
+                return Ok(());
+            }
+        };
+
+        // Two shares in one name: the first keeps its place only if it passes its check.
+        if let Some((first, Level::Unchecked)) = find(self) {
+            self.authenticate(&[first], Expect::Good)?;
+        }
+        // Shares are deterministic, so if both are signed the enclave is broken: look at both.
+        let direct = job.spec().scheme.has_forensics() && job.spec().forensics == Forensics::Direct;
+        if direct
+            && let Some((first, level)) = find(self)
+            && job.signed(&[&partial.share], Expect::Good) == [true]
+        {
+            if level == Level::Authentic {
+                self.verify(&[first], Expect::Good);
+            }
+            if job.right(&[&partial], Expect::Good) == [false] {
+                self.convict(partial.share.clone(), None);
+                return Ok(());
+            }
+        }
+        if find(self).is_some() {
+            self.reject(member, Rejection::Conflict);
+        } else {
+            let own = job.variant() == Variant::Split && job.own.get() == Some(&partial.share);
+            self.held.push((partial, if own { Level::Authentic } else { Level::Unchecked }));
+        }
+        Ok(())
+    }
+
+    /// Raises the shares that passed to `level`, drops the others, and returns those.
+    fn apply(&mut self, checked: &[Arc<Partial>], verdicts: &[bool], level: Level) -> Vec<Arc<Partial>> {
+        let verdicts: BTreeMap<usize, bool> =
+            checked.iter().map(|partial| partial.position).zip(verdicts.iter().copied()).collect();
+        let mut dropped = Vec::new();
+        self.held.retain_mut(|(partial, reached)| {
+            match verdicts.get(&partial.position) {
+                Some(true) => *reached = level.max(*reached),
+                Some(false) => {
+                    dropped.push(partial.clone());
+                    return false;
+                }
+                None => {}
+            }
+            true
+        });
+        dropped
+    }
+
+    /// Takes verdicts on the cheapest check of these held shares.
+    pub fn record_authentic(&mut self, checked: &[Arc<Partial>], verdicts: &[bool]) {
+        let (level, reason) = match self.job.variant() {
+            Variant::Standard => (Level::Right, Rejection::Wrong),
+            Variant::Split => (Level::Authentic, Rejection::NotAuthentic),
+            Variant::Common => (Level::Right, Rejection::NotAuthentic),
+        };
+        for partial in self.apply(checked, verdicts, level) {
+            self.reject(partial.share.member(), reason);
+        }
+    }
+
+    /// Runs the cheapest check on these held shares.
+    pub fn authenticate(&mut self, partials: &[Arc<Partial>], expect: Expect) -> Result<()> {
+        let verdicts = self.job.authentic(&borrow(partials), expect)?;
+        self.record_authentic(partials, &verdicts);
+        Ok(())
+    }
+
+    /// Checks these held, authentic shares by proof or pairing, and convicts the wrong ones.
+    pub fn verify(&mut self, partials: &[Arc<Partial>], expect: Expect) {
+        let verdicts = self.job.right(&borrow(partials), expect);
+        for partial in self.apply(partials, &verdicts, Level::Right) {
+            self.convict(partial.share.clone(), None);
+        }
+    }
+}

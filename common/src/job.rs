@@ -1,0 +1,190 @@
+//! One input under one key, and the checks on its shares. Requests, collectors and evidence all
+//! judge shares through here, so they cannot disagree.
+
+use alloc::sync::Arc;
+use alloc::vec::Vec;
+
+use spin::Once;
+
+use crate::ed25519::Signed;
+use crate::input::Input;
+use crate::key::Handle;
+use crate::output::Outcome;
+use crate::scheme::Family;
+use crate::schemes::{Points, hpke};
+use crate::share::Header;
+use crate::sift::{Expect, sift};
+use crate::task::{Partial, Task, slots};
+use crate::{
+    Approvals, Committee, Error, Flaw, Forensics, KeySpec, MemberId, Result, Scheme, Share, Variant, limits,
+};
+
+pub(crate) struct Job {
+    pub key: Arc<Handle>,
+    pub input: Arc<Input>,
+    /// `None` for a common key, whose shares hold no arithmetic.
+    pub task: Option<Arc<dyn Task>>,
+    /// This member's share, once made.
+    pub own: Once<Share>,
+    common_flaws: Once<Vec<Option<Flaw>>>,
+}
+
+/// Whether each body ends in its member's validity signature over the header and the rest.
+///
+/// Hosts and enclaves both judge signed shares here. A member without a seat has no valid signature.
+pub fn check_signatures(committee: &Committee, shares: &[(Header, &[u8])], expect: Expect) -> Vec<bool> {
+    let parts: Vec<_> = shares
+        .iter()
+        .map(|(header, body)| {
+            let (content, signature) = body.split_last_chunk::<64>()?;
+            Some((committee.body().position(header.member)?, header.vouching_for(content), signature))
+        })
+        .collect();
+    let signed: Vec<_> = parts
+        .iter()
+        .flatten()
+        .map(|(key, message, signature)| Signed { key: *key, message, signature: *signature })
+        .collect();
+    let mut verdicts = sift(&signed, expect, |batch| committee.validity_keys().verify(batch)).into_iter();
+    parts.iter().map(|part| part.is_some() && verdicts.next() == Some(true)).collect()
+}
+
+impl Job {
+    pub fn new(key: Arc<Handle>, input: Input) -> Arc<Self> {
+        let input = Arc::new(input);
+        let task = key.material.sharing.clone().map(|sharing| sharing.task(input.clone()));
+        Arc::new(Self { key, input, task, own: Once::new(), common_flaws: Once::new() })
+    }
+
+    pub fn spec(&self) -> &KeySpec {
+        &self.key.material.spec
+    }
+
+    pub fn variant(&self) -> Variant {
+        self.spec().scheme.variant()
+    }
+
+    pub fn header(&self, member: MemberId) -> Header {
+        Header::new(
+            &self.key.committee,
+            self.key.material.index,
+            self.spec().scheme,
+            member,
+            self.input.digest(),
+        )
+    }
+
+    /// The public check of each item.
+    pub fn flaws(&self) -> &[Option<Flaw>] {
+        let check = |item| (self.spec().scheme.family() == Family::Hpke).then(|| hpke::check(item).err())?;
+        match &self.task {
+            Some(task) => task.flaws(),
+            None => self.common_flaws.call_once(|| self.input.items().into_iter().map(check).collect()),
+        }
+    }
+
+    /// The outcomes that need no shares: those of the items that fail the public check.
+    pub fn settled(&self) -> Vec<Option<Outcome>> {
+        self.flaws().iter().map(|flaw| flaw.map(|flaw| Err(flaw).into())).collect()
+    }
+
+    pub fn share(&self) -> Result<&Share> {
+        let link = self.key.link()?;
+        if let Some(share) = self.own.get() {
+            return Ok(share);
+        }
+        match link.share(self.key.material.index, &self.input, self.task.as_deref())? {
+            Some(body) => Ok(self.own.call_once(|| Share { header: self.header(link.member()), body })),
+            None => {
+                Err(Error::Malformed(self.flaws().iter().find_map(|flaw| *flaw).unwrap_or(Flaw::Encoding)))
+            }
+        }
+    }
+
+    /// Checks that `share` claims to be for this job, and gives its member's seat.
+    pub fn admit(&self, share: &Share) -> Result<usize> {
+        let member = share.member();
+        share.header.check(&self.header(member)).map_err(|reason| reason.of(member))?;
+        self.key.seat(member)
+    }
+
+    /// Decodes an admitted share's points, or gives it back if they or its length are wrong.
+    pub fn decode(&self, share: Share, position: usize) -> Result<Partial, Share> {
+        let layout = self.key.material.layout;
+        let points = match &self.task {
+            None => (share.body.len() == layout.tag).then_some(Points::None),
+            Some(task) => {
+                let len = task.base_bytes().len();
+                let fits = share.body.len() == layout.body_len(len / layout.point);
+                share.body.get(..len).filter(|_| fits).and_then(|points| task.decode(points))
+            }
+        };
+        match points {
+            Some(points) => Ok(Partial { share, position, points }),
+            None => Err(share),
+        }
+    }
+
+    /// Whether each share bears its member's validity signature.
+    pub fn signed(&self, shares: &[&Share], expect: Expect) -> Vec<bool> {
+        check_signatures(
+            &self.key.committee,
+            &shares.iter().map(|share| (share.header, share.body())).collect::<Vec<_>>(),
+            expect,
+        )
+    }
+
+    /// Each share's cheapest check: its signature or MAC, or for a standard key its proof or pairing.
+    /// An error is the enclave's failure, and says nothing of the shares.
+    pub fn authentic(&self, partials: &[&Partial], expect: Expect) -> Result<Vec<bool>> {
+        let shares: Vec<&Share> = partials.iter().map(|partial| &partial.share).collect();
+        Ok(match (self.variant(), self.spec().approvals) {
+            (Variant::Standard, _) => self.right(partials, expect),
+            (_, Approvals::Signed) => self.signed(&shares, expect),
+            (_, Approvals::Mac) => {
+                let calls = shares
+                    .chunks(limits::MEMBERS)
+                    .map(|shares| self.key.link()?.check(self.key.material.index, &self.input, shares));
+                calls.collect::<Result<Vec<_>>>()?.concat()
+            }
+        })
+    }
+
+    /// Whether shares can be checked without trusting the enclaves that made them.
+    pub fn can_verify(&self) -> bool {
+        let spec = self.spec();
+        spec.scheme != Scheme::SplitCoin
+            && (spec.scheme != Scheme::SplitEncryption || spec.forensics == Forensics::Direct)
+    }
+
+    /// Whether each share's points are right. Only for jobs that [can verify](Self::can_verify).
+    pub fn right(&self, partials: &[&Partial], expect: Expect) -> Vec<bool> {
+        sift(partials, expect, |group| self.task.as_ref().is_none_or(|task| task.verify(group)))
+    }
+
+    /// Combines a quorum of verified shares.
+    pub fn combine(&self, quorum: &[&Partial]) -> Result<Vec<Outcome>> {
+        let outcomes = match &self.task {
+            Some(task) => {
+                let mut resolved = task
+                    .resolve(
+                        quorum,
+                        &slots(self.flaws()).collect::<Vec<_>>(),
+                        crate::schemes::Trust::Verified,
+                    )
+                    .into_iter();
+                self.settled().into_iter().map(|settled| settled.or_else(|| resolved.next()?)).collect()
+            }
+            None => {
+                let approvals: Vec<&Share> = quorum.iter().map(|partial| &partial.share).collect();
+                self.key.link()?.act(self.key.material.index, &self.input, &approvals)?.1
+            }
+        };
+        outcomes.ok_or_else(|| {
+            Error::invalid(
+                "committee",
+                "a quorum of verified shares gave no result, so its keys do not fit together",
+            )
+        })
+    }
+}

@@ -1,0 +1,76 @@
+//! A key's line to its member's enclave: the host's side of the calls in [`crate::call`].
+
+use alloc::vec::Vec;
+
+use zeroize::Zeroizing;
+
+use crate::input::Input;
+use crate::output::Outcome;
+use crate::task::Task;
+use crate::wire::{Reader, Writer};
+use crate::{Error, Flaw, MemberId, Result, Share, call, limits};
+
+/// An opened enclave.
+pub trait Link: Send + Sync {
+    /// Whose it is.
+    fn member(&self) -> MemberId;
+    /// Sends it a call, and gives its reply.
+    fn call(&self, request: &[u8]) -> Result<Vec<u8>>;
+}
+
+/// The enclave's verdict on each approval, and the results if a quorum of them held.
+pub(crate) type Acted = (Vec<bool>, Option<Vec<Outcome>>);
+
+impl dyn Link {
+    fn exchange<T>(&self, request: Writer, read: impl FnOnce(&mut Reader<'_>) -> Result<T>) -> Result<T> {
+        let reply = Zeroizing::new(self.call(request.as_bytes())?);
+        let parsed = call::payload(&reply).and_then(|mut reader| {
+            let value = read(&mut reader)?;
+            reader.finish().map(|()| value)
+        });
+        parsed.map_err(|error| match error {
+            Error::Enclave(_) => error,
+            garbled => Error::Backend(alloc::format!("{garbled}; use the enclave image of this release")),
+        })
+    }
+
+    /// The body of this member's share, unless the input is one malformed ciphertext.
+    pub(crate) fn share(&self, key: u8, input: &Input, task: Option<&dyn Task>) -> Result<Option<Vec<u8>>> {
+        let mut request = call::start(call::SHARE, 5 + input.as_bytes().len());
+        request.u8(key).bytes(input.as_bytes());
+        self.exchange(request, |reply| {
+            task.map_or(Ok(()), |task| task.learn(reply))?;
+            reply.flag()?.then(|| reply.bytes(Share::BODY_LIMIT).map(Vec::from)).transpose()
+        })
+    }
+
+    /// Whether each MAC approval holds.
+    pub(crate) fn check(&self, key: u8, input: &Input, approvals: &[&Share]) -> Result<Vec<bool>> {
+        let mut request = call::start(call::CHECK, 37 + 34 * approvals.len());
+        write_approvals(request.u8(key).raw(input.digest()), approvals);
+        self.exchange(request, |reply| approvals.iter().map(|_| reply.flag()).collect())
+    }
+
+    /// Has the enclave use a common key.
+    pub(crate) fn act(&self, key: u8, input: &Input, approvals: &[&Share]) -> Result<Acted> {
+        let mut request = call::start(call::ACT, 9 + input.as_bytes().len() + 66 * approvals.len());
+        write_approvals(request.u8(key).bytes(input.as_bytes()), approvals);
+        self.exchange(request, |reply| {
+            let verdicts = approvals.iter().map(|_| reply.flag()).collect::<Result<_>>()?;
+            let outcomes = reply.flag()?.then(|| reply.list(limits::BATCH, read_outcome));
+            Ok((verdicts, outcomes.transpose()?))
+        })
+    }
+}
+
+fn write_approvals(out: &mut Writer, approvals: &[&Share]) {
+    out.count(approvals.len());
+    for approval in approvals {
+        out.member(approval.member()).raw(approval.body());
+    }
+}
+
+fn read_outcome(reply: &mut Reader<'_>) -> Result<Outcome> {
+    let (flaw, value) = (Flaw::from_code(reply.u8()?)?, reply.bytes(limits::CIPHERTEXT)?);
+    Ok(flaw.map_or_else(|| Ok(value.into()), Err).into())
+}

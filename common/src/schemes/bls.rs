@@ -1,0 +1,110 @@
+//! BLS signatures in G1 with keys in G2, shared as Boldyreva describes; and the coin that is their hash.
+
+use alloc::vec::Vec;
+
+use spin::Once;
+
+use super::{Base, Combined, SharePoint, Threshold, Trust};
+use crate::Flaw;
+use crate::group::{G1, G2, Group, Lines, pairs_with};
+use crate::input::Item;
+use crate::output::Outcome;
+use crate::sift::{Expect, sift};
+use crate::transcript::Transcript;
+
+/// What a key signs. Each use hashes to the curve under its own tag.
+#[derive(Clone, Copy)]
+pub enum Use {
+    /// Messages, in the IETF draft's basic suite.
+    Signature,
+    /// Tosses: the number in eight bytes, then the label.
+    Coin,
+}
+
+impl Use {
+    /// The point that is signed for `item`.
+    pub fn hash(self, item: Item<'_>) -> G1 {
+        match self {
+            Self::Signature => G1::hash(b"BLS_SIG_BLS12381G1_XMD:SHA-256_SSWU_RO_NUL_", item.data),
+            Self::Coin => G1::hash(
+                b"QUORATE-COIN-V01-CS01-with-BLS12381G1_XMD:SHA-256_SSWU_RO_",
+                &[item.data, item.label].concat(),
+            ),
+        }
+    }
+
+    fn outcome(self, signature: &G1) -> Outcome {
+        let bytes = signature.to_bytes();
+        match self {
+            Self::Signature => Ok(bytes.into()).into(),
+            Self::Coin => Outcome::from(Ok(Transcript::new("bls coin").bytes(&bytes).digest().into()))
+                .witnessed_by(&bytes),
+        }
+    }
+}
+
+/// A public key.
+pub struct Key {
+    usage: Use,
+    point: G2,
+    lines: Once<Lines>,
+}
+
+impl Key {
+    /// Reads a compressed point of G2.
+    pub fn parse(usage: Use, bytes: &[u8]) -> Option<Self> {
+        Some(Self { usage, point: G2::from_bytes(bytes)?, lines: Once::new() })
+    }
+
+    /// Whether each pair is a hash and its signature. The signatures must lie in the subgroup.
+    fn all_hold(&self, pairs: &[(G1, G1)]) -> bool {
+        let (hash, signature) = match pairs {
+            [] => return true,
+            [only] => *only,
+            _ => {
+                let start = Transcript::new("bls signatures").point(&self.point);
+                let weights = pairs
+                    .iter()
+                    .fold(start, |t, (hash, signature)| t.point(hash).point(signature))
+                    .short_weights(pairs.len());
+                let (hashes, signatures): (Vec<G1>, Vec<G1>) = pairs.iter().copied().unzip();
+                (G1::vartime_short_sum(&weights, &hashes), G1::vartime_short_sum(&weights, &signatures))
+            }
+        };
+        pairs_with(&signature, &[(hash, self.lines.call_once(|| Lines::new(&self.point)))])
+    }
+
+    /// Checks compressed signatures as one batch. If all hold, gives the result that each stands for.
+    pub fn verify(&self, signed: &[(Item<'_>, &[u8])]) -> Option<Vec<Outcome>> {
+        let pairs = crate::parallel::map(signed, |&(item, signature)| {
+            Some((self.usage.hash(item), G1::from_bytes(signature)?))
+        });
+        let pairs: Vec<(G1, G1)> = pairs.into_iter().collect::<Option<_>>()?;
+        self.all_hold(&pairs)
+            .then(|| pairs.iter().map(|(_, signature)| self.usage.outcome(signature)).collect())
+    }
+
+    /// The result that a combined point stands for, if it lies in the subgroup.
+    pub(crate) fn release(&self, point: &G1) -> Option<Outcome> {
+        (!point.is_identity() && point.in_subgroup()).then(|| self.usage.outcome(point))
+    }
+}
+
+impl Threshold for Key {
+    type Point = G1;
+
+    fn bases(&self, items: &[Item<'_>]) -> Vec<Result<Base<G1>, Flaw>> {
+        items.iter().map(|&item| self.usage.hash(item)).map(|base| Ok((base, base.write()))).collect()
+    }
+
+    fn finish(&self, combined: &[Combined<'_, G1>], trust: Trust) -> Vec<Option<Outcome>> {
+        let outcomes: Vec<_> = combined.iter().map(|one| self.release(&one.point)).collect();
+        if trust == Trust::Verified {
+            return outcomes;
+        }
+        let sound = combined.iter().zip(&outcomes).filter(|(_, outcome)| outcome.is_some());
+        let pairs: Vec<(G1, G1)> = sound.map(|(one, _)| (one.base, one.point)).collect();
+        let mut verdicts = sift(&pairs, Expect::Good, |pairs| self.all_hold(pairs)).into_iter();
+        outcomes.into_iter().map(|outcome| outcome.filter(|_| verdicts.next() == Some(true))).collect()
+    }
+}

@@ -1,0 +1,42 @@
+//! The coin of Cachin, Kursawe and Shoup (section 6) on ristretto255: `H(x·H(toss))`.
+//!
+//! Nothing can check the result, so the shares are checked before they are combined.
+
+use alloc::vec::Vec;
+
+use super::{Base, Combined, Threshold, Trust};
+use crate::Flaw;
+use crate::group::{Group, Ristretto};
+use crate::input::Item;
+use crate::output::Outcome;
+use crate::transcript::Transcript;
+
+/// A public key. It only keeps different keys' coins apart.
+pub struct Key([u8; 32]);
+
+impl Key {
+    pub(super) fn parse(bytes: &[u8]) -> Option<Self> {
+        Ristretto::from_bytes(bytes).and(bytes.try_into().ok()).map(Self)
+    }
+
+    fn transcript(&self, domain: &'static str, toss: Item<'_>) -> Transcript {
+        Transcript::new(domain).bytes(&self.0).bytes(toss.label).bytes(toss.data)
+    }
+}
+
+impl Threshold for Key {
+    type Point = Ristretto;
+
+    fn bases(&self, tosses: &[Item<'_>]) -> Vec<Result<Base<Ristretto>, Flaw>> {
+        let bases = tosses
+            .iter()
+            .map(|&toss| Ristretto::from_uniform_bytes(&self.transcript("coin base", toss).wide()));
+        bases.map(|base| Ok((base, base.to_bytes()))).collect()
+    }
+
+    fn finish(&self, combined: &[Combined<'_, Ristretto>], _: Trust) -> Vec<Option<Outcome>> {
+        let values =
+            combined.iter().map(|one| self.transcript("coin value", one.item).point(&one.point).digest());
+        values.map(|value| Some(Ok(value.into()).into())).collect()
+    }
+}

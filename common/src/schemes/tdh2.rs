@@ -1,0 +1,259 @@
+//! Shoup and Gennaro's TDH2 on ristretto255, with a body sealed by ChaCha20-Poly1305.
+//!
+//! The sender draws a seed `s` and takes `r = H(s, pk, label)`, `u = r·G`, `ū = r·Ḡ`, `W = r·pk`.
+//! The ciphertext holds `u`, `ū`, `s ⊕ H(W, u)`, the label, the body under a key from `s`, and a
+//! proof of `log u = log ū` over all of these. Its base is `u`, so a quorum's shares give `W`.
+//!
+//! Deriving `r` from `s` commits the ciphertext to one seed. A candidate `W` can therefore be
+//! checked without looking at any share, and `s` opens this ciphertext for anyone.
+
+use alloc::boxed::Box;
+use alloc::vec::Vec;
+
+use chacha20poly1305::aead::Aead;
+use chacha20poly1305::{ChaCha20Poly1305, KeyInit, Nonce};
+use curve25519_dalek::constants::RISTRETTO_BASEPOINT_COMPRESSED;
+use curve25519_dalek::ristretto::{RistrettoBasepointTable, VartimeRistrettoPrecomputation};
+use curve25519_dalek::traits::VartimePrecomputedMultiscalarMul;
+use spin::Once;
+use subtle::ConstantTimeEq;
+use zeroize::Zeroizing;
+
+use super::{Base, Combined, Threshold, Trust};
+use crate::group::{Field, Group, Ristretto, Scalar};
+use crate::input::Item;
+use crate::output::Outcome;
+use crate::sift::{Expect, sift};
+use crate::transcript::Transcript;
+use crate::wire::Format;
+use crate::{Error, Flaw, Result, limits};
+
+/// How these ciphertexts begin.
+pub const FORMAT: Format = Format { what: "ciphertext", magic: *b"QRct", version: 1 };
+
+type Seed = Zeroizing<[u8; 32]>;
+
+/// `Ḡ`, and tables for checking proofs.
+struct Generators {
+    second: Ristretto,
+    second_bytes: [u8; 32],
+    tables: VartimeRistrettoPrecomputation,
+}
+
+fn generators() -> &'static Generators {
+    static GENERATORS: Once<Generators> = Once::new();
+    GENERATORS.call_once(|| {
+        let second = Ristretto::hash(b"tdh2 generator", b"");
+        Generators {
+            second,
+            second_bytes: second.to_bytes(),
+            tables: VartimeRistrettoPrecomputation::new([Ristretto::generator(), second]),
+        }
+    })
+}
+
+/// A ciphertext's fields, not yet checked.
+struct Fields<'a> {
+    label: &'a [u8],
+    /// `u`, `ū`, and the proof's commitments `w`, `w̄`.
+    points: [&'a [u8; 32]; 4],
+    masked: &'a [u8; 32],
+    body: &'a [u8],
+}
+
+impl<'a> Fields<'a> {
+    /// The fields, and the proof's response.
+    fn parse(item: Item<'a>) -> Result<(Self, &'a [u8; 32]), Flaw> {
+        let read = || {
+            let mut reader = FORMAT.reader(item.data)?;
+            let label = reader.bytes(limits::LABEL)?;
+            let points = [reader.array()?, reader.array()?, reader.array()?, reader.array()?];
+            let (response, masked, body) =
+                (reader.array()?, reader.array()?, reader.bytes(limits::CIPHERTEXT)?);
+            reader.finish()?;
+            Ok((Self { label, points, masked, body }, response))
+        };
+        let parsed = read().map_err(Flaw::unreadable)?;
+        if parsed.0.label != item.label {
+            return Err(Flaw::Label);
+        }
+        Ok(parsed)
+    }
+}
+
+/// A decoded proof: `f·G = w + e·u` and `f·Ḡ = w̄ + e·ū`.
+struct Proof {
+    base: Base<Ristretto>,
+    points: [Ristretto; 4],
+    e: Scalar,
+    f: Scalar,
+}
+
+fn all_hold(proofs: &[&Proof]) -> bool {
+    // Each `e` is a hash of all else in its ciphertext.
+    let transcript = proofs.iter().fold(Transcript::new("tdh2 batch"), |t, proof| {
+        t.bytes(proof.e.as_bytes()).bytes(proof.f.as_bytes())
+    });
+    let weights = transcript.weights::<Scalar>(2 * proofs.len());
+    let (mut fixed, mut scalars) = ([Scalar::ZERO; 2], Vec::new());
+    for (proof, &[y, z]) in proofs.iter().zip(weights.as_chunks().0) {
+        fixed = [fixed[0] - y * proof.f, fixed[1] - z * proof.f];
+        scalars.extend([y * proof.e, z * proof.e, y, z]);
+    }
+    let mut points: Vec<Ristretto> = proofs.iter().flat_map(|proof| proof.points).collect();
+    // Only the sum without tables can use buckets, which win on long lists.
+    let sum = if proofs.len() < 48 {
+        generators().tables.vartime_mixed_multiscalar_mul(fixed, scalars, points)
+    } else {
+        scalars.extend(fixed);
+        points.extend([Ristretto::generator(), generators().second]);
+        Ristretto::vartime_sum(&scalars, &points)
+    };
+    sum == Ristretto::identity()
+}
+
+fn mask(seed: &[u8; 32], shared: &Ristretto, u: &[u8; 32]) -> Seed {
+    let mut out =
+        Transcript::new("tdh2 mask").bytes(Zeroizing::new(shared.to_bytes()).as_ref()).bytes(u).secret();
+    out.iter_mut().zip(seed).for_each(|(pad, byte)| *pad ^= byte);
+    out
+}
+
+/// A public key.
+pub struct Key {
+    point: Ristretto,
+    bytes: [u8; 32],
+    table: Once<Box<RistrettoBasepointTable>>,
+}
+
+impl Key {
+    pub(super) fn parse(bytes: &[u8]) -> Option<Self> {
+        Some(Self { point: Ristretto::from_bytes(bytes)?, bytes: bytes.try_into().ok()?, table: Once::new() })
+    }
+
+    /// `r·pk`, from a table that pays for itself in a member, who opens many ciphertexts.
+    fn times(&self, r: &Scalar) -> Ristretto {
+        &**self.table.call_once(|| RistrettoBasepointTable::create(&self.point).into()) * r
+    }
+
+    fn derive(&self, domain: &'static str, seed: &[u8; 32], label: &[u8]) -> Transcript {
+        Transcript::new(domain).bytes(seed).bytes(&self.bytes).bytes(label)
+    }
+
+    fn exponent(&self, seed: &[u8; 32], label: &[u8]) -> Zeroizing<Scalar> {
+        Zeroizing::new(self.derive("tdh2 exponent", seed, label).scalar())
+    }
+
+    /// Each key seals one body, so the nonce is zero.
+    fn cipher(&self, seed: &[u8; 32], label: &[u8]) -> ChaCha20Poly1305 {
+        ChaCha20Poly1305::new((&*self.derive("tdh2 body", seed, label).secret()).into())
+    }
+
+    fn challenge(&self, fields: &Fields<'_>) -> Scalar {
+        let start = Transcript::new("tdh2 challenge")
+            .bytes(RISTRETTO_BASEPOINT_COMPRESSED.as_bytes())
+            .bytes(&generators().second_bytes);
+        let transcript = fields
+            .points
+            .iter()
+            .fold(start.bytes(&self.bytes).bytes(fields.label), |t, point| t.bytes(*point));
+        transcript.bytes(fields.masked).bytes(fields.body).scalar()
+    }
+
+    /// Encrypts. The seed must be secret and never used again.
+    pub fn encrypt(&self, seed: &[u8; 32], label: &[u8], plaintext: &[u8]) -> Result<Vec<u8>> {
+        let r = self.exponent(seed, label);
+        let masked = mask(seed, &Zeroizing::new(self.point * *r), &Ristretto::mul_base(&r).to_bytes());
+        let body = self.cipher(seed, label).encrypt(&Nonce::default(), plaintext);
+        Ok(self.assemble(
+            &r,
+            label,
+            &masked,
+            &body.map_err(|_| Error::invalid("plaintext", "it is too long"))?,
+        ))
+    }
+
+    /// Proves and encodes a ciphertext with these parts.
+    pub fn assemble(&self, r: &Scalar, label: &[u8], masked: &[u8; 32], body: &[u8]) -> Vec<u8> {
+        let nonce = self.derive("tdh2 nonce", r.as_bytes(), label).bytes(masked).bytes(body);
+        let (nonce, second) = (Zeroizing::new(nonce.scalar::<Scalar>()), generators().second);
+        let points = [Ristretto::mul_base(r), second * r, Ristretto::mul_base(&nonce), second * *nonce]
+            .map(|point| point.to_bytes());
+        let response =
+            *nonce + r * self.challenge(&Fields { label, points: points.each_ref(), masked, body });
+        let mut out = FORMAT.writer(8 + label.len() + 6 * 32 + body.len());
+        out.bytes(label).raw(points.as_flattened()).raw(response.as_bytes()).raw(masked).bytes(body);
+        out.finish()
+    }
+
+    fn decode(&self, item: Item<'_>) -> Result<Proof, Flaw> {
+        let (fields, response) = Fields::parse(item)?;
+        // The identity does not decode, which rules out `r = 0`.
+        let ([Some(u), Some(u_bar), Some(w), Some(w_bar)], Some(f)) =
+            (fields.points.map(|bytes| Ristretto::from_bytes(bytes)), Scalar::decode(response))
+        else {
+            return Err(Flaw::Encoding);
+        };
+        Ok(Proof {
+            base: (u, *fields.points[0]),
+            points: [u, u_bar, w, w_bar],
+            e: self.challenge(&fields),
+            f,
+        })
+    }
+
+    fn open_body(&self, fields: &Fields<'_>, seed: &[u8; 32]) -> Outcome {
+        let plaintext = self.cipher(seed, fields.label).decrypt(&Nonce::default(), fields.body);
+        Outcome::from(plaintext.map_err(|_| Flaw::Body)).witnessed_by(seed)
+    }
+
+    /// Decrypts with a seed that someone else recovered. `None` if it is not this ciphertext's.
+    pub(crate) fn open(&self, item: Item<'_>, seed: &[u8; 32]) -> Option<Outcome> {
+        let (base, u) = match self.bases(&[item]).pop()? {
+            Ok(base) => base,
+            Err(flaw) => return Some(Err(flaw).into()),
+        };
+        let (fields, r) = (Fields::parse(item).ok()?.0, self.exponent(seed, item.label));
+        // Without the second test, a sender could open a ciphertext that members find malformed.
+        let fits =
+            Ristretto::mul_base(&r).ct_eq(&base) & mask(seed, &self.times(&r), &u).ct_eq(fields.masked);
+        bool::from(fits).then(|| self.open_body(&fields, seed))
+    }
+
+    fn finish_one(
+        &self,
+        Combined { item, base, point }: &Combined<'_, Ristretto>,
+        trust: Trust,
+    ) -> Option<Outcome> {
+        let (fields, _) = Fields::parse(*item).ok()?;
+        let seed = mask(fields.masked, point, fields.points[0]);
+        let r = self.exponent(&seed, item.label);
+        // A sender who colludes with an enclave can mask the seed with a false `W` and steer the
+        // combination there, so an unchecked point must also be the true `r·pk`.
+        if Ristretto::mul_base(&r) == *base && (trust == Trust::Verified || self.times(&r) == *point) {
+            return Some(self.open_body(&fields, &seed));
+        }
+        (trust == Trust::Verified).then(|| Err(Flaw::Seed).into())
+    }
+}
+
+impl Threshold for Key {
+    type Point = Ristretto;
+
+    fn bases(&self, items: &[Item<'_>]) -> Vec<Result<Base<Ristretto>, Flaw>> {
+        let decoded: Vec<_> = items.iter().map(|&item| self.decode(item)).collect();
+        let mut verdicts =
+            sift(&decoded.iter().flatten().collect::<Vec<_>>(), Expect::Good, all_hold).into_iter();
+        let mut check =
+            |proof: Proof| if verdicts.next() == Some(true) { Ok(proof.base) } else { Err(Flaw::Proof) };
+        decoded.into_iter().map(|proof| proof.and_then(&mut check)).collect()
+    }
+
+    fn finish(&self, combined: &[Combined<'_, Ristretto>], trust: Trust) -> Vec<Option<Outcome>> {
+        combined.iter().map(|one| self.finish_one(one, trust)).collect()
+    }
+
+    fn logarithm(&self, item: Item<'_>, outcome: &Outcome) -> Option<Zeroizing<Scalar>> {
+        Some(self.exponent(outcome.witness.as_ref()?.first_chunk()?, item.label))
+    }
+}

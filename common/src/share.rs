@@ -1,0 +1,200 @@
+//! A member's one message for a request: a header that says what it is for, and a body.
+
+use alloc::vec::Vec;
+use core::fmt;
+
+use crate::group::{G1, Ristretto};
+use crate::scheme::Family;
+use crate::schemes::SharePoint;
+use crate::transcript::Transcript;
+use crate::wire::{Format, Reader, Writer};
+use crate::{
+    Approvals, Committee, Epoch, Fingerprint, Forensics, KeySpec, MemberId, Rejection, Result, Scheme,
+    Variant, limits,
+};
+
+const FORMAT: Format = Format { what: "share", magic: *b"QRsh", version: 1 };
+
+/// All that a share's proof, signature or MAC binds it to.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Header {
+    /// The committee.
+    pub fingerprint: Fingerprint,
+    /// The committee's epoch.
+    pub epoch: Epoch,
+    /// The key's position in the committee.
+    pub key: u8,
+    /// The key's scheme.
+    pub scheme: Scheme,
+    /// The author.
+    pub member: MemberId,
+    /// The digest of the input.
+    pub input: [u8; 32],
+}
+
+impl Header {
+    const LEN: usize = Format::LEN + 32 + 8 + 1 + 1 + 2 + 32;
+
+    /// The header of `member`'s share of `input`, under the committee's key at position `key`.
+    pub fn new(committee: &Committee, key: u8, scheme: Scheme, member: MemberId, input: &[u8; 32]) -> Self {
+        Self {
+            fingerprint: committee.fingerprint(),
+            epoch: committee.epoch(),
+            key,
+            scheme,
+            member,
+            input: *input,
+        }
+    }
+
+    fn writer(&self, room: usize) -> Writer {
+        let mut out = FORMAT.writer(Self::LEN + room);
+        out.raw(self.fingerprint.as_bytes()).u64(self.epoch.get()).u8(self.key).u8(self.scheme.code());
+        out.member(self.member).raw(&self.input);
+        out
+    }
+
+    /// The encoding, format version included.
+    pub fn to_bytes(&self) -> Vec<u8> {
+        self.writer(0).finish()
+    }
+
+    /// What a validity key signs: this header, and every point and proof of the body.
+    pub fn vouching_for(&self, content: &[u8]) -> [u8; 32] {
+        Transcript::new("validity").bytes(&self.to_bytes()).bytes(content).digest()
+    }
+
+    /// Names the part in which this header is not `expected`.
+    pub(crate) fn check(&self, expected: &Self) -> Result<(), Rejection> {
+        Err(if self.epoch != expected.epoch {
+            Rejection::OtherEpoch { found: self.epoch, expected: expected.epoch }
+        } else if self.fingerprint != expected.fingerprint {
+            Rejection::OtherCommittee
+        } else if self.key != expected.key {
+            Rejection::OtherKey
+        } else if self.scheme != expected.scheme {
+            Rejection::OtherScheme
+        } else if self.input != expected.input {
+            Rejection::OtherInput
+        } else {
+            return Ok(());
+        })
+    }
+}
+
+/// The lengths of a body's parts: a point for each well-formed item, a proof, and a tag.
+#[derive(Clone, Copy)]
+pub struct Layout {
+    /// One point.
+    pub point: usize,
+    /// The proof of equal logarithms, which a share without points leaves out.
+    pub proof: usize,
+    /// The validity signature or the MAC.
+    pub tag: usize,
+}
+
+impl Layout {
+    /// The layout of this key's shares.
+    pub fn of(spec: &KeySpec) -> Self {
+        let (variant, family) = (spec.scheme.variant(), spec.scheme.family());
+        let point = match family {
+            Family::Tdh2 | Family::Prf => Ristretto::WIDTH,
+            Family::Bls | Family::BlsCoin => G1::WIDTH,
+            Family::Hpke | Family::Hmac | Family::Suite => 0,
+        };
+        let proved = spec.scheme == Scheme::StandardCoin
+            || family == Family::Tdh2 && spec.forensics == Forensics::Direct;
+        let tag = match (variant, spec.approvals) {
+            (Variant::Standard, _) => 0,
+            (_, Approvals::Mac) => 32,
+            (_, Approvals::Signed) => 64,
+        };
+        Self { point, proof: if proved { crate::dleq::PROOF_LEN } else { 0 }, tag }
+    }
+
+    /// The length of a body with this many points.
+    pub fn body_len(&self, points: usize) -> usize {
+        points * self.point + if points == 0 { 0 } else { self.proof } + self.tag
+    }
+}
+
+/// A member's contribution to one result, or to one batch of them.
+///
+/// A share is deterministic, and never holds the input. Parsing checks only its framing: until a
+/// [`Request`](crate::Request) or a [`Collector`](crate::Collector) has checked it, all that it
+/// says is a claim.
+#[derive(Clone, PartialEq, Eq)]
+pub struct Share {
+    pub(crate) header: Header,
+    pub(crate) body: Vec<u8>,
+}
+
+impl Share {
+    /// The longest body: a full batch of BLS points, with room for a proof and a tag.
+    pub(crate) const BODY_LIMIT: usize = (limits::BATCH + 2) * G1::WIDTH;
+
+    /// Reads what [`Share::to_bytes`] wrote.
+    pub fn from_bytes(bytes: &[u8]) -> Result<Self> {
+        let mut reader = FORMAT.reader(bytes)?;
+        let share = Self::read(&mut reader)?;
+        reader.finish()?;
+        Ok(share)
+    }
+
+    fn read(reader: &mut Reader<'_>) -> Result<Self> {
+        let header = Header {
+            fingerprint: Fingerprint::from_bytes(*reader.array()?),
+            epoch: Epoch::new(reader.u64()?)?,
+            key: reader.u8()?,
+            scheme: Scheme::from_code(reader.u8()?)?,
+            member: reader.member()?,
+            input: *reader.array()?,
+        };
+        Ok(Self { header, body: reader.bytes(Self::BODY_LIMIT)?.into() })
+    }
+
+    /// The encoding: 85 bytes, then the [`body`](Self::body).
+    pub fn to_bytes(&self) -> Vec<u8> {
+        let mut out = self.header.writer(4 + self.body.len());
+        out.bytes(&self.body);
+        out.finish()
+    }
+
+    /// The share without its header, for engines whose messages already say what it is for.
+    /// [`Request::share_from_body`](crate::Request::share_from_body) puts the header back.
+    pub fn body(&self) -> &[u8] {
+        &self.body
+    }
+
+    /// The member that it names.
+    pub fn member(&self) -> MemberId {
+        self.header.member
+    }
+
+    /// The epoch that it names.
+    pub fn epoch(&self) -> Epoch {
+        self.header.epoch
+    }
+
+    /// The committee that it names.
+    pub fn fingerprint(&self) -> Fingerprint {
+        self.header.fingerprint
+    }
+
+    /// The scheme that it names.
+    pub fn scheme(&self) -> Scheme {
+        self.header.scheme
+    }
+
+    #[doc(hidden)]
+    pub fn header(&self) -> &Header {
+        &self.header
+    }
+}
+
+impl fmt::Debug for Share {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let Header { member, epoch, scheme, .. } = self.header;
+        write!(f, "Share({scheme}, member {member}, epoch {epoch})")
+    }
+}

@@ -1,0 +1,76 @@
+# The SGX image, and the tests that need one. docs/sgx.md explains the variables.
+SGX_SDK ?= /opt/intel/sgxsdk
+SGX_MODE ?= HW
+SGX_LVI ?= $(if $(filter HW,$(SGX_MODE)),on,off)
+SGX_SIGNING_KEY ?= target/enclave/signing-key.pem
+
+sgx_simulated := $(filter SIM,$(SGX_MODE))
+sgx_hardened := $(filter on,$(SGX_LVI))
+sgx_out := target/enclave/$(SGX_MODE)-lvi-$(SGX_LVI)
+sgx_tools := $(CURDIR)/trusted/sgx/tools
+sgx_target := x86_64-unknown-linux-gnu
+sgx_archive := $(sgx_out)/$(sgx_target)/release/libquorate_sgx.a
+# What the archive's exports can reach, and all of it that the image gets. The rest includes the
+# standard library's floating-point routines, one of which runs `cpuid`.
+sgx_object := $(sgx_out)/quorate_sgx.o
+sgx_exports := quorate_call quorate_fetch QUORATE_MARKER sgx_init_crypto_lib
+sgx_exports += $(if $(sgx_simulated),sgx_rijndael128_cmac_msg)
+sgx_image := target/enclave/quorate-$(if $(sgx_simulated),sim,hw).signed.so
+sgx_suffix := $(if $(sgx_simulated),_sim)
+sgx_cc := $(if $(sgx_hardened),$(sgx_tools)/cc-hardened.sh,gcc)
+
+# `cpuid` is illegal in an enclave, so every choice of instructions is made here, at compile time.
+sgx_rustflags := -C target-feature=+avx2,+bmi1,+bmi2,+adx
+sgx_rustflags += --cfg sha2_256_backend="soft" --cfg aes_backend="soft"
+sgx_rustflags += $(if $(sgx_hardened),-C target-feature=+lvi-cfi -C target-feature=+lvi-load-hardening)
+
+# `env -u` drops the settings that would outrank these.
+sgx_cargo = env -u CARGO_ENCODED_RUSTFLAGS -u HOST_CC -u HOST_CFLAGS RUSTFLAGS='$(sgx_rustflags)' \
+	RUSTC_WRAPPER='$(sgx_tools)/rustc.sh' CC='$(sgx_cc)' CFLAGS=-D__BLST_NO_CPUID__ BLST_TEST_NO_STD=1 $(CARGO)
+sgx_cargo_flags = --locked --release --manifest-path trusted/sgx/Cargo.toml --target $(sgx_target) \
+	--target-dir $(sgx_out) --features '$(if $(sgx_simulated),simulation) $(if $(sgx_hardened),hardened)'
+
+# Runs a host program against the image. Other make files use it too.
+SGX_ENV = SGX_SDK='$(SGX_SDK)' SGX_MODE=$(SGX_MODE) QUORATE_ENCLAVE='$(CURDIR)/$(sgx_image)' \
+	$(if $(sgx_simulated),LD_LIBRARY_PATH='$(SGX_SDK)/sdk_libs'$${LD_LIBRARY_PATH:+:$$LD_LIBRARY_PATH})
+
+.PHONY: enclave enclave-check enclave-library sgx-settings sgx-sdk test-sgx
+
+sgx-settings:
+	@case '$(SGX_MODE) $(SGX_LVI)' in 'HW on' | 'HW off' | 'SIM on' | 'SIM off') ;; \
+	*) echo 'SGX_MODE must be HW or SIM, and SGX_LVI on or off' >&2; exit 2 ;; esac
+
+sgx-sdk: sgx-settings
+	@test -x '$(SGX_SDK)/bin/x64/sgx_sign' || \
+	{ echo "Intel's SGX SDK is not in $(SGX_SDK): install it and set SGX_SDK (see docs/sgx.md)" >&2; exit 2; }
+
+enclave-library: sgx-settings
+	$(sgx_cargo) build $(sgx_cargo_flags)
+	ld --relocatable --gc-sections --strip-debug $(addprefix --undefined=,$(sgx_exports)) -o $(sgx_object) $(sgx_archive)
+	@trusted/sgx/tools/check-instructions.sh $(sgx_object)
+
+enclave-check: ## Check the hardware enclave's code for illegal instructions (needs no SDK)
+	@trusted/sgx/tools/test-check-instructions.sh
+	@$(MAKE) --no-print-directory enclave-library SGX_MODE=HW SGX_LVI=on
+	@! $(CARGO) tree --locked --manifest-path trusted/sgx/Cargo.toml --all-features --format '{f}' | grep -w testing || \
+	{ echo 'the image must not have the `testing` feature' >&2; exit 1; }
+
+# SGX demands RSA-3072 with exponent 3. Nothing trusts this key: policies name the measurement.
+$(SGX_SIGNING_KEY):
+	mkdir -p $(@D)
+	umask 077 && openssl genrsa -3 -out $@ 3072
+
+enclave: sgx-sdk enclave-library $(SGX_SIGNING_KEY) ## Build and sign the SGX image (SGX_MODE=HW or SIM)
+	'$(SGX_SDK)/bin/x64/sgx_edger8r' --trusted --trusted-dir $(sgx_out) edl/quorate.edl
+	'$(sgx_cc)' -O2 -fpie -ffreestanding -nostdinc -fvisibility=hidden -fstack-protector-strong \
+		-I'$(SGX_SDK)/include' -I'$(SGX_SDK)/include/tlibc' -c $(sgx_out)/quorate_t.c -o $(sgx_out)/quorate_t.o
+	ld -pie --no-dynamic-linker -Bstatic -Bsymbolic -z relro -z now -z noexecstack --no-undefined --gc-sections \
+		--strip-debug --entry=enclave_entry --undefined=QUORATE_MARKER --defsym=__ImageBase=0 \
+		--export-dynamic --version-script=trusted/sgx/exports.lds -o $(sgx_out)/quorate.so \
+		$(if $(sgx_hardened),-L'$(SGX_SDK)/lib64/cve_2020_0551_load') -L'$(SGX_SDK)/lib64' \
+		$(sgx_out)/quorate_t.o $(sgx_object) --whole-archive -lsgx_trts$(sgx_suffix) --no-whole-archive \
+		--start-group -lsgx_tstdc -lsgx_tservice$(sgx_suffix) --end-group
+	$(if $(sgx_simulated),,@trusted/sgx/tools/check-instructions.sh $(sgx_out)/quorate.so)
+	'$(SGX_SDK)/bin/x64/sgx_sign' sign -key $(SGX_SIGNING_KEY) -config edl/quorate.config.xml \
+		-enclave $(sgx_out)/quorate.so -out $(sgx_image) -dumpfile $(sgx_out)/metadata.txt
+	@echo "$(sgx_image) has measurement $$(grep -m1 -A2 'enclave_hash.m:' $(sgx_out)/metadata.txt | tail -2 | sed 's/0x//g' | tr -d ' \n')"

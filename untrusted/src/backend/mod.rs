@@ -1,1 +1,118 @@
-//! Where the trusted code runs.
+//! Where a member's trusted code runs.
+
+#[cfg(any(test, feature = "sgx"))]
+mod gate;
+mod image;
+#[cfg(feature = "sgx")]
+#[allow(unsafe_code, reason = "calls Intel's C libraries")]
+mod sgx;
+mod software;
+
+use std::path::Path;
+use std::sync::Arc;
+
+pub use image::Image;
+use quorate_common::internal::call;
+use quorate_common::{EnclaveKind, Error, Result};
+use quorate_trusted::Enclave;
+pub(crate) use software::Software;
+
+/// One running enclave. Every back end speaks the same bytes.
+pub(crate) trait Instance: Send + Sync {
+    /// Makes one call. An error means that the enclave did not answer: its refusals are replies.
+    fn call(&self, request: &[u8]) -> Result<Vec<u8>>;
+
+    /// The target for which the enclave must make a report.
+    fn attestation_target(&self) -> Result<Vec<u8>>;
+
+    /// Turns such a report into evidence that other machines can check.
+    fn quote(&self, report: Vec<u8>) -> Result<Vec<u8>>;
+}
+
+/// What runs a member's trusted code: this process, or an SGX enclave.
+///
+/// Each member that is opened with it gets an enclave of its own.
+///
+/// ```
+/// use quorate::{Backend, EnclaveKind};
+///
+/// let backend = match std::env::var_os("MY_ENCLAVE_IMAGE") {
+///     Some(image) => Backend::sgx(image)?,
+///     None => Backend::software(),
+/// };
+/// if backend.kind() != EnclaveKind::Dcap {
+///     eprintln!("this back end hides nothing from its host");
+/// }
+/// # Ok::<(), quorate::Error>(())
+/// ```
+#[derive(Clone, Debug, Default)]
+pub struct Backend {
+    #[cfg(feature = "sgx")]
+    sgx: Option<Arc<sgx::Loader>>,
+    _private: (),
+}
+
+impl Backend {
+    /// Runs the trusted code in this process. This is the default.
+    ///
+    /// **It hides nothing from its host**, and stores keys unencrypted. It is right for tests and for
+    /// standard keys, which assume no enclave.
+    pub fn software() -> Self {
+        Self::default()
+    }
+
+    /// Runs the trusted code in SGX enclaves, loaded from the signed image at this path.
+    ///
+    /// The file is read once, now. Any number of threads can use one enclave, and one that a suspend
+    /// has destroyed is loaded again. An image for Intel's simulator hides nothing from its host.
+    ///
+    /// # Errors
+    ///
+    /// If this crate was built without its `sgx` feature, if the file is not a signed Quorate image, or
+    /// if it and this program were built for different values of `SGX_MODE`.
+    pub fn sgx(image: impl AsRef<Path>) -> Result<Self> {
+        #[cfg(feature = "sgx")]
+        return Ok(Self { sgx: Some(Arc::new(sgx::Loader::new(image.as_ref())?)), _private: () });
+        #[cfg(not(feature = "sgx"))]
+        Err(image::in_file(
+            image.as_ref(),
+            Error::invalid("back end", "this program was built without SGX; build it with `--features sgx`"),
+        ))
+    }
+
+    /// The image that it loads, unless it is the software back end.
+    pub fn image(&self) -> Option<&Image> {
+        #[cfg(feature = "sgx")]
+        return self.sgx.as_deref().map(sgx::Loader::image);
+        #[cfg(not(feature = "sgx"))]
+        None
+    }
+
+    /// The kind of enclave that it runs.
+    pub fn kind(&self) -> EnclaveKind {
+        self.image().map_or(EnclaveKind::Software, Image::kind)
+    }
+
+    /// Starts an SGX enclave and returns its evidence: on hardware, a DCAP quote.
+    ///
+    /// The evidence vouches for no keys. It shows that attestation works on this machine, and names the
+    /// processor, whose collateral a roster must hold.
+    pub fn sample_evidence(&self) -> Result<Vec<u8>> {
+        if self.image().is_none() {
+            return Err(Error::invalid("back end", "the software back end has no evidence to show"));
+        }
+        let instance = self.start()?;
+        let mut request = call::start(quorate_edl::PROBE, 0);
+        let reply = instance.call(request.raw(&instance.attestation_target()?).as_bytes())?;
+        instance.quote(call::payload(&reply)?.rest().into())
+    }
+
+    /// Starts an enclave that holds nothing yet.
+    pub(crate) fn start(&self) -> Result<Arc<dyn Instance>> {
+        #[cfg(feature = "sgx")]
+        if let Some(loader) = &self.sgx {
+            return Ok(Arc::new(sgx::Running::start(Arc::clone(loader))?));
+        }
+        Ok(Arc::new(Enclave::new(Software)))
+    }
+}

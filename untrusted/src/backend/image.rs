@@ -1,0 +1,129 @@
+//! Reading a signed SGX image, without Intel's SDK.
+
+use std::fs::File;
+use std::io::Read;
+use std::path::Path;
+
+use elf::ElfBytes;
+use elf::endian::LittleEndian;
+use quorate_common::{EnclaveKind, Error, Result};
+use quorate_edl::Marker;
+
+/// Far above any real image.
+const MAX_IMAGE: u64 = 64 << 20;
+
+// Offsets in the note that `sgx_sign` fills: the note's header and name, then the SDK's `metadata_t`,
+// which holds the processor's SIGSTRUCT.
+const METADATA: usize = 12 + b"sgx_metadata\0".len();
+const METADATA_MAGIC: u64 = 0x86a8_0294_635d_0e4c;
+const SIGSTRUCT: usize = METADATA + 64;
+const ATTRIBUTES: usize = SIGSTRUCT + 928;
+const ATTRIBUTE_MASK: usize = SIGSTRUCT + 944;
+const ENCLAVE_HASH: usize = SIGSTRUCT + 960;
+const DEBUG: u8 = 1 << 1;
+
+/// What a signed SGX image says about itself. Reading one needs neither the SDK nor the `sgx` feature.
+///
+/// These are the signer's claims, and the processor refuses to start an image whose measurement is not
+/// the claimed one. To learn what code a measurement stands for, build the image yourself.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Image {
+    measurement: [u8; 32],
+    debug: bool,
+    marker: Marker,
+}
+
+impl Image {
+    /// Reads the image at this path.
+    pub fn read(path: impl AsRef<Path>) -> Result<Self> {
+        Ok(read(path.as_ref())?.0)
+    }
+
+    /// Reads an image from its bytes.
+    pub fn from_bytes(bytes: &[u8]) -> Result<Self> {
+        let invalid =
+            |problem| Error::invalid("enclave image", format!("{problem}; build one with `make enclave`"));
+        let file = ElfBytes::<LittleEndian>::minimal_parse(bytes)
+            .map_err(|_| invalid("this is not an ELF file, or it is cut short"))?;
+        let section = |name| Some(file.section_data(&file.section_header_by_name(name).ok()??).ok()?.0);
+        let note = section(".note.sgxmeta").ok_or_else(|| invalid("this is not an SGX enclave"))?;
+        let marker = (section(Marker::SECTION).and_then(Marker::from_bytes))
+            .ok_or_else(|| invalid("this enclave is not Quorate's, or has another release's interface"))?;
+        Self::signed(note, marker).ok_or_else(|| invalid("this enclave is not signed"))
+    }
+
+    fn signed(note: &[u8], marker: Marker) -> Option<Self> {
+        if u64::from_le_bytes(*note.get(METADATA..)?.first_chunk()?) != METADATA_MAGIC {
+            return None;
+        }
+        // A flag outside the mask is the host's to choose.
+        let debug = (note.get(ATTRIBUTES)? | !note.get(ATTRIBUTE_MASK)?) & DEBUG != 0;
+        Some(Self { measurement: *note.get(ENCLAVE_HASH..)?.first_chunk()?, debug, marker })
+    }
+
+    /// The measurement (MRENCLAVE), which a roster's policy names and to which keys are sealed.
+    pub fn measurement(&self) -> [u8; 32] {
+        self.measurement
+    }
+
+    /// Whether it is for the simulator or for hardware.
+    pub fn kind(&self) -> EnclaveKind {
+        if self.marker.simulation { EnclaveKind::Simulation } else { EnclaveKind::Dcap }
+    }
+
+    /// Whether its signature lets a host start it as a debug enclave, which no policy accepts.
+    pub fn is_debug(&self) -> bool {
+        self.debug
+    }
+
+    /// Whether it was built with hardening against load value injection.
+    pub fn is_hardened(&self) -> bool {
+        self.marker.hardened
+    }
+}
+
+/// The image at `path`, and its bytes.
+pub(super) fn read(path: &Path) -> Result<(Image, Vec<u8>)> {
+    let mut bytes = Vec::new();
+    (File::open(path).and_then(|file| file.take(MAX_IMAGE + 1).read_to_end(&mut bytes)))
+        .map_err(|error| Error::invalid("enclave image", format!("it cannot be read: {error}")))
+        .and_then(|length| match length as u64 {
+            ..=MAX_IMAGE => Image::from_bytes(&bytes),
+            _ => Err(Error::invalid("enclave image", "it is longer than 64 MiB, so it is something else")),
+        })
+        .map(|image| (image, bytes))
+        .map_err(|cause| in_file(path, cause))
+}
+
+pub(super) fn in_file(path: &Path, cause: Error) -> Error {
+    Error::File { path: path.display().to_string().escape_debug().to_string(), cause: Box::new(cause) }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn other_files_are_refused_by_name() {
+        let problem = |result: Result<Image>| result.unwrap_err().to_string();
+        assert!(problem(Image::from_bytes(b"")).contains("not an ELF file"));
+        assert!(problem(Image::from_bytes(b"\x7fELF\x02\x01\x01")).contains("cut short"));
+        assert!(problem(Image::read("no\nsuch.so")).starts_with("no\\nsuch.so: "));
+        if cfg!(target_os = "linux") {
+            assert!(problem(Image::read("/bin/sh")).contains("not an SGX enclave"));
+        }
+    }
+
+    #[test]
+    fn an_image_is_debug_unless_its_signature_forbids_that() {
+        let marker = Marker { simulation: false, hardened: true };
+        let mut note = vec![0; 2048];
+        assert_eq!(Image::signed(&note, marker), None);
+        note[METADATA..][..8].copy_from_slice(&METADATA_MAGIC.to_le_bytes());
+        for (flag, mask, debug) in [(0, DEBUG, false), (0, 0, true), (DEBUG, DEBUG, true)] {
+            (note[ATTRIBUTES], note[ATTRIBUTE_MASK]) = (flag, mask);
+            assert_eq!(Image::signed(&note, marker).unwrap().is_debug(), debug);
+        }
+        assert_eq!(Image::signed(&note[..ENCLAVE_HASH + 31], marker), None);
+    }
+}

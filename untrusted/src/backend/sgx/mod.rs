@@ -1,0 +1,157 @@
+//! The SGX back end: shares an enclave among threads, and replaces it when it is lost.
+
+mod quoting;
+mod runtime;
+mod status;
+#[cfg(test)]
+mod tests;
+
+use std::fmt;
+use std::path::Path;
+use std::sync::{Arc, Mutex, OnceLock, PoisonError};
+
+use quorate_common::internal::call;
+use quorate_common::{EnclaveKind, Error, Result};
+
+use self::runtime::Enclave;
+use super::gate::Gate;
+use super::{Image, Instance, image};
+
+/// The kind of image that the linked runtime can load.
+const KIND: EnclaveKind = if cfg!(sgx_simulation) { EnclaveKind::Simulation } else { EnclaveKind::Dcap };
+
+/// An image in memory, so that replacing its file cannot change what a running member reloads.
+pub(super) struct Loader {
+    image: Image,
+    bytes: Vec<u8>,
+}
+
+impl Loader {
+    pub(super) fn new(path: &Path) -> Result<Self> {
+        let (image, bytes) = image::read(path)?;
+        let refuse = |problem| Err(image::in_file(path, Error::invalid("enclave image", problem)));
+        if image.kind() != KIND {
+            return refuse(match KIND {
+                EnclaveKind::Simulation => "it is for hardware, and this program was built with SGX_MODE=SIM",
+                _ => "it is for the simulator, and this program was built with SGX_MODE=HW",
+            });
+        }
+        if image.is_debug() {
+            return refuse(
+                "it is signed as a debug enclave, which hides nothing; sign it with `make enclave`",
+            );
+        }
+        // The enclave cannot ask, and would crash at the first such instruction.
+        if !(is_x86_feature_detected!("avx2")
+            && is_x86_feature_detected!("bmi2")
+            && is_x86_feature_detected!("adx"))
+        {
+            return Err(Error::Backend("the enclave needs a processor with AVX2, BMI2 and ADX".into()));
+        }
+        Ok(Self { image, bytes })
+    }
+
+    pub(super) fn image(&self) -> &Image {
+        &self.image
+    }
+}
+
+impl fmt::Debug for Loader {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.image.fmt(f)
+    }
+}
+
+/// One member's enclave.
+pub(super) struct Running {
+    loader: Arc<Loader>,
+    gate: Gate,
+    /// Empty from the loss of an enclave until the next one is ready.
+    enclave: Mutex<Option<Arc<Enclave>>>,
+    /// The call that unsealed the keys, which brings a fresh enclave to the same state.
+    open: OnceLock<Vec<u8>>,
+}
+
+impl Running {
+    pub(super) fn start(loader: Arc<Loader>) -> Result<Self> {
+        let enclave = Mutex::new(Some(Arc::new(Enclave::load(&loader.bytes)?)));
+        Ok(Self { loader, gate: Gate::new(), enclave, open: OnceLock::new() })
+    }
+
+    /// The enclave, loaded again if it was lost. Other callers wait meanwhile.
+    fn enclave(&self) -> Result<Arc<Enclave>> {
+        let mut current = self.enclave.lock().unwrap_or_else(PoisonError::into_inner);
+        if let Some(enclave) = &*current {
+            return Ok(Arc::clone(enclave));
+        }
+        let enclave = Enclave::load(&self.loader.bytes)?;
+        if let Some(open) = self.open.get() {
+            // Nobody else can reach this enclave yet, so every slot is free.
+            call::payload(&enclave.call(0, open)?)?;
+        }
+        tracing::warn!("the enclave was lost, and has been loaded again");
+        Ok(Arc::clone(current.insert(Arc::new(enclave))))
+    }
+
+    /// Forgets `lost`, unless another caller has replaced it already.
+    fn discard(&self, lost: &Arc<Enclave>) {
+        self.enclave.lock().unwrap_or_else(PoisonError::into_inner).take_if(|now| Arc::ptr_eq(now, lost));
+    }
+}
+
+impl Instance for Running {
+    fn call(&self, request: &[u8]) -> Result<Vec<u8>> {
+        if request.len() > call::MAX_MESSAGE {
+            return Err(Error::Limit {
+                what: "bytes in a call",
+                size: request.len(),
+                limit: call::MAX_MESSAGE,
+            });
+        }
+        let name = request.first().copied().unwrap_or_default();
+        let permit = self.gate.enter(request.len());
+        let mut retried = false;
+        loop {
+            let enclave = self.enclave()?;
+            let status = match enclave.call(permit.slot, request) {
+                Ok(reply) => {
+                    if name == call::OPEN && call::payload(&reply).is_ok() {
+                        self.open.get_or_init(|| request.into());
+                    }
+                    return Ok(reply);
+                }
+                Err(status) => status,
+            };
+            if status.is_lost() || status.is_crashed() {
+                self.discard(&enclave);
+            }
+            // A request that crashed one enclave would crash the next.
+            if !status.is_lost() || retried {
+                return Err(status.into());
+            }
+            if name >= call::SETUP {
+                return Err(Error::Backend(
+                    "the enclave was lost during set-up, perhaps to a suspend, and its secrets with it; run the \
+                     set-up again with a new start time"
+                        .into(),
+                ));
+            }
+            retried = true;
+        }
+    }
+
+    fn attestation_target(&self) -> Result<Vec<u8>> {
+        match KIND {
+            EnclaveKind::Simulation => Ok(vec![0; quoting::TARGET]),
+            _ => quoting::with_library(quoting::Library::target),
+        }
+    }
+
+    fn quote(&self, report: Vec<u8>) -> Result<Vec<u8>> {
+        let body = match KIND {
+            EnclaveKind::Simulation => report,
+            _ => quoting::with_library(|library| library.quote(&report))?,
+        };
+        Ok([&[KIND.code()], &body[..]].concat())
+    }
+}

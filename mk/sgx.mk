@@ -16,6 +16,7 @@ sgx_object := $(sgx_out)/quorate_sgx.o
 sgx_exports := quorate_call quorate_fetch QUORATE_MARKER sgx_init_crypto_lib
 sgx_exports += $(if $(sgx_simulated),sgx_rijndael128_cmac_msg)
 sgx_image := target/enclave/quorate-$(if $(sgx_simulated),sim,hw).signed.so
+sgx_collateral := target/enclave/collateral.json
 sgx_suffix := $(if $(sgx_simulated),_sim)
 sgx_cc := $(if $(sgx_hardened),$(sgx_tools)/cc-hardened.sh,gcc)
 
@@ -30,11 +31,14 @@ sgx_cargo = env -u CARGO_ENCODED_RUSTFLAGS -u HOST_CC -u HOST_CFLAGS RUSTFLAGS='
 sgx_cargo_flags = --locked --release --manifest-path trusted/sgx/Cargo.toml --target $(sgx_target) \
 	--target-dir $(sgx_out) --features '$(if $(sgx_simulated),simulation) $(if $(sgx_hardened),hardened)'
 
+sgx_sign = '$(SGX_SDK)/bin/x64/sgx_sign' sign -key $(SGX_SIGNING_KEY) -enclave $(sgx_out)/quorate.so >/dev/null
+
 # Runs a host program against the image. Other make files use it too.
 SGX_ENV = SGX_SDK='$(SGX_SDK)' SGX_MODE=$(SGX_MODE) QUORATE_ENCLAVE='$(CURDIR)/$(sgx_image)' \
+	QUORATE_COLLATERAL='$(abspath $(or $(QUORATE_COLLATERAL),$(sgx_collateral)))' \
 	$(if $(sgx_simulated),LD_LIBRARY_PATH='$(SGX_SDK)/sdk_libs'$${LD_LIBRARY_PATH:+:$$LD_LIBRARY_PATH})
 
-.PHONY: enclave enclave-check enclave-library sgx-settings sgx-sdk test-sgx
+.PHONY: enclave enclave-check enclave-library lint-sgx sgx-collateral sgx-quote sgx-sdk sgx-settings sgx-variants test-sgx
 
 sgx-settings:
 	@case '$(SGX_MODE) $(SGX_LVI)' in 'HW on' | 'HW off' | 'SIM on' | 'SIM off') ;; \
@@ -48,6 +52,7 @@ enclave-library: sgx-settings
 	$(sgx_cargo) build $(sgx_cargo_flags)
 	ld --relocatable --gc-sections --strip-debug $(addprefix --undefined=,$(sgx_exports)) -o $(sgx_object) $(sgx_archive)
 	@trusted/sgx/tools/check-instructions.sh $(sgx_object)
+	$(if $(sgx_hardened),@trusted/sgx/tools/check-hardening.sh $(sgx_object))
 
 enclave-check: ## Check the hardware enclave's code for illegal instructions (needs no SDK)
 	@trusted/sgx/tools/test-check-instructions.sh
@@ -71,6 +76,29 @@ enclave: sgx-sdk enclave-library $(SGX_SIGNING_KEY) ## Build and sign the SGX im
 		$(sgx_out)/quorate_t.o $(sgx_object) --whole-archive -lsgx_trts$(sgx_suffix) --no-whole-archive \
 		--start-group -lsgx_tstdc -lsgx_tservice$(sgx_suffix) --end-group
 	$(if $(sgx_simulated),,@trusted/sgx/tools/check-instructions.sh $(sgx_out)/quorate.so)
-	'$(SGX_SDK)/bin/x64/sgx_sign' sign -key $(SGX_SIGNING_KEY) -config edl/quorate.config.xml \
-		-enclave $(sgx_out)/quorate.so -out $(sgx_image) -dumpfile $(sgx_out)/metadata.txt
+	$(sgx_sign) -config edl/quorate.config.xml -out $(sgx_image) -dumpfile $(sgx_out)/metadata.txt
 	@echo "$(sgx_image) has measurement $$(grep -m1 -A2 'enclave_hash.m:' $(sgx_out)/metadata.txt | tail -2 | sed 's/0x//g' | tr -d ' \n')"
+
+sgx-quote: enclave ## Write a quote from this machine to target/enclave/quote.bin
+	$(SGX_ENV) $(CARGO) run --locked -p quorate --features sgx --example sgx_quote -- $(sgx_image) target/enclave/quote.bin
+
+sgx-collateral: sgx-quote ## Fetch this machine's collateral into target/enclave/collateral.json
+	trusted/sgx/tools/collateral.py $(if $(PCCS_URL),--url '$(PCCS_URL)') --out $(sgx_collateral) target/enclave/quote.bin
+
+# The same code with a larger stack, and so another measurement; and signed for debugging.
+sgx-variants: enclave
+	sed 's/<StackMaxSize>0x1/<StackMaxSize>0x2/' edl/quorate.config.xml > $(sgx_out)/other.xml
+	$(sgx_sign) -config $(sgx_out)/other.xml -out $(sgx_out)/other.so
+	sed 's/<DisableDebug>1/<DisableDebug>0/' edl/quorate.config.xml > $(sgx_out)/debug.xml
+	$(sgx_sign) -config $(sgx_out)/debug.xml -out $(sgx_out)/debug.so
+
+# Each enclave takes 265 MiB and each member has one, so the tests run one at a time.
+test-sgx: sgx-variants $(if $(sgx_simulated)$(QUORATE_COLLATERAL),,sgx-collateral) ## Run the tests in SGX enclaves (SGX_MODE=HW or SIM)
+	$(SGX_ENV) QUORATE_ENCLAVE_VARIANTS='$(CURDIR)/$(sgx_out)' RUST_TEST_THREADS=1 \
+		$(CARGO) test --locked --no-fail-fast -p quorate -p quorate-cli --features quorate-cli/sgx --tests
+
+lint: lint-sgx
+lint-sgx:
+	$(CARGO) fmt --manifest-path trusted/sgx/Cargo.toml --check
+	BLST_TEST_NO_STD=1 $(CARGO) clippy --locked --release --manifest-path trusted/sgx/Cargo.toml --all-features \
+		--target-dir target/enclave/lint -- -D warnings

@@ -93,18 +93,20 @@ impl Backend {
         self.image().map_or(EnclaveKind::Software, Image::kind)
     }
 
-    /// Starts an SGX enclave and returns its evidence: on hardware, a DCAP quote.
+    /// Starts an SGX enclave and returns a DCAP quote from it, or in the simulator a report.
     ///
-    /// The evidence vouches for no keys. It shows that attestation works on this machine, and names the
+    /// The quote vouches for no keys. It shows that attestation works on this machine, and names the
     /// processor, whose collateral a roster must hold.
-    pub fn sample_evidence(&self) -> Result<Vec<u8>> {
+    pub fn sample_quote(&self) -> Result<Vec<u8>> {
         if self.image().is_none() {
-            return Err(Error::invalid("back end", "the software back end has no evidence to show"));
+            return Err(Error::invalid("back end", "the software back end makes no quotes"));
         }
         let instance = self.start()?;
         let mut request = call::start(quorate_edl::PROBE, 0);
         let reply = instance.call(request.raw(&instance.attestation_target()?).as_bytes())?;
-        instance.quote(call::payload(&reply)?.rest().into())
+        let evidence = instance.quote(call::payload(&reply)?.rest().into())?;
+        // Its first byte is the kind, which only Quorate reads.
+        Ok(evidence.into_iter().skip(1).collect())
     }
 
     /// Starts an enclave that holds nothing yet.

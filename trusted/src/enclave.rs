@@ -8,14 +8,9 @@ use quorate_common::{Committee, Refusal, RefusalKind, limits};
 use spin::Once;
 
 use crate::Platform;
+pub use crate::member::Opened;
 use crate::setup::Setup;
 use crate::state::Secrets;
-
-/// The keys that an `OPEN` call unsealed.
-pub struct Opened {
-    pub committee: Committee,
-    pub secrets: Secrets,
-}
 
 /// One member's enclave, for one epoch. Any number of threads may call it at once.
 pub struct Enclave<P> {
@@ -39,28 +34,26 @@ impl<P: Platform> Enclave<P> {
         if request.len() > call::MAX_MESSAGE {
             return Err(Refusal::new(RefusalKind::Request, "the call is longer than 24 MiB"));
         }
+        let opened = || self.opened.get().ok_or_else(|| Refusal::new(RefusalKind::State, "no keys are open"));
         let mut reader = Reader::new("call", request);
         match reader.u8()? {
-            call::OPEN => {
-                let secrets = Secrets::unseal(&self.platform, reader.bytes(limits::FILE)?)?;
-                let committee = Committee::from_bytes(reader.rest())?;
-                if secrets.fingerprint != committee.fingerprint() {
-                    return Err(Refusal::new(
-                        RefusalKind::Sealed,
-                        "the sealed state belongs to another committee",
-                    ));
-                }
-                Ok(self
-                    .opened
-                    .call_once(|| Opened { committee, secrets })
-                    .secrets
-                    .member
-                    .get()
-                    .to_be_bytes()
-                    .into())
-            }
+            call::OPEN => self.open(reader),
+            call::SHARE => opened()?.share(reader),
+            call::CHECK => opened()?.check(reader),
+            call::ACT => opened()?.act(reader),
             name @ call::SETUP.. => self.setup.call(&self.platform, self.opened.get(), name, reader),
             _ => Err(Refusal::new(RefusalKind::Request, "there is no such call")),
         }
+    }
+
+    fn open(&self, mut request: Reader<'_>) -> Result<Vec<u8>, Refusal> {
+        let secrets = Secrets::unseal(&self.platform, request.bytes(limits::FILE)?)?;
+        let identity = (secrets.fingerprint, secrets.member);
+        let fresh = Opened::new(Committee::from_bytes(request.rest())?, secrets)?;
+        let Secrets { fingerprint, member, .. } = self.opened.call_once(|| fresh).secrets;
+        if (fingerprint, member) != identity {
+            return Err(Refusal::new(RefusalKind::State, "this enclave already holds other keys; start another"));
+        }
+        Ok(member.get().to_be_bytes().into())
     }
 }

@@ -10,9 +10,13 @@ extern crate alloc;
 
 mod enclave;
 mod keys;
+mod mac;
+mod member;
 mod platform;
 mod setup;
 mod state;
+#[cfg(feature = "testing")]
+pub mod testing;
 
 pub use enclave::Enclave;
 pub use platform::Platform;

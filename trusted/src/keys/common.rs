@@ -1,0 +1,72 @@
+//! A whole key, which every enclave of the committee derives from the same seed.
+
+use alloc::vec::Vec;
+
+use hmac::{Hmac, KeyInit, Mac};
+use quorate_common::internal::committee::KeyRecord;
+use quorate_common::internal::input::Item;
+use quorate_common::internal::scheme::Family;
+use quorate_common::internal::schemes::hpke;
+use quorate_common::{Flaw, KeySpec, Refusal, RefusalKind};
+use sha2::Sha512;
+
+use super::suite::Signer;
+
+/// A common key.
+pub enum CommonKey {
+    /// For decrypting.
+    Hpke(hpke::SecretKey),
+    /// For coins.
+    Hmac(Hmac<Sha512>),
+    /// For signing.
+    Suite(Signer),
+}
+
+/// The public key of the common key that `seed` gives.
+pub fn common_public_key(spec: &KeySpec, seed: &[u8; 32]) -> Result<Vec<u8>, Refusal> {
+    Ok(CommonKey::derive(spec, seed)?.public())
+}
+
+impl CommonKey {
+    fn derive(spec: &KeySpec, seed: &[u8; 32]) -> Result<Self, Refusal> {
+        let not_common = || Refusal::new(RefusalKind::Request, "this is not a common key");
+        match spec.scheme.family() {
+            Family::Hpke => Ok(Self::Hpke(hpke::SecretKey::from_seed(seed))),
+            Family::Hmac => Hmac::new_from_slice(seed).map(Self::Hmac).map_err(|_| not_common()),
+            Family::Suite => Signer::new(spec, seed).map(Self::Suite),
+            Family::Tdh2 | Family::Prf | Family::Bls | Family::BlsCoin => Err(not_common()),
+        }
+    }
+
+    /// `None` unless `seed` is the one that `record` commits to.
+    pub(super) fn new(record: &KeyRecord, seed: &[u8; 32]) -> Result<Option<Self>, Refusal> {
+        let key = Self::derive(&record.spec, seed)?;
+        Ok((record.verification == KeyRecord::seed_commitment(seed) && record.public == key.public()).then_some(key))
+    }
+
+    fn public(&self) -> Vec<u8> {
+        match self {
+            Self::Hpke(key) => key.public(),
+            Self::Hmac(_) => Vec::new(),
+            Self::Suite(signer) => signer.public(),
+        }
+    }
+
+    /// Whether `item` passes its public check.
+    pub fn accepts(&self, item: Item<'_>) -> bool {
+        !matches!(self, Self::Hpke(_)) || hpke::check(item).is_ok()
+    }
+
+    /// The result for `item`. The caller must have counted a quorum of approvals.
+    pub fn apply(&self, item: Item<'_>) -> Result<Result<Vec<u8>, Flaw>, Refusal> {
+        Ok(match self {
+            Self::Hpke(key) => key.open(item),
+            Self::Suite(signer) => Ok(signer.sign(item.data)?),
+            // The number has a fixed length, so no two tosses run together.
+            Self::Hmac(key) => {
+                let value = key.clone().chain_update(item.data).chain_update(item.label).finalize();
+                Ok(value.as_bytes().iter().take(32).copied().collect())
+            }
+        })
+    }
+}

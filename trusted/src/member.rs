@@ -1,0 +1,156 @@
+//! What an opened enclave does for its host: make shares, check approvals, and use common keys.
+
+use alloc::boxed::Box;
+use alloc::vec::Vec;
+
+use quorate_common::internal::ed25519::SigningKey;
+use quorate_common::internal::input::Input;
+use quorate_common::internal::job::check_signatures;
+use quorate_common::internal::parallel;
+use quorate_common::internal::share::{Header, Layout};
+use quorate_common::internal::sift::Expect;
+use quorate_common::internal::wire::{Reader, Writer};
+use quorate_common::{Approvals, Committee, Flaw, KeySpec, MemberId, Refusal, RefusalKind, Variant, limits};
+use spin::Once;
+use zeroize::Zeroizing;
+
+use crate::keys::Held;
+use crate::mac::{MacKeys, TAG_LEN};
+use crate::state::Secrets;
+
+/// A member's keys in one epoch. Nothing in here changes, so replaying an old state gains nothing.
+pub struct Opened {
+    /// The committee that the secrets were sealed for.
+    pub committee: Committee,
+    /// The secrets.
+    pub secrets: Secrets,
+    position: usize,
+    validity: Box<SigningKey>,
+    /// Each is expanded on first use.
+    keys: Vec<Once<Result<Key, Refusal>>>,
+}
+
+struct Key {
+    index: u8,
+    spec: KeySpec,
+    held: Held,
+    macs: Option<MacKeys>,
+}
+
+type Approval<'a> = (MemberId, &'a [u8]);
+
+impl Opened {
+    /// Joins unsealed secrets with their signed committee.
+    pub fn new(committee: Committee, secrets: Secrets) -> Result<Self, Refusal> {
+        let position = committee.body().position(secrets.member).filter(|_| secrets.fingerprint == committee.fingerprint());
+        let position = position.ok_or_else(|| {
+            Refusal::new(RefusalKind::Sealed, "the sealed state belongs to another committee or epoch; restore the committee.json that was written with it")
+        })?;
+        let keys = secrets.keys.iter().map(|_| Once::new()).collect();
+        Ok(Self { validity: SigningKey::from_seed(&secrets.validity).into(), committee, secrets, position, keys })
+    }
+
+    fn key(&self, index: u8) -> Result<&Key, Refusal> {
+        let at = usize::from(index);
+        let (Some(cache), Some(record), Some(secret)) = (self.keys.get(at), self.committee.body().keys.get(at), self.secrets.keys.get(at)) else {
+            return Err(Refusal::new(RefusalKind::Request, "the committee has no such key"));
+        };
+        let expand = || {
+            let macs = (record.spec.approvals == Approvals::Mac).then(|| MacKeys::new(&self.secrets.mac, &self.committee, index));
+            Ok(Key { index, spec: record.spec.clone(), held: Held::new(record, self.position, secret)?, macs })
+        };
+        cache.call_once(expand).as_ref().map_err(Clone::clone)
+    }
+
+    fn header(&self, key: &Key, member: MemberId, digest: &[u8; 32]) -> Header {
+        Header::new(&self.committee, key.index, key.spec.scheme, member, digest)
+    }
+
+    /// Answers [`SHARE`](quorate_common::internal::call::SHARE).
+    pub fn share(&self, mut request: Reader<'_>) -> Result<Vec<u8>, Refusal> {
+        let key = self.key(request.u8()?)?;
+        let input = Input::parse(&key.spec, request.bytes(Input::LIMIT)?)?;
+        request.finish()?;
+
+        let header = self.header(key, self.secrets.member, input.digest());
+        let mut reply = Writer::with_capacity(384);
+        let (mut body, well_formed) = match &key.held {
+            Held::Share(share) => {
+                let content = share.share(&header, &input, &mut reply);
+                let well_formed = !content.is_empty();
+                (content, well_formed)
+            }
+            Held::Whole(whole) => (Vec::new(), input.item(0).is_some_and(|item| whole.accepts(item))),
+        };
+        if !input.is_batch() && !well_formed {
+            reply.u8(false.into());
+            return Ok(reply.finish());
+        }
+        match (&key.macs, key.spec.scheme.variant()) {
+            (Some(macs), _) => body = macs.tag(self.position, &header),
+            (None, Variant::Standard) => {}
+            (None, _) => body.extend(self.validity.sign(&header.vouching_for(&body))),
+        }
+        reply.u8(true.into()).bytes(&body);
+        Ok(reply.finish())
+    }
+
+    /// Judges each approval against a header that this enclave builds itself.
+    fn judge(&self, key: &Key, digest: &[u8; 32], approvals: &[Approval<'_>]) -> Vec<bool> {
+        let approvals = approvals.iter().map(|&(member, tag)| (self.header(key, member, digest), tag));
+        match &key.macs {
+            None => check_signatures(&self.committee, &approvals.collect::<Vec<_>>(), Expect::Good),
+            Some(macs) => {
+                let seat = |header: &Header| self.committee.body().position(header.member);
+                approvals.map(|(header, tag)| seat(&header).is_some_and(|seat| macs.holds(seat, &header, tag))).collect()
+            }
+        }
+    }
+
+    /// Answers [`CHECK`](quorate_common::internal::call::CHECK).
+    pub fn check(&self, mut request: Reader<'_>) -> Result<Vec<u8>, Refusal> {
+        let key = self.key(request.u8()?)?;
+        if key.macs.is_none() {
+            return Err(Refusal::new(RefusalKind::Request, "this key has no MAC approvals"));
+        }
+        let digest = request.array()?;
+        let approvals = read_approvals(request, TAG_LEN)?;
+        Ok(self.judge(key, digest, &approvals).into_iter().map(u8::from).collect())
+    }
+
+    /// Answers [`ACT`](quorate_common::internal::call::ACT).
+    pub fn act(&self, mut request: Reader<'_>) -> Result<Vec<u8>, Refusal> {
+        let key = self.key(request.u8()?)?;
+        let Held::Whole(whole) = &key.held else {
+            return Err(Refusal::new(RefusalKind::Request, "this is not a common key"));
+        };
+        let input = Input::parse(&key.spec, request.bytes(Input::LIMIT)?)?;
+        let approvals = read_approvals(request, Layout::of(&key.spec).tag)?;
+
+        let verdicts = self.judge(key, input.digest(), &approvals);
+        let mut approving: Vec<MemberId> = approvals.iter().zip(&verdicts).filter(|(_, good)| **good).map(|(approval, _)| approval.0).collect();
+        approving.sort_unstable();
+        approving.dedup();
+        let mut opening: Vec<u8> = verdicts.into_iter().map(u8::from).collect();
+        if approving.len() < key.spec.quorum.get().into() {
+            opening.push(false.into());
+            return Ok(opening);
+        }
+
+        let results = parallel::map(&input.items(), |&item| Ok(whole.apply(item)?.map(Zeroizing::new)));
+        let results = results.into_iter().collect::<Result<Vec<_>, Refusal>>()?;
+        let len: usize = results.iter().map(|result| 5 + result.as_ref().map_or(0, |value| value.len())).sum();
+        let mut reply = Writer::with_capacity(opening.len() + 5 + len);
+        reply.raw(&opening).u8(true.into()).count(results.len());
+        for result in &results {
+            reply.u8(Flaw::code(result.as_ref().err().copied())).bytes(result.as_ref().map_or(&[], |value| value));
+        }
+        Ok(reply.finish())
+    }
+}
+
+fn read_approvals(mut request: Reader<'_>, len: usize) -> Result<Vec<Approval<'_>>, Refusal> {
+    let approvals = request.list(limits::MEMBERS, |r| Ok((r.member()?, r.raw(len)?)))?;
+    request.finish()?;
+    Ok(approvals)
+}

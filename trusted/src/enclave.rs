@@ -25,6 +25,16 @@ impl<P: Platform> Enclave<P> {
         Self { platform, opened: Once::new(), setup: Setup::new() }
     }
 
+    /// An enclave that already holds a dealer's secrets.
+    #[cfg(feature = "testing")]
+    pub fn dealt(platform: P, committee: Committee, secrets: Secrets) -> Result<Self, Refusal> {
+        Ok(Self {
+            platform,
+            opened: Once::initialized(Opened::new(committee, secrets)?),
+            setup: Setup::new(),
+        })
+    }
+
     /// Answers one call. No bytes make it panic.
     pub fn call(&self, request: &[u8]) -> Vec<u8> {
         call::reply(self.dispatch(request))
@@ -52,7 +62,10 @@ impl<P: Platform> Enclave<P> {
         let fresh = Opened::new(Committee::from_bytes(request.rest())?, secrets)?;
         let Secrets { fingerprint, member, .. } = self.opened.call_once(|| fresh).secrets;
         if (fingerprint, member) != identity {
-            return Err(Refusal::new(RefusalKind::State, "this enclave already holds other keys; start another"));
+            return Err(Refusal::new(
+                RefusalKind::State,
+                "this enclave already holds other keys; start another",
+            ));
         }
         Ok(member.get().to_be_bytes().into())
     }

@@ -18,7 +18,10 @@ pub struct MacKeys(Box<[Hmac<Sha256>]>);
 impl MacKeys {
     /// Derives them from the epoch's root, for the key at position `key`.
     pub fn new(root: &[u8; 32], committee: &Committee, key: u8) -> Self {
-        let start = Transcript::new("mac key").bytes(root).bytes(committee.fingerprint().as_bytes()).number(key.into());
+        let start = Transcript::new("mac key")
+            .bytes(root)
+            .bytes(committee.fingerprint().as_bytes())
+            .number(key.into());
         let block = |member: u16| zeroize::Zeroizing::new(start.clone().number(member.into()).wide());
         Self(committee.members().map(|member| Hmac::new((&*block(member.get())).into())).collect())
     }

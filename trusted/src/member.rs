@@ -42,22 +42,39 @@ type Approval<'a> = (MemberId, &'a [u8]);
 impl Opened {
     /// Joins unsealed secrets with their signed committee.
     pub fn new(committee: Committee, secrets: Secrets) -> Result<Self, Refusal> {
-        let position = committee.body().position(secrets.member).filter(|_| secrets.fingerprint == committee.fingerprint());
+        let position = committee
+            .body()
+            .position(secrets.member)
+            .filter(|_| secrets.fingerprint == committee.fingerprint());
         let position = position.ok_or_else(|| {
             Refusal::new(RefusalKind::Sealed, "the sealed state belongs to another committee or epoch; restore the committee.json that was written with it")
         })?;
         let keys = secrets.keys.iter().map(|_| Once::new()).collect();
-        Ok(Self { validity: SigningKey::from_seed(&secrets.validity).into(), committee, secrets, position, keys })
+        Ok(Self {
+            validity: SigningKey::from_seed(&secrets.validity).into(),
+            committee,
+            secrets,
+            position,
+            keys,
+        })
     }
 
     fn key(&self, index: u8) -> Result<&Key, Refusal> {
         let at = usize::from(index);
-        let (Some(cache), Some(record), Some(secret)) = (self.keys.get(at), self.committee.body().keys.get(at), self.secrets.keys.get(at)) else {
+        let (Some(cache), Some(record), Some(secret)) =
+            (self.keys.get(at), self.committee.body().keys.get(at), self.secrets.keys.get(at))
+        else {
             return Err(Refusal::new(RefusalKind::Request, "the committee has no such key"));
         };
         let expand = || {
-            let macs = (record.spec.approvals == Approvals::Mac).then(|| MacKeys::new(&self.secrets.mac, &self.committee, index));
-            Ok(Key { index, spec: record.spec.clone(), held: Held::new(record, self.position, secret)?, macs })
+            let macs = (record.spec.approvals == Approvals::Mac)
+                .then(|| MacKeys::new(&self.secrets.mac, &self.committee, index));
+            Ok(Key {
+                index,
+                spec: record.spec.clone(),
+                held: Held::new(record, self.position, secret)?,
+                macs,
+            })
         };
         cache.call_once(expand).as_ref().map_err(Clone::clone)
     }
@@ -102,7 +119,9 @@ impl Opened {
             None => check_signatures(&self.committee, &approvals.collect::<Vec<_>>(), Expect::Good),
             Some(macs) => {
                 let seat = |header: &Header| self.committee.body().position(header.member);
-                approvals.map(|(header, tag)| seat(&header).is_some_and(|seat| macs.holds(seat, &header, tag))).collect()
+                approvals
+                    .map(|(header, tag)| seat(&header).is_some_and(|seat| macs.holds(seat, &header, tag)))
+                    .collect()
             }
         }
     }
@@ -128,7 +147,12 @@ impl Opened {
         let approvals = read_approvals(request, Layout::of(&key.spec).tag)?;
 
         let verdicts = self.judge(key, input.digest(), &approvals);
-        let mut approving: Vec<MemberId> = approvals.iter().zip(&verdicts).filter(|(_, good)| **good).map(|(approval, _)| approval.0).collect();
+        let mut approving: Vec<MemberId> = approvals
+            .iter()
+            .zip(&verdicts)
+            .filter(|(_, good)| **good)
+            .map(|(approval, _)| approval.0)
+            .collect();
         approving.sort_unstable();
         approving.dedup();
         let mut opening: Vec<u8> = verdicts.into_iter().map(u8::from).collect();
@@ -139,11 +163,14 @@ impl Opened {
 
         let results = parallel::map(&input.items(), |&item| Ok(whole.apply(item)?.map(Zeroizing::new)));
         let results = results.into_iter().collect::<Result<Vec<_>, Refusal>>()?;
-        let len: usize = results.iter().map(|result| 5 + result.as_ref().map_or(0, |value| value.len())).sum();
+        let len: usize =
+            results.iter().map(|result| 5 + result.as_ref().map_or(0, |value| value.len())).sum();
         let mut reply = Writer::with_capacity(opening.len() + 5 + len);
         reply.raw(&opening).u8(true.into()).count(results.len());
         for result in &results {
-            reply.u8(Flaw::code(result.as_ref().err().copied())).bytes(result.as_ref().map_or(&[], |value| value));
+            reply
+                .u8(Flaw::code(result.as_ref().err().copied()))
+                .bytes(result.as_ref().map_or(&[], |value| value));
         }
         Ok(reply.finish())
     }

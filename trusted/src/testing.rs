@@ -17,8 +17,14 @@ pub use crate::state::Secrets;
 fn share_out<G: Group>(spec: &KeySpec, ids: &[MemberId], random: &mut Stream) -> (KeyRecord, Vec<Secret>) {
     let polynomial: Vec<G::Scalar> = (0..spec.quorum.get()).map(|_| random.scalar()).collect();
     let shares: Vec<G::Scalar> = ids.iter().map(|&id| evaluate(&polynomial, id)).collect();
-    let points = |scalars: &[G::Scalar]| scalars.iter().flat_map(|x| G::mul_base(x).to_bytes().as_ref().to_vec()).collect();
-    let record = KeyRecord { spec: spec.clone(), public: points(polynomial.get(..1).unwrap_or_default()), verification: points(&shares) };
+    let points = |scalars: &[G::Scalar]| {
+        scalars.iter().flat_map(|x| G::mul_base(x).to_bytes().as_ref().to_vec()).collect()
+    };
+    let record = KeyRecord {
+        spec: spec.clone(),
+        public: points(polynomial.get(..1).unwrap_or_default()),
+        verification: points(&shares),
+    };
     (record, shares.iter().map(|share| share.encode().into()).collect())
 }
 
@@ -40,7 +46,8 @@ pub fn deal(seed: u64, ids: &[MemberId], faults: u16, keys: &[KeySpec]) -> Resul
             Family::Bls | Family::BlsCoin => share_out::<G2>(spec, &ids, &mut random),
             Family::Hpke | Family::Hmac | Family::Suite => {
                 let seed = random.array();
-                let (public, verification) = (common_public_key(spec, &seed)?, KeyRecord::seed_commitment(&seed).into());
+                let (public, verification) =
+                    (common_public_key(spec, &seed)?, KeyRecord::seed_commitment(&seed).into());
                 (KeyRecord { spec: spec.clone(), public, verification }, alloc::vec![seed; ids.len()])
             }
         };
@@ -48,8 +55,13 @@ pub fn deal(seed: u64, ids: &[MemberId], faults: u16, keys: &[KeySpec]) -> Resul
         secrets.push(per_member);
     }
 
-    let people: Vec<(MemberId, SigningKey, Secret)> = ids.iter().map(|&id| (id, SigningKey::from_seed(&random.array()), random.array())).collect();
-    let seats = people.iter().map(|(id, operator, validity)| Seat { id: *id, operator: operator.public(), validity: SigningKey::from_seed(validity).public() });
+    let people: Vec<(MemberId, SigningKey, Secret)> =
+        ids.iter().map(|&id| (id, SigningKey::from_seed(&random.array()), random.array())).collect();
+    let seats = people.iter().map(|(id, operator, validity)| Seat {
+        id: *id,
+        operator: operator.public(),
+        validity: SigningKey::from_seed(validity).public(),
+    });
     let body = Body {
         name: "dealt-for-testing".into(),
         epoch: Epoch::FIRST,
@@ -62,7 +74,10 @@ pub fn deal(seed: u64, ids: &[MemberId], faults: u16, keys: &[KeySpec]) -> Resul
         keys: records,
     };
     let (fingerprint, mac) = (body.fingerprint(), random.array());
-    let endorsements = people.iter().map(|(id, operator, _)| (*id, operator.sign(&Body::endorsement(&fingerprint)))).collect();
+    let endorsements = people
+        .iter()
+        .map(|(id, operator, _)| (*id, operator.sign(&Body::endorsement(&fingerprint))))
+        .collect();
     let members = people.into_iter().enumerate().map(|(position, (member, _, validity))| {
         let keys = secrets.iter().filter_map(|key| key.get(position).cloned()).collect();
         Secrets { fingerprint, member, validity, mac: mac.clone(), keys }

@@ -3,8 +3,12 @@
 
 mod attestation;
 mod backend;
+mod member;
 pub mod setup;
 pub mod storage;
+#[cfg(feature = "testing")]
+pub mod testing;
 
 pub use backend::*;
+pub use member::Member;
 pub use quorate_common::*;

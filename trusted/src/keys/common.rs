@@ -1,5 +1,6 @@
 //! A whole key, which every enclave of the committee derives from the same seed.
 
+use alloc::boxed::Box;
 use alloc::vec::Vec;
 
 use hmac::{Hmac, KeyInit, Mac};
@@ -17,7 +18,7 @@ pub enum CommonKey {
     /// For decrypting.
     Hpke(hpke::SecretKey),
     /// For coins.
-    Hmac(Hmac<Sha512>),
+    Hmac(Box<Hmac<Sha512>>),
     /// For signing.
     Suite(Signer),
 }
@@ -32,7 +33,9 @@ impl CommonKey {
         let not_common = || Refusal::new(RefusalKind::Request, "this is not a common key");
         match spec.scheme.family() {
             Family::Hpke => Ok(Self::Hpke(hpke::SecretKey::from_seed(seed))),
-            Family::Hmac => Hmac::new_from_slice(seed).map(Self::Hmac).map_err(|_| not_common()),
+            Family::Hmac => {
+                Hmac::new_from_slice(seed).map(|key| Self::Hmac(key.into())).map_err(|_| not_common())
+            }
             Family::Suite => Signer::new(spec, seed).map(Self::Suite),
             Family::Tdh2 | Family::Prf | Family::Bls | Family::BlsCoin => Err(not_common()),
         }
@@ -41,7 +44,8 @@ impl CommonKey {
     /// `None` unless `seed` is the one that `record` commits to.
     pub(super) fn new(record: &KeyRecord, seed: &[u8; 32]) -> Result<Option<Self>, Refusal> {
         let key = Self::derive(&record.spec, seed)?;
-        Ok((record.verification == KeyRecord::seed_commitment(seed) && record.public == key.public()).then_some(key))
+        Ok((record.verification == KeyRecord::seed_commitment(seed) && record.public == key.public())
+            .then_some(key))
     }
 
     fn public(&self) -> Vec<u8> {
@@ -64,7 +68,7 @@ impl CommonKey {
             Self::Suite(signer) => Ok(signer.sign(item.data)?),
             // The number has a fixed length, so no two tosses run together.
             Self::Hmac(key) => {
-                let value = key.clone().chain_update(item.data).chain_update(item.label).finalize();
+                let value = Hmac::clone(key).chain_update(item.data).chain_update(item.label).finalize();
                 Ok(value.as_bytes().iter().take(32).copied().collect())
             }
         })

@@ -35,6 +35,11 @@ impl Held {
             }
             .map(Self::Share),
         };
-        held.ok_or_else(|| Refusal::new(RefusalKind::Sealed, alloc::format!("the sealed secret of key {} does not match the committee", spec.name)))
+        held.ok_or_else(|| {
+            Refusal::new(
+                RefusalKind::Sealed,
+                alloc::format!("the sealed secret of key {} does not match the committee", spec.name),
+            )
+        })
     }
 }

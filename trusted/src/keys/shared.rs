@@ -27,12 +27,22 @@ struct KeyShare<K: Threshold> {
 }
 
 /// `None` unless `secret` is the logarithm of `verification_key`.
-pub fn new<K: Threshold>(public: Arc<K>, spec: &KeySpec, verification_key: &[u8], secret: &[u8; 32]) -> Option<Box<dyn SharedKey>> {
+pub fn new<K: Threshold>(
+    public: Arc<K>,
+    spec: &KeySpec,
+    verification_key: &[u8],
+    secret: &[u8; 32],
+) -> Option<Box<dyn SharedKey>> {
     let secret = Zeroizing::new(Field::decode(secret)?);
     if <K::Point as SharePoint>::Key::mul_base(&secret).to_bytes().as_ref() != verification_key {
         return None;
     }
-    Some(Box::new(KeyShare { public, secret, verification_key: verification_key.into(), proves: Layout::of(spec).proof != 0 }))
+    Some(Box::new(KeyShare {
+        public,
+        secret,
+        verification_key: verification_key.into(),
+        proves: Layout::of(spec).proof != 0,
+    }))
 }
 
 impl<K: Threshold> SharedKey for KeyShare<K> {

@@ -24,8 +24,13 @@ impl Signer {
     pub fn new(spec: &KeySpec, seed: &[u8; 32]) -> Result<Self, Refusal> {
         match spec.scheme {
             Scheme::CommonSignature => Ok(Self::Ed25519(SigningKey::from_seed(seed).into())),
-            Scheme::CommonSignatureBls => Ok(Self::Bls(Zeroizing::new(Transcript::new("bls key").bytes(seed).scalar()))),
-            scheme => Err(Refusal::new(RefusalKind::Request, alloc::format!("this enclave was built without {scheme}"))),
+            Scheme::CommonSignatureBls => {
+                Ok(Self::Bls(Zeroizing::new(Transcript::new("bls key").bytes(seed).scalar())))
+            }
+            scheme => Err(Refusal::new(
+                RefusalKind::Request,
+                alloc::format!("this enclave was built without {scheme}"),
+            )),
         }
     }
 
@@ -41,7 +46,9 @@ impl Signer {
     pub fn sign(&self, message: &[u8]) -> Result<Vec<u8>, Refusal> {
         Ok(match self {
             Self::Ed25519(key) => key.sign(message).into(),
-            Self::Bls(secret) => (Use::Signature.hash(Item { label: &[], data: message }) * **secret).to_bytes().into(),
+            Self::Bls(secret) => {
+                (Use::Signature.hash(Item { label: &[], data: message }) * **secret).to_bytes().into()
+            }
         })
     }
 }

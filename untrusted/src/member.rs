@@ -1,0 +1,109 @@
+//! One member of a committee: its enclave, opened with its sealed keys.
+
+use std::fmt;
+use std::path::Path;
+use std::sync::Arc;
+
+use quorate_common::internal::call;
+use quorate_common::internal::link::Link;
+use quorate_common::{Committee, Error, Key, MemberId, Operation, RefusalKind, Result};
+
+use crate::backend::{Backend, Instance};
+use crate::storage;
+
+/// A member of a committee in one epoch, with its enclave running.
+///
+/// Clones are cheap and share the enclave, which any number of threads may use at once.
+///
+/// ```no_run
+/// use quorate::{Key, Member, Sign};
+///
+/// let member = Member::open("state/epoch-1")?;
+/// let votes: Key<Sign> = member.key("votes")?;
+/// let share = votes.request(b"block 7")?.share()?;
+/// # Ok::<(), quorate::Error>(())
+/// ```
+#[derive(Clone)]
+pub struct Member {
+    committee: Committee,
+    link: Arc<dyn Link>,
+}
+
+/// An enclave that holds a member's keys.
+pub(crate) struct Opened(pub MemberId, pub Arc<dyn Instance>);
+
+impl Link for Opened {
+    fn member(&self) -> MemberId {
+        self.0
+    }
+
+    fn call(&self, request: &[u8]) -> Result<Vec<u8>> {
+        self.1.call(request)
+    }
+}
+
+impl Member {
+    /// Opens the directory that set-up wrote for this member, on the software back end.
+    ///
+    /// **That back end hides nothing from its host.** For split and common keys, use
+    /// [`Member::open_with`] and an SGX image.
+    pub fn open(directory: impl AsRef<Path>) -> Result<Self> {
+        Self::open_with(directory, &Backend::software())
+    }
+
+    /// Opens the directory that set-up wrote for this member, on the back end that wrote it.
+    pub fn open_with(directory: impl AsRef<Path>, backend: &Backend) -> Result<Self> {
+        let directory = directory.as_ref();
+        let (committee, sealed) = storage::read_member(directory).map_err(|error| Error::Disk {
+            path: directory.display().to_string(),
+            problem: error.to_string(),
+        })?;
+        Self::from_sealed(committee, &sealed, backend).map_err(|error| match &error {
+            Error::Enclave(refusal) if refusal.kind == RefusalKind::Sealed => Error::File {
+                path: directory.join(storage::SEALED_FILE).display().to_string(),
+                cause: error.into(),
+            },
+            _ => error,
+        })
+    }
+
+    /// Opens sealed keys that the application has stored itself.
+    pub fn from_sealed(committee: Committee, sealed: &[u8], backend: &Backend) -> Result<Self> {
+        let instance = backend.start()?;
+        let mut request = call::start(call::OPEN, 0);
+        let reply = instance.call(request.bytes(sealed).raw(&committee.to_bytes()).as_bytes())?;
+        let id = call::payload(&reply)?.member()?;
+        Ok(Self::new(committee, Arc::new(Opened(id, instance))))
+    }
+
+    pub(crate) fn new(committee: Committee, link: Arc<dyn Link>) -> Self {
+        Self { committee, link }
+    }
+
+    /// Its id.
+    pub fn id(&self) -> MemberId {
+        self.link.member()
+    }
+
+    /// Its committee.
+    pub fn committee(&self) -> &Committee {
+        &self.committee
+    }
+
+    /// The key of this name, as a `Key<Sign>`, `Key<Decrypt>` or `Key<Coin>`.
+    pub fn key<O: Operation>(&self, name: &str) -> Result<Key<O>> {
+        self.committee.linked_key(name, Some(self.link.clone()))
+    }
+
+    /// Calls its enclave's byte interface.
+    #[doc(hidden)]
+    pub fn call(&self, request: &[u8]) -> Result<Vec<u8>> {
+        self.link.call(request)
+    }
+}
+
+impl fmt::Debug for Member {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Member").field("id", &self.id()).field("committee", &self.committee).finish()
+    }
+}

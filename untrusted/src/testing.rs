@@ -1,0 +1,176 @@
+//! Committees for tests: dealt from a seed, of any size, with enclaves that can be broken.
+//!
+//! **Anyone who knows the seed knows every key.** Real committees come from [`setup`](crate::setup).
+//!
+//! ```
+//! use quorate::testing::Dealer;
+//! use quorate::{KeySpec, MemberId, Progress, Quorum, Scheme, Sign};
+//!
+//! let votes = KeySpec::new("votes", Scheme::SplitSignature, Quorum::new(2)?);
+//! let dealer = Dealer::new(7, 1..=3, 1, &[votes])?;
+//! let culprit = MemberId::new(1)?;
+//!
+//! let mut collector = dealer.committee().key::<Sign>("votes")?.request(b"block")?.collector();
+//! for id in dealer.committee().members() {
+//!     let member = if id == culprit { dealer.broken_member(id)? } else { dealer.member(id)? };
+//!     collector.insert(member.key::<Sign>("votes")?.request(b"block")?.share()?)?;
+//! }
+//! let Progress::Done(done) = collector.poll()? else { panic!("two right shares are a quorum") };
+//! assert_eq!(done.faults[0].evidence.as_ref().unwrap().verify(dealer.committee())?, culprit);
+//! # Ok::<(), quorate::Error>(())
+//! ```
+
+use std::fmt;
+use std::sync::Arc;
+
+use quorate_common::internal::call;
+use quorate_common::internal::ed25519::SigningKey;
+use quorate_common::internal::group::{G1, Ristretto};
+use quorate_common::internal::input::Input;
+use quorate_common::internal::link::Link;
+use quorate_common::internal::schemes::SharePoint;
+use quorate_common::internal::share::{Header, Layout};
+use quorate_common::internal::wire::Reader;
+use quorate_common::{Committee, Error, KeySpec, MemberId, Result, Share, Variant};
+use quorate_trusted::Enclave;
+use quorate_trusted::testing::{Secrets, deal};
+
+use crate::Member;
+use crate::backend::Software;
+use crate::member::Opened;
+
+/// Makes a committee's keys in one place, and keeps them all.
+#[derive(Clone)]
+pub struct Dealer {
+    committee: Committee,
+    secrets: Arc<[Secrets]>,
+}
+
+impl Dealer {
+    /// Deals `keys` to the members with these ids. The same arguments give the same committee.
+    pub fn new(seed: u64, ids: impl IntoIterator<Item = u16>, faults: u16, keys: &[KeySpec]) -> Result<Self> {
+        let ids: Vec<MemberId> = ids.into_iter().map(MemberId::new).collect::<Result<_>>()?;
+        let (committee, secrets) = deal(seed, &ids, faults, keys)?;
+        Ok(Self { committee, secrets: secrets.into() })
+    }
+
+    /// The committee.
+    pub fn committee(&self) -> &Committee {
+        &self.committee
+    }
+
+    #[doc(hidden)]
+    pub fn secrets(&self, id: MemberId) -> Result<&Secrets> {
+        let secrets = self.committee.body().position(id).and_then(|position| self.secrets.get(position));
+        secrets.ok_or_else(|| Error::invalid("member id", format!("{id} is not in the committee")))
+    }
+
+    fn enclave(&self, id: MemberId) -> Result<Opened> {
+        Ok(Opened(id, Arc::new(Enclave::dealt(Software, self.committee.clone(), self.secrets(id)?.clone())?)))
+    }
+
+    /// An honest member, on the software back end.
+    pub fn member(&self, id: MemberId) -> Result<Member> {
+        Ok(Member::new(self.committee.clone(), Arc::new(self.enclave(id)?)))
+    }
+
+    /// A member whose enclave is broken: its standard and split shares are wrong, and the split ones
+    /// validly signed. Its approvals are unchanged, since an approval cannot be wrong.
+    pub fn broken_member(&self, id: MemberId) -> Result<Member> {
+        Ok(Member::new(self.committee.clone(), Arc::new(Broken(self.enclave(id)?, self.clone()))))
+    }
+
+    /// A member's keys, sealed for [`Member::from_sealed`] on the software back end.
+    pub fn sealed(&self, id: MemberId) -> Result<Vec<u8>> {
+        Ok(self.secrets(id)?.seal(&Software)?)
+    }
+
+    /// What a faulty host with an intact enclave can make of `share`: one that is well formed but
+    /// wrong, and whose proof, signature or MAC no longer holds.
+    pub fn forge(&self, share: &Share) -> Result<Share> {
+        let mut bytes = share.to_bytes();
+        let body = bytes.len() - share.body().len();
+        spoil(self.spec(share.header().key)?, share.member(), bytes.get_mut(body..).unwrap_or_default());
+        Share::from_bytes(&bytes)
+    }
+
+    /// Replaces the validity signature that ends `body`, as a broken enclave can.
+    #[doc(hidden)]
+    pub fn vouch(&self, header: &Header, body: &mut [u8]) -> Result<()> {
+        let (content, signature) =
+            body.split_last_chunk_mut().ok_or_else(|| Error::invalid("share", "it has no signature"))?;
+        *signature =
+            SigningKey::from_seed(&self.secrets(header.member)?.validity).sign(&header.vouching_for(content));
+        Ok(())
+    }
+
+    fn spec(&self, index: u8) -> Result<&KeySpec> {
+        self.committee
+            .keys()
+            .nth(index.into())
+            .ok_or_else(|| Error::invalid("key", "the committee has none at this position"))
+    }
+}
+
+/// Moves a body's first point by an amount that differs for each member, or else damages its tag.
+fn spoil(spec: &KeySpec, member: MemberId, body: &mut [u8]) {
+    fn shift<P: SharePoint>(member: MemberId, body: &mut [u8]) -> Option<()> {
+        let bytes = body.get_mut(..P::WIDTH)?;
+        let wrong = P::read(bytes)? + P::hash(b"quorate testing", &member.get().to_be_bytes());
+        bytes.copy_from_slice(wrong.write().as_ref());
+        Some(())
+    }
+    let layout = Layout::of(spec);
+    let shifted = match layout.point {
+        _ if body.len() <= layout.tag => None,
+        G1::WIDTH => shift::<G1>(member, body),
+        _ => shift::<Ristretto>(member, body),
+    };
+    if let (None, Some(byte)) = (shifted, body.iter_mut().nth_back(31)) {
+        *byte ^= 1;
+    }
+}
+
+struct Broken(Opened, Dealer);
+
+impl Link for Broken {
+    fn member(&self) -> MemberId {
+        self.0.member()
+    }
+
+    fn call(&self, request: &[u8]) -> Result<Vec<u8>> {
+        let (Self(enclave, dealer), mut request_fields) = (self, Reader::new("call", request));
+        let mut reply = enclave.call(request)?;
+        if request_fields.u8()? != call::SHARE {
+            return Ok(reply);
+        }
+        let index = request_fields.u8()?;
+        let spec = dealer.spec(index)?;
+        if spec.scheme.variant() == Variant::Common {
+            return Ok(reply);
+        }
+        // The flaws, the bases, and then the body if there is one.
+        let mut fields = call::payload(&reply)?;
+        let (_, bases) = (fields.bytes(call::MAX_MESSAGE)?, fields.bytes(call::MAX_MESSAGE)?);
+        if bases.is_empty() || !fields.flag()? {
+            return Ok(reply);
+        }
+        let start = reply.len() - fields.bytes(call::MAX_MESSAGE)?.len();
+        let body = reply.get_mut(start..).unwrap_or_default();
+        spoil(spec, self.member(), body);
+        if spec.scheme.variant() == Variant::Split {
+            let input = Input::parse(spec, request_fields.bytes(Input::LIMIT)?)?;
+            dealer.vouch(
+                &Header::new(&dealer.committee, index, spec.scheme, self.member(), input.digest()),
+                body,
+            )?;
+        }
+        Ok(reply)
+    }
+}
+
+impl fmt::Debug for Dealer {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_tuple("Dealer").field(&self.committee).finish()
+    }
+}

@@ -54,6 +54,13 @@ impl Dealer {
         Ok(Self { committee, secrets: secrets.into() })
     }
 
+    /// Takes over a committee that set-up made on the software back end, from all its members'
+    /// sealed keys.
+    pub fn from_sealed<'a>(committee: Committee, sealed: impl IntoIterator<Item = &'a [u8]>) -> Result<Self> {
+        let secrets = sealed.into_iter().map(|sealed| Secrets::unseal(&Software, sealed));
+        Ok(Self { committee, secrets: secrets.collect::<Result<_, _>>()? })
+    }
+
     /// The committee.
     pub fn committee(&self) -> &Committee {
         &self.committee
@@ -61,7 +68,7 @@ impl Dealer {
 
     #[doc(hidden)]
     pub fn secrets(&self, id: MemberId) -> Result<&Secrets> {
-        let secrets = self.committee.body().position(id).and_then(|position| self.secrets.get(position));
+        let secrets = self.secrets.iter().find(|secrets| secrets.member == id);
         secrets.ok_or_else(|| Error::invalid("member id", format!("{id} is not in the committee")))
     }
 

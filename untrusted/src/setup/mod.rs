@@ -1,1 +1,38 @@
-//! Set-up and handover.
+//! Making a committee with no dealer, and handing its keys over to the next one.
+//!
+//! The operators agree on a [`Roster`]. Each then runs a [`Session`], a state machine with no I/O
+//! and no clock, and carries its messages over any network. [`local`] runs all members in this
+//! process:
+//!
+//! ```
+//! use quorate::{Backend, KeySpec, Quorum, Scheme, setup};
+//!
+//! let votes = KeySpec::new("votes", Scheme::SplitSignature, Quorum::new(3)?);
+//! let made = setup::local(4, 1, &[votes], &Backend::software())?;
+//! assert_eq!(made.committee.members().len(), 4);
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
+//!
+//! Members agree as long as at most `t` are faulty and every honest member's messages meet the
+//! deadlines. On a slower network no secret is revealed, but a run may fail, or, if `n <= 3t`, end
+//! in two committees: operators compare the fingerprint before they use the keys.
+
+mod broadcast;
+mod bundle;
+mod changes;
+mod enclave;
+mod error;
+mod event;
+mod exchange;
+mod identity;
+mod local;
+mod protocol;
+mod session;
+
+pub use changes::{Change, Consent, changes};
+pub use error::SetupError;
+pub use event::{Event, Reason, Step};
+pub use identity::Identity;
+pub use local::{Local, LocalMember, local, run};
+pub use quorate_common::setup::{Draft, Field, HandoverError, Policy, Problem, Roster, RosterError};
+pub use session::{Outcome, Output, Previous, Session};

@@ -1,0 +1,196 @@
+//! What a roster asks for, given the committee before it: which secrets are shared, and by whom.
+
+use alloc::vec::Vec;
+
+use super::pedersen::Curve;
+use super::{HandoverError, Roster};
+use crate::committee::{Body, KeyRecord, Seat};
+use crate::scheme::Family;
+use crate::{Epoch, KeySpec, MemberId, Result, Variant, limits};
+
+/// The most commitments in all deals together. An enclave holds them until the dealers are fixed,
+/// and this many fill 64 MiB.
+const COMMITMENTS: usize = 400_000;
+
+/// The two kinds of deal. A member who stays through a handover makes one of each.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Role {
+    /// A new enclave shares random secrets, of which the new keys are the sums.
+    Fresh = 0,
+    /// An old enclave shares its own shares of the carried keys.
+    Carried = 1,
+}
+
+impl Role {
+    /// The role that a byte's flag stands for.
+    pub fn from_flag(carried: bool) -> Self {
+        if carried { Self::Carried } else { Self::Fresh }
+    }
+}
+
+/// One secret that a deal shares.
+#[derive(Clone, Copy, Debug)]
+pub struct Lane {
+    /// Its position among the roster's keys, or none for the common secret.
+    pub key: Option<usize>,
+    /// If it is carried over, its position among the old committee's keys.
+    pub old: Option<usize>,
+    /// How many coefficients its polynomial has.
+    pub quorum: usize,
+    bls: bool,
+}
+
+/// A roster that fits its previous committee.
+pub struct Plan {
+    /// The roster.
+    pub roster: Roster,
+    /// The previous committee.
+    pub old: Option<Body>,
+    lanes: Vec<Lane>,
+}
+
+impl Plan {
+    /// Refuses a handover that no operator may authorize. Old enclaves run this too.
+    pub fn new(roster: Roster, old: Option<Body>) -> Result<Self, HandoverError> {
+        let mut plan = Self { roster, old, lanes: Vec::new() };
+        match (plan.roster.previous(), &plan.old) {
+            (None, None) => {}
+            (Some(_), None) => return Err(HandoverError::NeedsPrevious),
+            (None, Some(old)) => return Err(HandoverError::NoPrevious(old.fingerprint())),
+            (Some(expected), Some(old)) => {
+                let found = old.fingerprint();
+                if found != expected {
+                    return Err(HandoverError::OtherCommittee { expected, found });
+                }
+                plan.check_keys(old)?;
+                plan.check_members(old)?;
+            }
+        }
+        let common = Lane { key: None, old: None, quorum: plan.honest(), bls: false };
+        let keys = plan.roster.keys().iter().enumerate();
+        let shared =
+            keys.filter(|(_, spec)| spec.scheme.variant() != Variant::Common).map(|(key, spec)| Lane {
+                key: Some(key),
+                old: plan.carried(spec).map(|(position, _)| position),
+                quorum: spec.quorum.count(),
+                bls: matches!(spec.scheme.family(), Family::Bls | Family::BlsCoin),
+            });
+        plan.lanes = core::iter::once(common).chain(shared).collect();
+        Ok(plan)
+    }
+
+    fn check_keys(&self, old: &Body) -> Result<(), HandoverError> {
+        let new = self.roster.policy().kind();
+        if new < old.enclave {
+            return Err(HandoverError::WeakerPolicy { old: old.enclave, new });
+        }
+        let is_new = |name: &&_| old.keys.iter().all(|key| key.spec.name != **name);
+        if let Some(name) = self.roster.rotate().iter().find(is_new) {
+            return Err(HandoverError::NothingToRotate(name.clone()));
+        }
+        for spec in self.roster.keys() {
+            let Some((_, KeyRecord { spec: was, .. })) = self.carried(spec) else { continue };
+            let key = spec.name.clone();
+            if was.scheme != spec.scheme {
+                return Err(HandoverError::OtherScheme { key, old: was.scheme, new: spec.scheme });
+            }
+            if was.digests != spec.digests {
+                return Err(HandoverError::OtherInput(key));
+            }
+        }
+        Ok(())
+    }
+
+    fn check_members(&self, old: &Body) -> Result<(), HandoverError> {
+        if let Some(&id) = self.roster.leaving().iter().find(|&&id| old.position(id).is_none()) {
+            return Err(HandoverError::NotAMember(id));
+        }
+        for &(new, operator) in self.roster.members() {
+            if let Some(seat) = old.members.iter().find(|seat| seat.operator == operator && seat.id != new) {
+                return Err(HandoverError::OtherId { old: seat.id, new });
+            }
+        }
+        let (have, need) = (self.old_seats().count(), self.old_honest());
+        if have < need {
+            return Err(HandoverError::TooFewOldMembers { have, need });
+        }
+        Ok(())
+    }
+
+    /// Refuses a roster whose deals would not fit into an enclave.
+    pub fn check_size(&self) -> Result<()> {
+        let (new, old) = (self.roster.members().len(), self.old.as_ref().map_or(0, |old| old.members.len()));
+        let total = self.lanes.iter().map(|lane| lane.quorum * if lane.old.is_some() { old } else { new });
+        limits::check("commitments (members times the sum of the quorums)", total.sum(), COMMITMENTS)
+    }
+
+    /// The epoch that this run makes.
+    pub fn epoch(&self) -> Result<Epoch> {
+        self.old.as_ref().map_or(Ok(Epoch::FIRST), |old| old.epoch.next())
+    }
+
+    /// The new committee's `n-t`.
+    pub fn honest(&self) -> usize {
+        self.roster.members().len() - usize::from(self.roster.faults())
+    }
+
+    /// The old committee's `n-t`.
+    pub fn old_honest(&self) -> usize {
+        self.old.as_ref().map_or(0, |old| old.size().saturating_sub(old.faults.into()))
+    }
+
+    /// The fewest members that may remain.
+    pub fn fewest(&self) -> usize {
+        self.roster.members().len() - usize::from(self.roster.absent())
+    }
+
+    /// The old members who take part. An id that the roster gives to another operator is a new member's.
+    pub fn old_seats(&self) -> impl Iterator<Item = &Seat> {
+        self.old.iter().flat_map(|old| &old.members).filter(|seat| {
+            self.roster.operator(seat.id) == Some(seat.operator)
+                || self.roster.leaving().binary_search(&seat.id).is_ok()
+        })
+    }
+
+    /// An old member's operator key.
+    pub fn old_operator(&self, member: MemberId) -> Option<[u8; 32]> {
+        let old = self.old.as_ref()?;
+        Some(old.members.get(old.position(member)?)?.operator)
+    }
+
+    /// The old key that `spec` carries over, and its position.
+    pub fn carried(&self, spec: &KeySpec) -> Option<(usize, &KeyRecord)> {
+        let old = self.old.as_ref().filter(|_| !self.roster.rotate().contains(&spec.name))?;
+        old.keys.iter().enumerate().find(|(_, key)| key.spec.name == spec.name)
+    }
+
+    /// The old keys that are carried over, with their positions, by rising name.
+    pub fn carried_keys(&self) -> impl Iterator<Item = (usize, &KeyRecord)> {
+        self.roster.keys().iter().filter_map(|spec| self.carried(spec))
+    }
+
+    /// The common keys among those.
+    pub fn carried_seeds(&self) -> impl Iterator<Item = (usize, &KeyRecord)> {
+        self.carried_keys().filter(|(_, key)| key.spec.scheme.variant() == Variant::Common)
+    }
+
+    /// How many resharings the carried keys need. One enclave holds the whole of a common key.
+    pub fn resharers_needed(&self) -> usize {
+        let need =
+            |spec: &KeySpec| if spec.scheme.variant() == Variant::Common { 1 } else { spec.quorum.count() };
+        self.carried_keys().map(|(_, key)| need(&key.spec)).max().unwrap_or(0)
+    }
+
+    /// The secrets on curve `C` that a deal in `role` shares, in the deal's order.
+    pub fn lanes<C: Curve>(&self, role: Role) -> impl Iterator<Item = &Lane> + Clone {
+        self.lanes
+            .iter()
+            .filter(move |lane| lane.bls == C::BLS && Role::from_flag(lane.old.is_some()) == role)
+    }
+
+    /// The encoding of old member `dealer`'s verification key for a carried lane.
+    pub fn old_verification_key(&self, lane: &Lane, dealer: MemberId) -> Option<&[u8]> {
+        let old = self.old.as_ref()?;
+        old.keys.get(lane.old?)?.verification_key(old.position(dealer)?)
+    }
+}

@@ -1,0 +1,96 @@
+//! What counts as an enclave.
+
+use alloc::string::String;
+use alloc::vec::Vec;
+
+use super::Problem;
+use crate::wire::{Reader, Writer};
+use crate::{EnclaveKind, Result, limits};
+
+const MEASUREMENTS: usize = 64;
+const STATUSES: usize = 16;
+const COLLATERAL: usize = 1 << 20;
+
+/// The evidence that a member's enclave must show. Weaker evidence never passes a stronger policy.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Policy {
+    /// None. The software back end hides nothing from its host.
+    Software,
+    /// A report from Intel's SGX simulator, which anyone can forge.
+    Simulation {
+        /// The images allowed. If there are none, any image is.
+        measurements: Vec<[u8; 32]>,
+    },
+    /// A DCAP quote from SGX hardware. A debug enclave never passes.
+    Dcap {
+        /// The images allowed: at least one.
+        measurements: Vec<[u8; 32]>,
+        /// The TCB statuses accepted, by Intel's names.
+        tcb_statuses: Vec<String>,
+        /// Intel's collateral, as JSON. The roster's id covers these very bytes, so that every
+        /// operator reaches one verdict on a quote.
+        collateral: Vec<u8>,
+    },
+}
+
+fn as_set<T: Ord>(list: &mut Vec<T>, what: &'static str, limit: usize) -> Result<(), Problem> {
+    list.sort_unstable();
+    list.dedup();
+    Ok(limits::check(what, list.len(), limit)?)
+}
+
+impl Policy {
+    /// The weakest kind of enclave that passes.
+    pub fn kind(&self) -> EnclaveKind {
+        match self {
+            Self::Software => EnclaveKind::Software,
+            Self::Simulation { .. } => EnclaveKind::Simulation,
+            Self::Dcap { .. } => EnclaveKind::Dcap,
+        }
+    }
+
+    /// Checks the limits, and sorts the lists, whose order means nothing.
+    pub(super) fn normalize(&mut self) -> Result<(), Problem> {
+        match self {
+            Self::Software => Ok(()),
+            Self::Simulation { measurements } => as_set(measurements, "measurements", MEASUREMENTS),
+            Self::Dcap { measurements, .. } if measurements.is_empty() => Err(Problem::NoMeasurement),
+            Self::Dcap { measurements, tcb_statuses, collateral } => {
+                as_set(measurements, "measurements", MEASUREMENTS)?;
+                as_set(tcb_statuses, "TCB statuses", STATUSES)?;
+                for status in tcb_statuses {
+                    limits::check("bytes in a TCB status", status.len(), limits::NAME)?;
+                }
+                Ok(limits::check("bytes of collateral", collateral.len(), COLLATERAL)?)
+            }
+        }
+    }
+
+    pub(super) fn write(&self, out: &mut Writer) {
+        out.u8(self.kind().code());
+        if let Self::Simulation { measurements } | Self::Dcap { measurements, .. } = self {
+            out.count(measurements.len()).raw(measurements.as_flattened());
+        }
+        if let Self::Dcap { tcb_statuses, collateral, .. } = self {
+            out.count(tcb_statuses.len());
+            for status in tcb_statuses {
+                out.bytes(status.as_bytes());
+            }
+            out.bytes(collateral);
+        }
+    }
+
+    pub(super) fn read(reader: &mut Reader<'_>) -> Result<Self> {
+        let measurements = |reader: &mut Reader<'_>| reader.list(MEASUREMENTS, |r| Ok(*r.array()?));
+        Ok(match EnclaveKind::from_code(reader.u8()?)? {
+            EnclaveKind::Software => Self::Software,
+            EnclaveKind::Simulation => Self::Simulation { measurements: measurements(reader)? },
+            EnclaveKind::Dcap => Self::Dcap {
+                measurements: measurements(reader)?,
+                tcb_statuses: reader.list(STATUSES, |r| Ok(r.text(limits::NAME)?.into()))?,
+                collateral: reader.bytes(COLLATERAL)?.into(),
+            },
+        })
+    }
+}

@@ -1,0 +1,181 @@
+//! Why a roster cannot be run.
+
+use alloc::string::String;
+
+use crate::{EnclaveKind, Error, Fingerprint, MemberId, Scheme};
+
+/// A [`Draft`](super::Draft) that is no roster.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[error("{problem}")]
+#[non_exhaustive]
+pub struct RosterError {
+    /// Where the problem is.
+    pub field: Field,
+    /// What it is.
+    pub problem: Problem,
+}
+
+/// A place in a [`Draft`](super::Draft). An index counts in the draft's own list, from 0.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Field {
+    /// The name.
+    Name,
+    /// The number of faults.
+    Faults,
+    /// How many members may be left out.
+    Absent,
+    /// The start time.
+    Start,
+    /// The length of a round.
+    Round,
+    /// The policy.
+    Attestation,
+    /// The previous committee.
+    Previous,
+    /// The members, as a whole.
+    Members,
+    /// One member's id.
+    Member(usize),
+    /// One member's operator key.
+    Operator(usize),
+    /// One leaving member.
+    Leaving(usize),
+    /// The keys, as a whole.
+    Keys,
+    /// One key's name or settings.
+    Key(usize),
+    /// One key's quorum.
+    Quorum(usize),
+    /// One name among the keys to rotate.
+    Rotate(usize),
+}
+
+/// What is wrong with a [`Field`].
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[non_exhaustive]
+pub enum Problem {
+    /// The name is empty, too long, or not printable.
+    #[error("the name must be 1 to 64 bytes long, with no control characters")]
+    Name,
+    /// There is no member.
+    #[error("the roster has no members; list at least one")]
+    NoMembers,
+    /// There is no key.
+    #[error("the roster has no keys; list at least one")]
+    NoKeys,
+    /// `t >= n/2`.
+    #[error(
+        "faults = {faults} needs at least {} members, and there are {members}; lower it or add members",
+        2 * usize::from(*faults) + 1
+    )]
+    TooManyFaults {
+        /// `t`.
+        faults: u16,
+        /// `n`.
+        members: usize,
+    },
+    /// More members may be left out than may be faulty.
+    #[error("absent = {absent} is above faults = {faults}, and a member who is left out counts as faulty")]
+    TooManyAbsent {
+        /// How many may be left out.
+        absent: u16,
+        /// `t`.
+        faults: u16,
+    },
+    /// The start is not a plausible time.
+    #[error("the start must be before the year 10000")]
+    Start,
+    /// A round is not a plausible length.
+    #[error("a round must last from one millisecond to one day")]
+    Round,
+    /// A `dcap` policy allows no image.
+    #[error("a dcap policy needs the measurement of at least one enclave image")]
+    NoMeasurement,
+    /// Two entries have one id.
+    #[error("id {0} is listed twice; each member, staying or leaving, needs an id of its own")]
+    RepeatedId(MemberId),
+    /// Two members have one operator key.
+    #[error("this operator key is also member {0}'s; each member needs an identity of its own")]
+    RepeatedOperator(MemberId),
+    /// An operator key is no Ed25519 key of prime order.
+    #[error("this is not an Ed25519 public key; ask its operator to send it again")]
+    Operator,
+    /// Two keys have one name.
+    #[error("there are two keys named {0}; rename one")]
+    RepeatedKey(String),
+    /// A key to rotate is not among the keys.
+    #[error("there is no key named {0:?} to rotate")]
+    NothingToRotate(String),
+    /// A roster with no previous committee has leaving members, or keys to rotate.
+    #[error(
+        "only a handover has leaving members and rotated keys; name the previous committee, or remove this"
+    )]
+    NoHandover,
+    /// A limit, or a key's settings.
+    #[error(transparent)]
+    Invalid(#[from] Error),
+}
+
+/// A roster that does not fit the committee that it is to follow.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[non_exhaustive]
+pub enum HandoverError {
+    /// A handover's roster was given to set-up.
+    #[error("this roster names a previous committee; run a handover from that committee")]
+    NeedsPrevious,
+    /// A set-up's roster was given to a handover.
+    #[error("this roster names no previous committee; to hand over, set previous to {0}")]
+    NoPrevious(Fingerprint),
+    /// The roster follows another committee.
+    #[error("the roster follows committee {expected}, but the committee given is {found}")]
+    OtherCommittee {
+        /// The roster's.
+        expected: Fingerprint,
+        /// The one given.
+        found: Fingerprint,
+    },
+    /// Keys would move to a weaker kind of enclave.
+    #[error("the old committee's policy is {old}, and its keys never move to the weaker {new}")]
+    WeakerPolicy {
+        /// The old committee's kind.
+        old: EnclaveKind,
+        /// The roster's.
+        new: EnclaveKind,
+    },
+    /// A carried key would change its scheme.
+    #[error("key {key} is a {old} key, and cannot be carried over as {new}; keep its scheme, or rotate it")]
+    OtherScheme {
+        /// Its name.
+        key: String,
+        /// Its scheme now.
+        old: Scheme,
+        /// Its scheme in the roster.
+        new: Scheme,
+    },
+    /// A carried key would change between signing messages and signing digests.
+    #[error("key {0} cannot change between signing messages and digests; keep its setting, or rotate it")]
+    OtherInput(String),
+    /// A key to rotate is new.
+    #[error("key {0} is to be rotated, but the old committee has none of that name; check the spelling")]
+    NothingToRotate(String),
+    /// A leaving member was never there.
+    #[error("member {0} is listed as leaving, but holds no keys in the old committee; remove that entry")]
+    NotAMember(MemberId),
+    /// An old operator comes back under another id.
+    #[error("member {new} has the operator key of old member {old}; an operator who stays keeps its id")]
+    OtherId {
+        /// Its id in the old committee.
+        old: MemberId,
+        /// Its id in the roster.
+        new: MemberId,
+    },
+    /// The roster lists too few old members for the handover ever to finish.
+    #[error("the roster lists {have} of the old operators, and n-t = {need} must sign; list more as leaving")]
+    TooFewOldMembers {
+        /// Those who stay or are listed as leaving.
+        have: usize,
+        /// The old committee's `n-t`.
+        need: usize,
+    },
+}

@@ -1,0 +1,115 @@
+//! Why a run did not start, or did not finish.
+
+use quorate_common::{Error, MemberId};
+
+use super::{Change, HandoverError, Reason, RosterError, Step};
+
+const AGAIN: &str = "try again with a new start time";
+
+/// Why a run did not start, or did not finish. A failed run leaves any old epoch as it was.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[non_exhaustive]
+pub enum SetupError {
+    /// The arguments of [`local`](super::local) make no roster.
+    #[error(transparent)]
+    Roster(#[from] RosterError),
+    /// The roster does not fit the previous committee.
+    #[error(transparent)]
+    Handover(#[from] HandoverError),
+    /// The identity is that of no member, staying or leaving.
+    #[error(
+        "this identity's key is not among the roster's operators; use the identity that the roster lists"
+    )]
+    NotInRoster,
+    /// The old keys are not this operator's.
+    #[error(
+        "the old keys are member {0}'s, but the identity is not that member's operator; use the two that belong together"
+    )]
+    OtherMember(MemberId),
+    /// This build or back end cannot run the roster, for this cause.
+    #[error("this roster cannot be run here: {0}")]
+    Unfit(String),
+    /// The handover makes a change that this operator has not consented to.
+    #[error("the handover needs this operator's consent, and nothing was signed: {0}")]
+    NeedsConsent(Change),
+    /// The others go on without this member.
+    #[error("this member is left out, and has no keys: {0}; it can join through a handover")]
+    LeftOut(Reason),
+    /// More members are left out than the roster allows.
+    #[error(
+        "the roster lets {allowed} members be absent, and more are left out ({}); mend that or raise `absent`, and {AGAIN}",
+        list(left_out)
+    )]
+    TooManyLeftOut {
+        /// Who, and why.
+        left_out: Vec<(MemberId, Reason)>,
+        /// The roster's `absent`.
+        allowed: u16,
+    },
+    /// Fewer than the old `n-t` operators signed the new roster and enclaves.
+    #[error(
+        "{have} old operators authorized the handover, and n-t = {need} must; bring more of them in, and {AGAIN}"
+    )]
+    NotAuthorized {
+        /// Those whose signatures arrived.
+        have: usize,
+        /// The old `n-t`.
+        need: usize,
+    },
+    /// Too few old enclaves reshared the carried keys.
+    #[error(
+        "{have} old members reshared their keys, and the carried keys need {need}; have more of them open their old epoch, and {AGAIN}"
+    )]
+    TooFewResharings {
+        /// The good resharings.
+        have: usize,
+        /// The largest old quorum among the carried keys.
+        need: usize,
+    },
+    /// Too few members kept up, so more than `t` are faulty or the network is too slow.
+    #[error(
+        "{have} members agreed with this one in time while {step}, and {need} must; if the others finished, get their committee file, or else lengthen `round` and {AGAIN}"
+    )]
+    TooFew {
+        /// When.
+        step: Step,
+        /// How many did.
+        have: usize,
+        /// How many must.
+        need: usize,
+    },
+    /// This member's own messages missed the others' deadlines.
+    #[error(
+        "this member's message reached the others too late while {0}; check its clock and its network, then join through a handover or {AGAIN}"
+    )]
+    TooLate(Step),
+    /// This member's enclave failed, or refused a step.
+    #[error(transparent)]
+    Enclave(#[from] Error),
+}
+
+fn list(left_out: &[(MemberId, Reason)]) -> String {
+    const SHOWN: usize = 8;
+    let mut parts: Vec<_> =
+        left_out.iter().take(SHOWN).map(|(id, reason)| format!("member {id}: {reason}")).collect();
+    if left_out.len() > SHOWN {
+        parts.push(format!("{} more", left_out.len() - SHOWN));
+    }
+    parts.join("; ")
+}
+
+impl SetupError {
+    /// Whether the arguments were wrong, and nothing was signed. Otherwise the run did not finish.
+    pub fn is_usage(&self) -> bool {
+        use SetupError::*;
+        matches!(self, Roster(_) | Handover(_) | NotInRoster | OtherMember(_) | Unfit(_) | NeedsConsent(_))
+    }
+
+    pub(super) fn unfit(cause: impl ToString) -> Self {
+        Self::Unfit(cause.to_string())
+    }
+
+    pub(super) fn require(step: Step, have: usize, need: usize) -> Result<(), Self> {
+        if have < need { Err(Self::TooFew { step, have, need }) } else { Ok(()) }
+    }
+}

@@ -1,0 +1,44 @@
+//! An operator's signing key.
+
+use std::fmt;
+use std::sync::Arc;
+
+use quorate_common::internal::ed25519::SigningKey;
+use quorate_common::{Error, Result};
+use zeroize::Zeroizing;
+
+/// An operator's Ed25519 key. The host holds it, and signs set-up's messages and the committee file.
+///
+/// All that it signs here is a 64-byte hash under a domain of Quorate's, so the same key can serve
+/// in TLS 1.3, whose signed messages are longer. Clones share one copy, which is wiped with the last.
+#[derive(Clone)]
+pub struct Identity(Arc<SigningKey>);
+
+impl Identity {
+    /// The key whose private half, in the sense of RFC 8032, is `seed`.
+    pub fn from_seed(seed: &[u8; 32]) -> Self {
+        Self(Arc::new(SigningKey::from_seed(seed)))
+    }
+
+    pub(super) fn random() -> Result<Self> {
+        let mut seed = Zeroizing::new([0; 32]);
+        getrandom::fill(seed.as_mut())
+            .map_err(|error| Error::Backend(format!("the system gave no randomness: {error}")))?;
+        Ok(Self::from_seed(&seed))
+    }
+
+    /// The public key, as a roster lists it.
+    pub fn public_key(&self) -> [u8; 32] {
+        self.0.public()
+    }
+
+    pub(super) fn sign(&self, statement: &[u8; 64]) -> [u8; 64] {
+        self.0.sign(statement)
+    }
+}
+
+impl fmt::Debug for Identity {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "Identity({})", hex::encode(self.public_key()))
+    }
+}

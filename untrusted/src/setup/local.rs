@@ -1,0 +1,134 @@
+//! A driver that runs every member's session in this process.
+
+use std::collections::BTreeMap;
+use std::fmt;
+use std::time::{Duration, SystemTime, UNIX_EPOCH};
+
+use quorate_common::{Committee, KeySpec, MemberId};
+
+use super::{Draft, Identity, Output, Roster, Session, SetupError};
+use crate::Backend;
+
+/// A committee that was made in one process.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Local {
+    /// The committee.
+    pub committee: Committee,
+    /// Its members, by rising id.
+    pub members: Vec<LocalMember>,
+    /// How many rounds the run had.
+    pub rounds: u32,
+    /// The bytes of all members' messages together.
+    pub bytes_sent: u64,
+}
+
+/// What one member keeps of a run.
+#[derive(Clone)]
+#[non_exhaustive]
+pub struct LocalMember {
+    /// The member.
+    pub id: MemberId,
+    /// Its operator, who is needed for a handover.
+    pub identity: Identity,
+    /// Its sealed keys. The software back end does not encrypt them.
+    pub sealed: Vec<u8>,
+}
+
+impl fmt::Debug for LocalMember {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("LocalMember").field("id", &self.id).finish_non_exhaustive()
+    }
+}
+
+/// Runs the real set-up for members 1 to `members`, with new identities and an enclave each.
+///
+/// One host sees every member's sealed keys, so this is for trials and tests.
+///
+/// # Errors
+///
+/// If the arguments make no roster, or an enclave fails.
+pub fn local(members: u16, faults: u16, keys: &[KeySpec], backend: &Backend) -> Result<Local, SetupError> {
+    let now = SystemTime::now().duration_since(UNIX_EPOCH).unwrap_or_default();
+    let mut draft = Draft::new("local", faults, now, Duration::from_secs(1), backend.policy()?);
+    let identities = (0..members).map(|_| Identity::random()).collect::<Result<Vec<_>, _>>()?;
+    for (id, identity) in (1..=members).zip(&identities) {
+        draft.members.push((MemberId::new(id)?, identity.public_key()));
+    }
+    draft.keys = keys.into();
+    let roster = Roster::new(draft)?;
+    run(identities
+        .iter()
+        .map(|identity| Session::setup(&roster, identity, backend))
+        .collect::<Result<_, _>>()?)
+}
+
+/// Runs sessions of one roster against each other, in this thread. A member with no session is
+/// silent; its deadline passes at once, since no real time is involved.
+///
+/// With [`Session::handover`], this changes a committee in one process:
+///
+/// ```
+/// use std::time::Duration;
+/// use quorate::setup::{self, Consent, Draft, Policy, Previous, Roster, Session};
+/// use quorate::{Backend, KeySpec, Member, Quorum, Scheme};
+///
+/// let backend = Backend::software();
+/// let keys = [KeySpec::new("votes", Scheme::SplitSignature, Quorum::new(2)?)];
+/// let old = setup::local(4, 1, &keys, &backend)?;
+///
+/// // Member 4 is gone.
+/// let staying = &old.members[..3];
+/// let mut draft = Draft::new("local", 1, Duration::ZERO, Duration::from_secs(1), Policy::Software);
+/// draft.previous = Some(old.committee.fingerprint());
+/// draft.members = staying.iter().map(|member| (member.id, member.identity.public_key())).collect();
+/// draft.keys = keys.into();
+/// let roster = Roster::new(draft)?;
+///
+/// let mut sessions = Vec::new();
+/// for member in staying {
+///     let keys = Previous::Member(Member::from_sealed(old.committee.clone(), &member.sealed, &backend)?);
+///     sessions.push(Session::handover(&roster, &member.identity, &backend, keys, Consent::default())?);
+/// }
+/// let new = setup::run(sessions)?;
+/// assert_eq!(new.committee.previous(), Some(old.committee.fingerprint()));
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
+///
+/// # Errors
+///
+/// The first error of any session.
+pub fn run(sessions: Vec<Session>) -> Result<Local, SetupError> {
+    let rounds = sessions.first().map_or(0, Session::rounds);
+    let mut sessions: BTreeMap<_, _> = sessions.into_iter().map(|session| (session.id(), session)).collect();
+    let (mut committee, mut members, mut bytes_sent) = (None, Vec::new(), 0);
+    loop {
+        let (mut sent, mut idle) = (Vec::new(), true);
+        for (&id, session) in &mut sessions {
+            while let Some(output) = session.poll()? {
+                idle = false;
+                match output {
+                    Output::Send { to, bytes } => sent.push((id, to, bytes)),
+                    Output::Event(_) => {}
+                    Output::Store { sealed, .. } => {
+                        members.push(LocalMember { id, identity: session.parties.identity.clone(), sealed });
+                        session.stored();
+                    }
+                    Output::Done(outcome) => committee = Some(outcome.committee),
+                }
+            }
+        }
+        for (from, to, bytes) in sent {
+            bytes_sent += bytes.len() as u64;
+            sessions.entry(to).and_modify(|session| session.receive(from, &bytes));
+        }
+        match sessions.values().filter_map(Session::deadline).min() {
+            Some(deadline) if idle => sessions.values_mut().for_each(|session| session.tick(deadline)),
+            Some(_) => {}
+            None => break,
+        }
+    }
+    members.sort_unstable_by_key(|member| member.id);
+    let committee = committee.ok_or_else(|| SetupError::unfit("there is no session to run"))?;
+    Ok(Local { committee, members, rounds, bytes_sent })
+}

@@ -1,0 +1,80 @@
+//! Agreeing on one attested enclave per member, and the old operators' consent to those.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::sync::Arc;
+
+use quorate_common::internal::ed25519::VerifyingKey;
+use quorate_common::internal::wire::Reader;
+use quorate_common::setup::internal::{EnclaveKeys, Table};
+use quorate_common::{Error, MemberId, RefusalKind};
+
+use super::{Letters, Next, Protocol, Result, Speech, Verdicts};
+use crate::attestation;
+use crate::setup::{Reason, SetupError, Step};
+
+impl Protocol {
+    /// Has the enclave make its keys. Whatever the others would refuse is refused here, before the
+    /// operator has spent its one run of this roster.
+    pub fn announce(&self) -> Result<Speech> {
+        attestation::check_policy(self.plan.roster.policy()).map_err(SetupError::unfit)?;
+        let Some(enclave) = &self.enclave else { return Ok(Speech::default()) };
+        let announcement = enclave.begin(&self.plan, self.parties.me).map_err(|error| match error {
+            Error::Enclave(refusal) if refusal.kind != RefusalKind::Platform => SetupError::unfit(refusal),
+            other => other.into(),
+        })?;
+        self.attested(self.parties.me, &announcement).map_err(SetupError::unfit)?;
+        Ok(Speech { value: Some(announcement), letters: Letters::new() })
+    }
+
+    /// The verdict depends on the roster alone, and not on this machine's clock.
+    fn attested(&self, member: MemberId, announcement: &[u8]) -> std::result::Result<EnclaveKeys, Reason> {
+        let malformed = |_| Reason::Malformed(Step::Enclaves);
+        let mut reader = Reader::new("announcement", announcement);
+        let (keys, signature) =
+            (EnclaveKeys::read(&mut reader).map_err(malformed)?, reader.raw(64).map_err(malformed)?);
+        let roster = &self.plan.roster;
+        let binding = keys.binding(&roster.id(), member);
+        attestation::verify(roster.policy(), reader.rest(), &binding, roster.start().as_secs())
+            .map_err(|error| Reason::Attestation(error.to_string()))?;
+        match VerifyingKey::from_bytes(&keys.validity) {
+            Some(key) if key.verify(&binding, signature) => Ok(keys),
+            _ => Err(Reason::ValidityKey),
+        }
+    }
+
+    pub(super) fn fix_table(&mut self, verdicts: Verdicts) -> Result<Next> {
+        // Each enclave has signed with its validity key, so only faulty members can share one.
+        let mut taken: BTreeSet<_> =
+            self.plan.roster.members().iter().map(|(_, operator)| *operator).collect();
+        let mut enclaves = BTreeMap::new();
+        for (member, verdict) in verdicts {
+            match verdict.and_then(|announcement| self.attested(member, &announcement)) {
+                Ok(keys) if taken.insert(keys.validity) => drop(enclaves.insert(member, keys)),
+                Ok(_) => self.leave_out(member, Reason::ValidityKey),
+                Err(reason) => self.leave_out(member, reason),
+            }
+        }
+        self.check_remaining(true)?;
+        let table = self.table.insert(Arc::new(Table::new(&self.plan, enclaves)?)).clone();
+
+        if self.plan.old.is_none() {
+            return self.deal(&Vec::new());
+        }
+        if !self.old_members().contains(&self.parties.me) {
+            return Ok(Next::Say(Step::Authorize, Speech::default()));
+        }
+        let signature = self.parties.identity.sign(&table.authorization(&self.plan));
+        Ok(Next::Say(Step::Authorize, Self::to_each(self.relays(), &signature)))
+    }
+
+    /// New members insist on the signatures too, so that no committee names a predecessor that did
+    /// not agree to it, even if no key is carried.
+    pub(super) fn authorize(&mut self, letters: &Letters) -> Result<Next> {
+        let signatures = self.signatures(letters, &self.table()?.authorization(&self.plan));
+        let (have, need) = (signatures.len(), self.plan.old_honest());
+        if have < need {
+            return Err(SetupError::NotAuthorized { have, need });
+        }
+        self.deal(&signatures)
+    }
+}

@@ -1,0 +1,214 @@
+//! What a host says in each step, and what it concludes from what it hears.
+//!
+//! Each step is a function from what was heard to what is said next. The session carries that out,
+//! by broadcast or directly.
+
+mod complaints;
+mod deals;
+mod enclaves;
+mod finish;
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::sync::Arc;
+
+use quorate_common::internal::committee::{Body, Endorsements};
+use quorate_common::internal::wire::Writer;
+use quorate_common::setup::internal::{Complaint, Dealers, EnclaveKeys, Plan, Role, Table, deal_len};
+use quorate_common::{Error, MemberId};
+
+use super::broadcast::Verdicts;
+use super::enclave::{Calls, Letters};
+use super::exchange::Parties;
+use super::{Event, Outcome, Reason, SetupError, Step};
+use crate::Member;
+use crate::attestation::MAX_EVIDENCE;
+
+type Result<T> = std::result::Result<T, SetupError>;
+
+/// The most bytes that a member tells another directly. An opening among 1,024 members has 34,000.
+const LETTER_LIMIT: usize = 40 << 10;
+
+/// What a member says in one step.
+#[derive(Default)]
+pub struct Speech {
+    /// What it broadcasts.
+    pub value: Option<Vec<u8>>,
+    /// What it tells single members, itself included.
+    pub letters: Letters,
+}
+
+/// What a member heard in one step.
+pub struct Heard {
+    pub verdicts: Verdicts,
+    pub letters: Letters,
+}
+
+pub enum Next {
+    Say(Step, Speech),
+    /// Sealed keys, which must be on disk before [`Protocol::publish`].
+    Store(quorate_common::Fingerprint, Vec<u8>),
+    Done(Outcome),
+}
+
+pub struct Protocol {
+    pub plan: Arc<Plan>,
+    parties: Arc<Parties>,
+    /// This member's new enclave, unless it is leaving or left out.
+    enclave: Option<Calls>,
+    /// Its enclave of the old epoch.
+    old_enclave: Option<Member>,
+    pub events: Vec<Event>,
+    /// The new members who are not left out, and later whose deals count.
+    dealers: Dealers,
+    left_out: BTreeMap<MemberId, Reason>,
+    table: Option<Arc<Table>>,
+    /// The deals that passed the public check, until the complaints are judged.
+    deals: BTreeMap<(Role, MemberId), Vec<u8>>,
+    outcome: [u8; 64],
+    body: Option<Body>,
+}
+
+/// Two byte strings as one.
+fn pair(first: &[u8], second: &[u8]) -> Vec<u8> {
+    let mut out = Writer::with_capacity(8 + first.len() + second.len());
+    out.bytes(first).bytes(second);
+    out.finish()
+}
+
+/// The steps run in order, so this never happens.
+fn out_of_order() -> SetupError {
+    Error::Backend("set-up reached a step before the one that it needs".into()).into()
+}
+
+impl Protocol {
+    pub fn new(
+        plan: Plan,
+        parties: Arc<Parties>,
+        enclave: Option<Calls>,
+        old_enclave: Option<Member>,
+    ) -> Self {
+        let members = plan.roster.members().iter().map(|(id, _)| *id).collect();
+        Self {
+            plan: Arc::new(plan),
+            parties,
+            enclave,
+            old_enclave,
+            events: Vec::new(),
+            dealers: Dealers { members, ..Dealers::default() },
+            left_out: BTreeMap::new(),
+            table: None,
+            deals: BTreeMap::new(),
+            outcome: [0; 64],
+            body: None,
+        }
+    }
+
+    pub fn hear(&mut self, step: Step, heard: Heard) -> Result<Next> {
+        match step {
+            Step::Enclaves => self.fix_table(heard.verdicts),
+            Step::Authorize => self.authorize(&heard.letters),
+            Step::Deal => self.check_deals(heard),
+            Step::Complain => self.judge(heard.verdicts),
+            Step::Extract => self.extract(&heard.letters),
+            Step::Certify => self.activate(&heard.letters),
+            Step::Open => self.open(&heard.letters),
+            Step::Publish => self.conclude(&heard.letters),
+        }
+    }
+
+    /// Drops the enclaves.
+    pub fn end(&mut self) {
+        (self.enclave, self.old_enclave) = (None, None);
+    }
+
+    fn old_members(&self) -> BTreeSet<MemberId> {
+        self.plan.old_seats().map(|seat| seat.id).collect()
+    }
+
+    /// Those who relay broadcasts. A member who is left out of the new committee still serves the old.
+    pub fn relays(&self) -> BTreeSet<MemberId> {
+        &self.dealers.members | &self.old_members()
+    }
+
+    /// Those who have something to say in `step`.
+    pub fn speakers(&self, step: Step) -> BTreeSet<MemberId> {
+        match step {
+            Step::Authorize => self.old_members(),
+            Step::Deal => self.relays(),
+            _ => self.dealers.members.clone(),
+        }
+    }
+
+    /// The most bytes in a value that is broadcast in `step`.
+    pub fn value_limit(&self, step: Step) -> usize {
+        let (n, all) = (self.plan.roster.members().len(), self.parties.operators.len());
+        match step {
+            Step::Enclaves => EnclaveKeys::LEN + 64 + MAX_EVIDENCE,
+            // With room for a deal that is a little too long, so that it is left out under its true reason.
+            Step::Deal => {
+                deal_len(&self.plan, Role::Fresh, n) + deal_len(&self.plan, Role::Carried, n) + 1024
+            }
+            Step::Complain => 8 + 2 * n + (n + all) * (3 + Complaint::LEN),
+            _ => 0,
+        }
+    }
+
+    /// The most bytes in a letter of `step`. Those who leave are sent the new committee's body.
+    pub fn letter_limit(&self, step: Step) -> usize {
+        let (n, keys) = (self.plan.roster.members().len(), self.plan.roster.keys().len());
+        let body = 512 + 66 * n + keys * (128 + 4096 + 96 * n);
+        if step == Step::Publish && !self.plan.roster.leaving().is_empty() {
+            LETTER_LIMIT + body
+        } else {
+            LETTER_LIMIT
+        }
+    }
+
+    fn table(&self) -> Result<Arc<Table>> {
+        self.table.clone().ok_or_else(out_of_order)
+    }
+
+    fn leave_out(&mut self, member: MemberId, reason: Reason) {
+        if self.dealers.members.remove(&member) {
+            self.events.push(Event::LeftOut { member, reason: reason.clone() });
+            self.left_out.insert(member, reason);
+            if member == self.parties.me {
+                self.enclave = None;
+            }
+        }
+    }
+
+    /// Ends the run if too many are left out, or this member is and has no old keys left to serve.
+    fn check_remaining(&self, still_serves: bool) -> Result<()> {
+        if self.dealers.members.len() < self.plan.fewest() {
+            let left_out = self.left_out.clone().into_iter().collect();
+            return Err(SetupError::TooManyLeftOut { left_out, allowed: self.plan.roster.absent() });
+        }
+        match self.left_out.get(&self.parties.me) {
+            Some(reason) if !(still_serves && self.old_members().contains(&self.parties.me)) => {
+                Err(SetupError::LeftOut(reason.clone()))
+            }
+            _ => Ok(()),
+        }
+    }
+
+    fn ignore(&mut self, member: MemberId, why: &'static str) {
+        self.events.push(Event::Ignored { member, why });
+    }
+
+    fn to_each(recipients: impl IntoIterator<Item = MemberId>, letter: &[u8]) -> Speech {
+        Speech { value: None, letters: recipients.into_iter().map(|to| (to, letter.into())).collect() }
+    }
+
+    /// The letters that are their senders' signatures over `statement`.
+    fn signatures(&mut self, letters: &Letters, statement: &[u8; 64]) -> Endorsements {
+        let mut signatures = Endorsements::new();
+        for (&from, letter) in letters {
+            match letter.as_slice().try_into().ok().filter(|_| self.parties.signed(from, statement, letter)) {
+                Some(signature) => signatures.push((from, signature)),
+                None => self.ignore(from, "it signs something other than what this member computed"),
+            }
+        }
+        signatures
+    }
+}

@@ -54,10 +54,7 @@ impl Member {
     /// Opens the directory that set-up wrote for this member, on the back end that wrote it.
     pub fn open_with(directory: impl AsRef<Path>, backend: &Backend) -> Result<Self> {
         let directory = directory.as_ref();
-        let (committee, sealed) = storage::read_member(directory).map_err(|error| Error::Disk {
-            path: directory.display().to_string(),
-            problem: error.to_string(),
-        })?;
+        let (committee, sealed) = storage::read_member(directory)?;
         Self::from_sealed(committee, &sealed, backend).map_err(|error| match &error {
             Error::Enclave(refusal) if refusal.kind == RefusalKind::Sealed => Error::File {
                 path: directory.join(storage::SEALED_FILE).display().to_string(),

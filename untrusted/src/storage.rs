@@ -4,7 +4,8 @@
 //! built beside its place, synced, and renamed into it, so it appears whole or not at all. The rename
 //! cannot replace a directory that holds anything. Files have mode 0600, and directories 0700.
 //!
-//! Every error names its file.
+//! Every error names its file. [`Error::File`] means that the path or the content is wrong, and
+//! [`Error::Disk`] that the disk failed.
 
 use std::ffi::OsString;
 use std::fs::{self, DirBuilder, File, Permissions};
@@ -12,7 +13,7 @@ use std::io::{self, ErrorKind, Read, Write};
 use std::os::unix::fs::{DirBuilderExt, OpenOptionsExt, PermissionsExt};
 use std::path::{Path, PathBuf};
 
-use quorate_common::{Committee, Fingerprint, MemberId, limits};
+use quorate_common::{Committee, Error, Fingerprint, MemberId, Result, limits};
 use tempfile::TempDir;
 
 /// The name of the committee file in a member's directory.
@@ -23,7 +24,7 @@ pub const SEALED_FILE: &str = "keys.sealed";
 /// A place for a new epoch. Take it before set-up starts, so that a wrong path costs no attempt.
 ///
 /// ```no_run
-/// # fn set_up(committee: quorate::Committee, sealed: Vec<u8>) -> std::io::Result<()> {
+/// # fn set_up(committee: quorate::Committee, sealed: Vec<u8>) -> quorate::Result<()> {
 /// let mut place = quorate::storage::NewDirectory::new("state/epoch-1")?;
 /// // When set-up asks for its keys to be stored:
 /// place.secure(committee.fingerprint(), &sealed)?;
@@ -40,14 +41,15 @@ pub struct NewDirectory {
 
 impl NewDirectory {
     /// Checks that `path` is absent or an empty directory, and can be written. Creates its parents.
-    pub fn new(path: impl AsRef<Path>) -> io::Result<Self> {
+    pub fn new(path: impl AsRef<Path>) -> Result<Self> {
         let path = path.as_ref();
         Self::probe(path).map_err(at(path))
     }
 
     fn probe(path: &Path) -> io::Result<Self> {
-        let unfit =
-            |why| io::Error::new(ErrorKind::InvalidInput, format!("{why}; name a new directory inside it"));
+        let unfit = |why| {
+            io::Error::new(ErrorKind::InvalidInput, format!("it {why}; name a new directory inside it"))
+        };
         let exists = match fs::symlink_metadata(path) {
             Ok(_) if !path.is_dir() || fs::read_dir(path)?.next().is_some() => return Err(occupied()),
             Ok(_) => true,
@@ -77,7 +79,7 @@ impl NewDirectory {
     ///
     /// A member does this before it signs the committee file. If it then crashes, this file and any
     /// other member's committee file make up its directory. Writing the directory erases the file.
-    pub fn secure(&mut self, fingerprint: Fingerprint, sealed: &[u8]) -> io::Result<&Path> {
+    pub fn secure(&mut self, fingerprint: Fingerprint, sealed: &[u8]) -> Result<&Path> {
         let mut name = self.name.clone();
         name.push(format!(".{fingerprint:.8}.sealed"));
         let path = self.parent.join(name);
@@ -94,7 +96,7 @@ impl NewDirectory {
     }
 
     /// Writes one member's directory.
-    pub fn write_member(self, committee: &Committee, sealed: &[u8]) -> io::Result<()> {
+    pub fn write_member(self, committee: &Committee, sealed: &[u8]) -> Result<()> {
         self.publish(|directory| fill(directory, &committee.to_json(), sealed))
     }
 
@@ -103,7 +105,7 @@ impl NewDirectory {
         self,
         committee: &Committee,
         members: impl IntoIterator<Item = (MemberId, &'a [u8])>,
-    ) -> io::Result<()> {
+    ) -> Result<()> {
         let json = committee.to_json();
         self.publish(|root| {
             for (id, sealed) in members {
@@ -116,7 +118,7 @@ impl NewDirectory {
         })
     }
 
-    fn publish(self, fill: impl FnOnce(&Path) -> io::Result<()>) -> io::Result<()> {
+    fn publish(self, fill: impl FnOnce(&Path) -> io::Result<()>) -> Result<()> {
         let path = self.parent.join(&self.name);
         let write = || {
             let mut staged = self.stage()?;
@@ -150,18 +152,19 @@ impl NewDirectory {
 }
 
 /// Reads a member's directory: its committee, and its keys, still sealed.
-pub fn read_member(directory: impl AsRef<Path>) -> io::Result<(Committee, Vec<u8>)> {
+pub fn read_member(directory: impl AsRef<Path>) -> Result<(Committee, Vec<u8>)> {
     let (json, sealed) = (directory.as_ref().join(COMMITTEE_FILE), directory.as_ref().join(SEALED_FILE));
+    let committee = Committee::from_json(&read(&json)?);
     let committee =
-        Committee::from_json(&read(&json)?).map_err(|error| io::Error::new(ErrorKind::InvalidData, error));
-    Ok((committee.map_err(at(&json))?, read(&sealed)?))
+        committee.map_err(|cause| Error::File { path: json.display().to_string(), cause: cause.into() })?;
+    Ok((committee, read(&sealed)?))
 }
 
 /// Erases a member's directory: overwrites and removes the sealed keys, then removes the committee file.
 ///
 /// Other files stay, and the directory with them. A backup, a snapshot or the disk itself may still
 /// hold the keys, and any copy revives them.
-pub fn erase_member(directory: impl AsRef<Path>) -> io::Result<()> {
+pub fn erase_member(directory: impl AsRef<Path>) -> Result<()> {
     let directory = &fs::canonicalize(&directory).map_err(at(directory.as_ref()))?;
     erase_file(&directory.join(SEALED_FILE))?;
     let rest = fs::remove_file(directory.join(COMMITTEE_FILE));
@@ -172,13 +175,13 @@ pub fn erase_member(directory: impl AsRef<Path>) -> io::Result<()> {
     Ok(())
 }
 
-fn erase_file(path: &Path) -> io::Result<()> {
+fn erase_file(path: &Path) -> Result<()> {
     let erase = || {
         // Writing through a link could destroy a file that is not this member's.
         if !fs::symlink_metadata(path)?.is_file() {
             return Err(io::Error::new(
                 ErrorKind::InvalidInput,
-                "is not a regular file; erase what it stands for by hand",
+                "it is not a regular file; erase what it stands for by hand",
             ));
         }
         fs::set_permissions(path, Permissions::from_mode(0o600))?;
@@ -191,12 +194,12 @@ fn erase_file(path: &Path) -> io::Result<()> {
     erase().map_err(at(path))
 }
 
-fn read(path: &Path) -> io::Result<Vec<u8>> {
+fn read(path: &Path) -> Result<Vec<u8>> {
     let read = || {
         // Opening a pipe would wait for ever.
         let metadata = fs::metadata(path)?;
         if !metadata.is_file() || metadata.len() > limits::FILE as u64 {
-            return Err(io::Error::new(ErrorKind::InvalidData, "is too large, or is not a regular file"));
+            return Err(io::Error::new(ErrorKind::InvalidInput, "it is too large, or is not a regular file"));
         }
         let mut bytes = Vec::with_capacity(metadata.len() as usize);
         File::open(path)?.take(metadata.len()).read_to_end(&mut bytes)?;
@@ -230,12 +233,21 @@ fn sync(directory: &Path) -> io::Result<()> {
 
 fn occupied() -> io::Error {
     let message =
-        "already exists and is not an empty directory; nothing is ever overwritten, so name a new one";
+        "it already exists and is not an empty directory; nothing is ever overwritten, so name a new one";
     io::Error::new(ErrorKind::AlreadyExists, message)
 }
 
-fn at(path: &Path) -> impl FnOnce(io::Error) -> io::Error + '_ {
-    move |error| io::Error::new(error.kind(), format!("{}: {error}", path.display()))
+fn at(path: &Path) -> impl FnOnce(io::Error) -> Error + '_ {
+    use ErrorKind::*;
+    move |error| {
+        let (path, problem) = (path.display().to_string(), error.to_string());
+        match error.kind() {
+            NotFound | PermissionDenied | AlreadyExists | NotADirectory | InvalidFilename | InvalidInput => {
+                Error::File { path, cause: Error::invalid("path", problem).into() }
+            }
+            _ => Error::Disk { path, problem },
+        }
+    }
 }
 
 #[cfg(test)]
@@ -252,7 +264,7 @@ mod tests {
         names
     }
 
-    fn write(place: NewDirectory, sealed: &[u8]) -> io::Result<()> {
+    fn write(place: NewDirectory, sealed: &[u8]) -> Result<()> {
         place.publish(|directory| fill(directory, "{}", sealed))
     }
 
@@ -275,8 +287,8 @@ mod tests {
         let path = root.path().join("epoch");
         let (first, second) = (NewDirectory::new(&path).unwrap(), NewDirectory::new(&path).unwrap());
         write(first, b"live").unwrap();
-        assert_eq!(write(second, b"late").unwrap_err().kind(), ErrorKind::AlreadyExists);
-        assert_eq!(NewDirectory::new(&path).unwrap_err().kind(), ErrorKind::AlreadyExists);
+        assert!(write(second, b"late").unwrap_err().to_string().contains("already exists"));
+        assert!(matches!(NewDirectory::new(&path), Err(Error::File { .. })));
         assert_eq!(fs::read(path.join(SEALED_FILE)).unwrap(), b"live");
         assert_eq!(names(root.path()), ["epoch"]);
     }
@@ -289,7 +301,7 @@ mod tests {
         let full = |directory: &Path| {
             create(&directory.join(SEALED_FILE), b"ke").and(Err(ErrorKind::StorageFull.into()))
         };
-        assert_eq!(place.publish(full).unwrap_err().kind(), ErrorKind::StorageFull);
+        assert!(matches!(place.publish(full), Err(Error::Disk { .. })));
         assert_eq!(names(root.path()), ["epoch.abababab.sealed"]);
     }
 

@@ -1,5 +1,11 @@
 //! The ordinary signature schemes that a common key can use: their public side.
 
+#[cfg(feature = "ecdsa")]
+pub mod ecdsa;
+mod encoding;
+#[cfg(feature = "hybrid")]
+pub mod hybrid;
+
 use alloc::vec::Vec;
 
 use super::bls;
@@ -7,10 +13,19 @@ use crate::ed25519::VerifyingKey;
 use crate::input::Item;
 use crate::{KeySpec, Result, Scheme};
 
+/// The length of an ECDSA signature's `r` and `s`.
+const ECDSA_LEN: usize = 64;
+
 /// The length of this signature key's signatures.
 pub fn signature_len(spec: &KeySpec) -> usize {
     match spec.scheme {
         Scheme::CommonSignature => 64,
+        Scheme::CommonSignatureP256 | Scheme::CommonSignatureSecp256k1 => {
+            ECDSA_LEN + usize::from(spec.digests)
+        }
+        Scheme::CommonSignatureMlDsa44Secp256k1 => 2420 + ECDSA_LEN,
+        Scheme::CommonSignatureSlhDsa128fSecp256k1 => 17_088 + ECDSA_LEN,
+        Scheme::CommonSignatureFnDsa1024Secp256k1 => 1280 + ECDSA_LEN,
         _ => 48,
     }
 }
@@ -21,18 +36,35 @@ pub enum Verifier {
     Ed25519(VerifyingKey),
     /// BLS.
     Bls(bls::Key),
+    /// ECDSA, on either curve.
+    #[cfg(feature = "ecdsa")]
+    Ecdsa(ecdsa::Key),
+    /// A post-quantum scheme and ECDSA together.
+    #[cfg(feature = "hybrid")]
+    Hybrid(hybrid::Key),
 }
 
 impl Verifier {
     /// Reads a key's standard encoding. Fails if this build lacks the scheme.
     pub fn parse(scheme: Scheme, digests: bool, bytes: &[u8]) -> Result<Option<Self>> {
         Ok(match scheme {
-            Scheme::CommonSignature | Scheme::CommonSignatureBls if digests => None,
+            #[cfg(feature = "ecdsa")]
+            Scheme::CommonSignatureP256 | Scheme::CommonSignatureSecp256k1 => {
+                ecdsa::Key::parse(scheme, digests, bytes).map(Self::Ecdsa)
+            }
+            #[cfg(not(feature = "ecdsa"))]
+            Scheme::CommonSignatureP256 | Scheme::CommonSignatureSecp256k1 => {
+                return Err(scheme.unsupported("needs the cargo feature `ecdsa`, which this build lacks"));
+            }
+            _ if digests => None,
             Scheme::CommonSignature => {
                 bytes.try_into().ok().and_then(VerifyingKey::from_bytes).map(Self::Ed25519)
             }
             Scheme::CommonSignatureBls => bls::Key::parse(bls::Use::Signature, bytes).map(Self::Bls),
-            _ => return Err(scheme.unsupported("needs a cargo feature that this build lacks")),
+            #[cfg(feature = "hybrid")]
+            _ => hybrid::Key::parse(scheme, bytes).map(Self::Hybrid),
+            #[cfg(not(feature = "hybrid"))]
+            _ => return Err(scheme.unsupported("needs the cargo feature `hybrid`, which this build lacks")),
         })
     }
 
@@ -43,6 +75,16 @@ impl Verifier {
                 &signed.iter().map(|(item, signature)| (item.data, *signature)).collect::<Vec<_>>(),
             ),
             Self::Bls(key) => key.verify(signed).is_some(),
+            #[cfg(feature = "ecdsa")]
+            Self::Ecdsa(key) => each(signed, |message, signature| key.verify(message, signature)),
+            #[cfg(feature = "hybrid")]
+            Self::Hybrid(key) => each(signed, |message, signature| key.verify(message, signature)),
         }
     }
+}
+
+/// For the schemes that have no batch check.
+#[cfg(feature = "ecdsa")]
+fn each(signed: &[(Item<'_>, &[u8])], holds: impl Fn(&[u8], &[u8]) -> bool + Send + Sync) -> bool {
+    !crate::parallel::map(signed, |(item, signature)| holds(item.data, signature)).contains(&false)
 }

@@ -1,5 +1,12 @@
 //! The ordinary signature schemes that a common key can use: their secret side.
 
+#[cfg(feature = "ecdsa")]
+mod ecdsa;
+#[cfg(feature = "hybrid")]
+mod fn_dsa;
+#[cfg(feature = "hybrid")]
+mod hybrid;
+
 use alloc::boxed::Box;
 use alloc::vec::Vec;
 
@@ -17,6 +24,12 @@ pub enum Signer {
     Ed25519(Box<SigningKey>),
     /// BLS.
     Bls(Zeroizing<Fr>),
+    /// ECDSA, on either curve.
+    #[cfg(feature = "ecdsa")]
+    Ecdsa(Box<ecdsa::Key>),
+    /// A post-quantum scheme and ECDSA together.
+    #[cfg(feature = "hybrid")]
+    Hybrid(Box<hybrid::Key>),
 }
 
 impl Signer {
@@ -27,6 +40,16 @@ impl Signer {
             Scheme::CommonSignatureBls => {
                 Ok(Self::Bls(Zeroizing::new(Transcript::new("bls key").bytes(seed).scalar())))
             }
+            #[cfg(feature = "ecdsa")]
+            Scheme::CommonSignatureP256 | Scheme::CommonSignatureSecp256k1 => {
+                Ok(Self::Ecdsa(ecdsa::Key::new(spec, seed).into()))
+            }
+            #[cfg(feature = "hybrid")]
+            Scheme::CommonSignatureMlDsa44Secp256k1 => Ok(Self::Hybrid(hybrid::Key::ml_dsa(spec, seed))),
+            #[cfg(feature = "hybrid")]
+            Scheme::CommonSignatureSlhDsa128fSecp256k1 => Ok(Self::Hybrid(hybrid::Key::slh_dsa(spec, seed))),
+            #[cfg(feature = "hybrid")]
+            Scheme::CommonSignatureFnDsa1024Secp256k1 => Ok(Self::Hybrid(hybrid::Key::fn_dsa(spec, seed))),
             scheme => Err(Refusal::new(
                 RefusalKind::Request,
                 alloc::format!("this enclave was built without {scheme}"),
@@ -39,6 +62,10 @@ impl Signer {
         match self {
             Self::Ed25519(key) => key.public().into(),
             Self::Bls(secret) => G2::mul_base(secret).to_bytes().into(),
+            #[cfg(feature = "ecdsa")]
+            Self::Ecdsa(key) => key.public(),
+            #[cfg(feature = "hybrid")]
+            Self::Hybrid(key) => key.public(),
         }
     }
 
@@ -49,6 +76,10 @@ impl Signer {
             Self::Bls(secret) => {
                 (Use::Signature.hash(Item { label: &[], data: message }) * **secret).to_bytes().into()
             }
+            #[cfg(feature = "ecdsa")]
+            Self::Ecdsa(key) => key.sign(message),
+            #[cfg(feature = "hybrid")]
+            Self::Hybrid(key) => key.sign(message)?,
         })
     }
 }

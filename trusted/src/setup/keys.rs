@@ -73,8 +73,11 @@ impl OwnKeys {
 /// Who sends what, in which run.
 #[derive(Clone, Copy)]
 pub struct Route<'a> {
+    /// The run's enclaves.
     pub table: &'a Table,
+    /// What is sent.
     pub cargo: Cargo,
+    /// The sender.
     pub from: MemberId,
 }
 

@@ -4,7 +4,7 @@
 //! enclave lets go of nothing that a key depends on until `n-t` operators have signed the outcome
 //! that it computed itself. Each step runs once, and a refused call changes nothing.
 
-pub mod dealer;
+mod dealer;
 mod extract;
 mod keys;
 mod opening;
@@ -32,6 +32,15 @@ use self::sharing::Sharing;
 use crate::Platform;
 use crate::enclave::Opened;
 use crate::keys::common_public_key;
+
+/// What a test needs to forge a broken enclave's messages.
+#[cfg(feature = "testing")]
+#[doc(hidden)]
+#[allow(unused_imports)]
+pub mod forgery {
+    pub use super::dealer::{Source, Unsigned};
+    pub use super::keys::{Cargo, Route};
+}
 
 /// How far this enclave has come.
 pub struct Setup(SpinMutex<Option<Box<Run>>>);

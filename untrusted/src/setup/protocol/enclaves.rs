@@ -35,7 +35,7 @@ impl Protocol {
         let roster = &self.plan.roster;
         let binding = keys.binding(&roster.id(), member);
         attestation::verify(roster.policy(), reader.rest(), &binding, roster.start().as_secs())
-            .map_err(|error| Reason::Attestation(error.to_string()))?;
+            .map_err(|error| Reason::Attestation(error.to_string().replace(char::is_control, " ")))?;
         match VerifyingKey::from_bytes(&keys.validity) {
             Some(key) if key.verify(&binding, signature) => Ok(keys),
             _ => Err(Reason::ValidityKey),

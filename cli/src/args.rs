@@ -3,7 +3,9 @@
 use std::path::PathBuf;
 
 use clap::{ArgGroup, Args, Parser, Subcommand, ValueEnum};
+use quorate::limits;
 
+use crate::failure::Failure;
 use crate::text;
 
 /// Threshold encryption, signatures and common coins for a committee.
@@ -281,8 +283,17 @@ pub struct Label {
 }
 
 impl Label {
-    pub fn bytes(&self) -> &[u8] {
-        self.label.as_deref().map(str::as_bytes).or(self.label_hex.as_deref()).unwrap_or_default()
+    pub fn bytes(&self) -> Result<&[u8], Failure> {
+        let label =
+            self.label.as_deref().map(str::as_bytes).or(self.label_hex.as_deref()).unwrap_or_default();
+        if label.len() > limits::LABEL {
+            return Err(Failure::usage(format_args!(
+                "the label has {} bytes, and the limit is {}",
+                label.len(),
+                limits::LABEL
+            )));
+        }
+        Ok(label)
     }
 }
 

@@ -4,6 +4,9 @@ use std::fmt::Display;
 use std::io;
 use std::path::Path;
 
+use quorate::setup::SetupError;
+use quorate::{Error, RefusalKind};
+
 /// The exit codes other than success. Scripts depend on the numbers.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Exit {
@@ -65,6 +68,29 @@ impl From<io::Error> for Failure {
             | DirectoryNotEmpty | InvalidFilename | InvalidInput | InvalidData => Self::usage(error),
             _ => Self::system(error),
         }
+    }
+}
+
+impl From<Error> for Failure {
+    fn from(error: Error) -> Self {
+        Self::new(exit_for(&error), error)
+    }
+}
+
+fn exit_for(error: &Error) -> Exit {
+    match error {
+        Error::Malformed(_) | Error::NotValid { .. } => Exit::No,
+        Error::TooFewShares { .. } => Exit::NotYet,
+        Error::Enclave(refusal) if refusal.kind == RefusalKind::Sealed => Exit::Usage,
+        Error::Enclave(_) | Error::Backend(_) | Error::Disk { .. } => Exit::System,
+        Error::File { cause, .. } => exit_for(cause),
+        _ => Exit::Usage,
+    }
+}
+
+impl From<SetupError> for Failure {
+    fn from(error: SetupError) -> Self {
+        Self::new(if error.is_usage() { Exit::Usage } else { Exit::System }, error)
     }
 }
 

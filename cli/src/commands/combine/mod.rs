@@ -1,0 +1,146 @@
+//! `combine`: from share files to the result.
+
+mod tally;
+
+use quorate::{Coin, Committee, Decrypt, Key, KeySpec, Member, MemberId, Operation, Scheme, Sign, Variant};
+use serde_json::json;
+use zeroize::Zeroizing;
+
+use crate::failure::{Exit, Failure, Result};
+use crate::files::{self, Access, Output};
+use crate::load::{self, Input};
+use crate::{args, ui};
+use tally::Tally;
+
+struct Combined {
+    result: Zeroizing<Vec<u8>>,
+    access: Access,
+    proof: Option<[u8; 48]>,
+}
+
+impl Combined {
+    fn public(result: &[u8], proof: Option<[u8; 48]>) -> Self {
+        Self { result: result.to_vec().into(), access: Access::Public, proof }
+    }
+}
+
+/// Where the key comes from.
+struct Source<'a> {
+    committee: Committee,
+    member: Option<Member>,
+    args: &'a args::Combine,
+}
+
+impl<'a> Source<'a> {
+    fn open(args: &'a args::Combine) -> Result<Self> {
+        let member =
+            args.dir.as_ref().map(|dir| load::member(dir, args.enclave.image.as_deref())).transpose()?;
+        let committee = match (&member, &args.committee) {
+            (Some(member), _) => member.committee().clone(),
+            (None, Some(path)) => load::committee(path)?,
+            (None, None) => return Err(Failure::usage("pass --dir or --committee")),
+        };
+        Ok(Self { committee, member, args })
+    }
+
+    fn key<O: Operation>(&self) -> Result<Key<O>> {
+        let name = &self.args.subject.key;
+        let mut key =
+            self.member.as_ref().map_or_else(|| self.committee.key(name), |member| member.key(name))?;
+        for &id in &self.args.exclude {
+            if !self.committee.members().chain(self.committee.absent()).any(|member| member.get() == id) {
+                return Err(Failure::usage(format_args!("--exclude: the committee has no member {id}")));
+            }
+            key.exclude(MemberId::new(id)?);
+        }
+        Ok(key)
+    }
+
+    fn combine(&self, input: &Input<'_>, tally: &mut Tally<'_>) -> Result<Combined> {
+        match input {
+            Input::Message(message) => {
+                let signature = tally.collect(&self.key::<Sign>()?.request(message)?)?;
+                Ok(Combined::public(signature.as_bytes(), None))
+            }
+            Input::Toss(toss) => {
+                let coin = tally.collect(&self.key::<Coin>()?.request(*toss)?)?;
+                Ok(Combined::public(coin.as_bytes(), coin.proof().copied()))
+            }
+            Input::Ciphertext(ciphertext) => {
+                let key = self.key::<Decrypt>()?;
+                let decryption = tally.collect(&key.request(ciphertext.checked(&key)?)?)?;
+                let plaintext = decryption.plaintext().map_err(|flaw| ciphertext.malformed(flaw))?;
+                Ok(Combined { result: plaintext.to_vec().into(), access: Access::Private, proof: None })
+            }
+        }
+    }
+}
+
+pub fn combine(args: &args::Combine) -> Result {
+    let out = Output::new(&args.out)?;
+    let proof_out = args.proof_out.as_deref().map(Output::new).transpose()?;
+    let to_stdout =
+        [Some(&out), proof_out.as_ref()].into_iter().filter(|out| matches!(out, Some(Output::Stdout)));
+    if to_stdout.count() + usize::from(args.json) > 1 {
+        return Err(Failure::usage(
+            "only one of --out, --proof-out and --json can have standard output; name a file",
+        ));
+    }
+    let source = Source::open(args)?;
+    let spec = load::key(&source.committee, &args.subject.key)?;
+    check_call(args, spec)?;
+    let input = Input::read(&args.subject, spec)?;
+
+    let mut tally = Tally::new(&args.shares, spec.quorum.get().into());
+    let combined = source.combine(&input, &mut tally);
+    // Evidence is kept even when no result comes of it: it is the reason why.
+    let kept = tally.report(args.evidence_dir.as_deref(), &spec.name);
+    let combined = kept.and(combined).and_then(|combined| {
+        let mut outputs = vec![(&out, combined.result.as_slice(), combined.access)];
+        outputs.extend(
+            proof_out
+                .as_ref()
+                .zip(combined.proof.as_ref())
+                .map(|(out, proof)| (out, proof.as_slice(), Access::Public)),
+        );
+        files::write_all(&outputs).map(|()| combined)
+    });
+    let outcome = match combined.as_ref().map_err(|failure| failure.exit) {
+        Ok(_) => Some("done"),
+        Err(Exit::No) => Some("malformed"),
+        Err(Exit::NotYet) => Some("waiting"),
+        Err(Exit::Usage | Exit::System) => None,
+    };
+    if let Some(outcome) = outcome.filter(|_| args.json) {
+        let public = combined.as_ref().ok().filter(|combined| matches!(combined.access, Access::Public));
+        ui::print_json(&json!({
+            "outcome": outcome,
+            "key": spec.name,
+            "scheme": spec.scheme.name(),
+            "quorum": spec.quorum.get(),
+            "result": public.map(|combined| hex::encode(&combined.result)),
+            "proof": public.and_then(|combined| combined.proof).map(hex::encode),
+            "accepted": tally.accepted(),
+            "rejected": tally.rejected(),
+            "convicted": tally.convicted(),
+        }))?;
+    }
+    combined.map(drop)
+}
+
+fn check_call(args: &args::Combine, key: &KeySpec) -> Result {
+    let wrong =
+        |problem| Err(Failure::usage(format_args!("key {} is a {} key, {problem}", key.name, key.scheme)));
+    if key.scheme.variant() == Variant::Common && args.dir.is_none() {
+        return wrong("whose result a member's enclave makes: pass --dir instead of --committee");
+    }
+    if args.proof_out.is_some() && !matches!(key.scheme, Scheme::StandardCoinBls | Scheme::SplitCoinBls) {
+        return wrong("which has no proof for --proof-out; only the BLS coins do");
+    }
+    if let Some(directory) =
+        args.evidence_dir.as_ref().filter(|directory| directory.exists() && !directory.is_dir())
+    {
+        return Err(Failure::usage("--evidence-dir needs a directory, and this is a file").in_file(directory));
+    }
+    Ok(())
+}

@@ -1,0 +1,85 @@
+//! From a broken enclave's share to a conviction that anyone can check.
+
+use quorate::testing::Dealer;
+use quorate::{
+    Ciphertext, Coin, Decrypt, Forensics, KeySpec, Member, MemberId, Quorum, Scheme, Share, Sign, Toss,
+};
+
+use crate::harness::Sandbox;
+
+fn share(member: &Member, key: &str, sandbox: &Sandbox) -> Share {
+    match key {
+        "sig" => member.key::<Sign>(key).unwrap().request(&sandbox.read("sig.in")).unwrap().share(),
+        "coin" => member.key::<Coin>(key).unwrap().request(Toss::new(b"", 1)).unwrap().share(),
+        _ => {
+            let ciphertext = sandbox.read(&format!("{key}.in"));
+            member.key::<Decrypt>(key).unwrap().request(Ciphertext::new(b"", &ciphertext)).unwrap().share()
+        }
+    }
+    .unwrap()
+}
+
+#[test]
+fn a_broken_enclave_is_convicted_wherever_its_share_stands_and_a_forgery_convicts_no_one() {
+    let spec = |name, scheme| KeySpec::new(name, scheme, Quorum::new(3).unwrap());
+    let mut paper = spec("paper", Scheme::SplitEncryption);
+    paper.forensics = Forensics::Combinatorial;
+    let keys = [
+        spec("sig", Scheme::SplitSignature),
+        spec("coin", Scheme::SplitCoinBls),
+        spec("enc", Scheme::SplitEncryption),
+        paper,
+    ];
+    let dealer = Dealer::new(1, 1..=5, 2, &keys).unwrap();
+    let sandbox = Sandbox::new();
+    sandbox.write("c.json", dealer.committee().to_json());
+    sandbox.write("other.json", Dealer::new(2, 1..=5, 2, &keys).unwrap().committee().to_json());
+    sandbox.write("sig.in", "block");
+    for key in ["enc", "paper"] {
+        sandbox
+            .run_with(
+                &format!("encrypt --committee c.json --key {key} --in - --out {key}.in"),
+                b"attack at dawn",
+            )
+            .ok();
+    }
+
+    for key in ["sig", "coin", "enc", "paper"] {
+        let id = |id| MemberId::new(id).unwrap();
+        let honest = |member| share(&dealer.member(id(member)).unwrap(), key, &sandbox);
+        (3..=5).for_each(|member| sandbox.write(&member.to_string(), honest(member).to_bytes()));
+        sandbox.write("broken", share(&dealer.broken_member(id(1)).unwrap(), key, &sandbox).to_bytes());
+        sandbox.write("forged", dealer.forge(&honest(2)).unwrap().to_bytes());
+        let input = if key == "coin" { "--toss 1".into() } else { format!("--in {key}.in") };
+        let combine = format!("combine --committee c.json --key {key} {input}");
+        let expected = sandbox.run(&format!("{combine} --out - 3 4 5")).ok().stdout.clone();
+
+        let file = format!("member-1-{key}-epoch-1.evidence");
+        // Without proofs in shares, only a share that spoils a result comes under suspicion.
+        let orders = [
+            "broken forged 3 4 5",
+            if key == "paper" { "3 broken 4 5 forged" } else { "3 4 5 forged broken" },
+        ];
+        for shares in orders {
+            let run = sandbox.run(&format!("{combine} --out - --evidence-dir {key} {shares}"));
+            run.ok().says("rejected broken: ").says("rejected forged: ").says("member 1 is convicted");
+            assert_eq!((&run.stdout, sandbox.list(key)), (&expected, vec![file.clone()]));
+        }
+
+        let file = format!("{key}/{file}");
+        assert!(
+            sandbox
+                .run(&format!("verify --committee c.json --evidence {file}"))
+                .ok()
+                .line()
+                .contains("member 1")
+        );
+        assert_eq!(sandbox.run(&format!("inspect {file} --json")).ok().json()["kind"], "evidence");
+        sandbox.run(&format!("verify --committee other.json --evidence {file}")).exits(1);
+        let mut evidence = sandbox.read(&file);
+        assert!(!evidence.windows(6).any(|window| window == b"attack"));
+        sandbox.run_with("verify --committee c.json --evidence -", &evidence[..100]).exits(1);
+        evidence[100] ^= 1;
+        sandbox.run_with("verify --committee c.json --evidence -", &evidence).exits(1);
+    }
+}

@@ -67,3 +67,20 @@ impl Key {
         })
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// RFC 6979, A.2.5, with SHA-256.
+    #[test]
+    fn nonces_are_those_of_rfc_6979() {
+        let bytes = |halves: [u128; 2]| halves.map(u128::to_be_bytes).concat();
+        let x = bytes([0xc9afa9d845ba75166b5c215767b1d693, 0x4e50c3db36e89b127b8a622b120f6721]);
+        let key =
+            Key { secret: Secret::P256(p256::ecdsa::SigningKey::from_slice(&x).unwrap()), digests: false };
+        let r = bytes([0xf1abb023518351cd71d881567b1ea663, 0xed3efcf6c5132b354f28d3b0b7d38367]);
+        let s = bytes([0x019f4113742a2b14bd25926b49c64915, 0x5f267e60d3814b4c0cc84250e46f0083]);
+        assert_eq!(key.sign(b"test"), [r, s].concat());
+    }
+}

@@ -74,15 +74,15 @@ impl Key {
         let framed = frame(self.scheme, message);
         let classical = self.classical.sign(&framed);
         let join = |first: &[u8]| [first, &classical].concat();
+        let failed = |_| "the post-quantum scheme cannot sign this message; change it";
         match &self.post_quantum {
-            PostQuantum::Ml(key) => key.try_sign(&framed).ok().map(|first| join(&first.encode())),
-            PostQuantum::Slh(key) => {
-                key.try_sign_with_context(&framed, &[], None).ok().map(|first| join(&first.to_bytes()))
-            }
+            PostQuantum::Ml(key) => key.try_sign(&framed).map(|first| join(&first.encode())).map_err(failed),
+            PostQuantum::Slh(key) => key
+                .try_sign_with_context(&framed, &[], None)
+                .map(|first| join(&first.to_bytes()))
+                .map_err(failed),
             PostQuantum::Fn(key) => key.sign(&framed).map(|first| join(&first)),
         }
-        .ok_or_else(|| {
-            Refusal::new(RefusalKind::Request, "the post-quantum scheme could not sign this message")
-        })
+        .map_err(|problem| Refusal::new(RefusalKind::Request, problem))
     }
 }

@@ -83,3 +83,51 @@ impl Signer {
         })
     }
 }
+
+#[cfg(all(test, feature = "hybrid"))]
+mod tests {
+    extern crate std;
+
+    use quorate_common::Quorum;
+
+    use super::*;
+
+    /// A hash of the public key and a signature that a fixed seed gives.
+    fn trace(scheme: Scheme, digests: bool) -> u64 {
+        let mut spec = KeySpec::new("test", scheme, Quorum::new(1).unwrap());
+        spec.digests = digests;
+        let signer = Signer::new(&spec, &[1; 32]).unwrap();
+        let hash =
+            Transcript::new("test").bytes(&signer.public()).bytes(&signer.sign(&[2; 32]).unwrap()).digest();
+        u64::from_be_bytes(*hash.first_chunk().unwrap())
+    }
+
+    /// Recorded from this code. They show that it has not changed, not that it is right.
+    const TRACES: [(Scheme, bool, u64); 9] = [
+        (Scheme::CommonSignature, false, 0x64fce0c28cafd9c8),
+        (Scheme::CommonSignatureBls, false, 0xd094f1fee6a320f6),
+        (Scheme::CommonSignatureP256, false, 0x8d8890d19d42dec7),
+        (Scheme::CommonSignatureP256, true, 0x308b61d48634d1aa),
+        (Scheme::CommonSignatureSecp256k1, false, 0xc7b774c70175d290),
+        (Scheme::CommonSignatureSecp256k1, true, 0x6f6461f456cff0ad),
+        (Scheme::CommonSignatureMlDsa44Secp256k1, false, 0x02576d3a5f220a6f),
+        (Scheme::CommonSignatureSlhDsa128fSecp256k1, false, 0xae3bb53913018091),
+        (Scheme::CommonSignatureFnDsa1024Secp256k1, false, 0x5ab6b7d13fcbdda6),
+    ];
+
+    /// Only seeds are sealed and handed over, so a release that changed these would lose keys.
+    #[test]
+    fn a_seed_gives_the_same_key_and_signatures_in_every_release() {
+        assert_eq!(TRACES.map(|(scheme, digests, _)| (scheme, digests, trace(scheme, digests))), TRACES);
+    }
+
+    /// An overflow aborts the test. The SGX image gives each thread 1 MiB.
+    #[test]
+    fn every_suite_runs_in_three_quarters_of_the_enclave_stack() {
+        let run = || TRACES.map(|(scheme, digests, _)| trace(scheme, digests));
+        assert_eq!(
+            std::thread::Builder::new().stack_size(768 << 10).spawn(run).unwrap().join().unwrap(),
+            run()
+        );
+    }
+}

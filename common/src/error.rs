@@ -120,7 +120,14 @@ pub enum Error {
 impl Error {
     #[doc(hidden)]
     pub fn invalid(what: &'static str, problem: impl Into<String>) -> Self {
-        Self::Invalid { what, problem: problem.into() }
+        // A problem may quote hostile input of any length.
+        const LONGEST: usize = 1000;
+        let mut problem: String = problem.into();
+        if problem.len() > LONGEST {
+            problem.truncate(problem.floor_char_boundary(LONGEST));
+            problem.push('…');
+        }
+        Self::Invalid { what, problem }
     }
 }
 

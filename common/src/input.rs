@@ -132,6 +132,10 @@ impl Input {
         self.batch
     }
 
+    pub(crate) fn len(&self) -> usize {
+        self.items.len()
+    }
+
     /// The item at `index`.
     pub fn item(&self, index: usize) -> Option<Item<'_>> {
         let (label, data) = self.items.get(index)?.clone();

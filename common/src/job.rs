@@ -11,7 +11,7 @@ use crate::input::Input;
 use crate::key::Handle;
 use crate::output::Outcome;
 use crate::scheme::Family;
-use crate::schemes::{Points, hpke};
+use crate::schemes::{Points, Trust, hpke};
 use crate::share::Header;
 use crate::sift::{Expect, sift};
 use crate::task::{Partial, Task, slots};
@@ -95,9 +95,13 @@ impl Job {
         }
         match link.share(self.key.material.index, &self.input, self.task.as_deref())? {
             Some(body) => Ok(self.own.call_once(|| Share { header: self.header(link.member()), body })),
-            None => {
-                Err(Error::Malformed(self.flaws().iter().find_map(|flaw| *flaw).unwrap_or(Flaw::Encoding)))
-            }
+            None => Err(match (self.input.is_batch(), self.flaws()) {
+                (false, [Some(flaw)]) => Error::Malformed(*flaw),
+                _ => Error::Backend(
+                    "the enclave gave no share of a sound input; use the enclave image of this release"
+                        .into(),
+                ),
+            }),
         }
     }
 
@@ -162,29 +166,24 @@ impl Job {
         sift(partials, expect, |group| self.task.as_ref().is_none_or(|task| task.verify(group)))
     }
 
+    /// Every item's outcome from this quorum, unless one fails its check.
+    pub fn resolve(&self, quorum: &[&Partial], trust: Trust) -> Result<Option<Vec<Outcome>>> {
+        let Some(task) = &self.task else {
+            let approvals: Vec<&Share> = quorum.iter().map(|partial| &partial.share).collect();
+            return Ok(self.key.link()?.act(self.key.material.index, &self.input, &approvals)?.1);
+        };
+        let mut resolved = task.resolve(quorum, &slots(self.flaws()).collect::<Vec<_>>(), trust).into_iter();
+        Ok(self.settled().into_iter().map(|settled| settled.or_else(|| resolved.next()?)).collect())
+    }
+
     /// Combines a quorum of verified shares.
     pub fn combine(&self, quorum: &[&Partial]) -> Result<Vec<Outcome>> {
-        let outcomes = match &self.task {
-            Some(task) => {
-                let mut resolved = task
-                    .resolve(
-                        quorum,
-                        &slots(self.flaws()).collect::<Vec<_>>(),
-                        crate::schemes::Trust::Verified,
-                    )
-                    .into_iter();
-                self.settled().into_iter().map(|settled| settled.or_else(|| resolved.next()?)).collect()
-            }
-            None => {
-                let approvals: Vec<&Share> = quorum.iter().map(|partial| &partial.share).collect();
-                self.key.link()?.act(self.key.material.index, &self.input, &approvals)?.1
-            }
-        };
-        outcomes.ok_or_else(|| {
+        let misfit = || {
             Error::invalid(
                 "committee",
                 "a quorum of verified shares gave no result, so its keys do not fit together",
             )
-        })
+        };
+        self.resolve(quorum, Trust::Verified)?.ok_or_else(misfit)
     }
 }

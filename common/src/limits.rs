@@ -19,6 +19,9 @@ pub const NAME: usize = 64;
 /// The most bytes in any encoded committee, share or evidence.
 pub const FILE: usize = 24 << 20;
 
+/// The longest plaintext with its Poly1305 tag, so that whatever passes the public check fits a request.
+pub(crate) const SEALED_BODY: usize = INPUT + 16;
+
 pub(crate) fn check(what: &'static str, size: usize, limit: usize) -> Result<()> {
     if size > limit {
         return Err(Error::Limit { what, size, limit });

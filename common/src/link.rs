@@ -57,8 +57,11 @@ impl dyn Link {
         write_approvals(request.u8(key).bytes(input.as_bytes()), approvals);
         self.exchange(request, |reply| {
             let verdicts = approvals.iter().map(|_| reply.flag()).collect::<Result<_>>()?;
-            let outcomes = reply.flag()?.then(|| reply.list(limits::BATCH, read_outcome));
-            Ok((verdicts, outcomes.transpose()?))
+            let outcomes = reply.flag()?.then(|| reply.list(limits::BATCH, read_outcome)).transpose()?;
+            if outcomes.as_ref().is_some_and(|outcomes| outcomes.len() != input.len()) {
+                return Err(reply.invalid("it does not have a result for each item"));
+            }
+            Ok((verdicts, outcomes))
         })
     }
 }

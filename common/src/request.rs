@@ -1,11 +1,14 @@
 //! The steps of one operation: share, authenticate, verify, combine.
 
+use alloc::collections::BTreeSet;
 use alloc::sync::Arc;
 use alloc::vec::Vec;
 use core::fmt;
 use core::marker::PhantomData;
 
 use crate::job::Job;
+use crate::scheme::Family;
+use crate::schemes::Trust;
 use crate::sift::Expect;
 use crate::task::Partial;
 use crate::{Collector, Evidence, MemberId, Rejection, Result, Share, Variant, Work, limits};
@@ -93,13 +96,14 @@ impl<W: Work> Request<W> {
         Ok(Share { header: self.job.header(member), body: body.into() })
     }
 
+    fn decode(&self, share: &Share) -> Result<Partial> {
+        let position = self.job.admit(share)?;
+        self.job.decode(share.clone(), position).map_err(|share| Rejection::Encoding.of(share.member()))
+    }
+
     fn authentic<'a>(&self, shares: impl IntoIterator<Item = &'a Share>) -> Result<Vec<Result<Partial>>> {
         let job = &self.job;
-        let decode = |share: &Share| {
-            let position = job.admit(share)?;
-            job.decode(share.clone(), position).map_err(|share| Rejection::Encoding.of(share.member()))
-        };
-        let mut entries: Vec<_> = shares.into_iter().map(decode).collect();
+        let mut entries: Vec<_> = shares.into_iter().map(|share| self.decode(share)).collect();
         let reason =
             if job.variant() == Variant::Standard { Rejection::Wrong } else { Rejection::NotAuthentic };
         reject(&mut entries, reason, |partials| job.authentic(partials, Expect::Good))?;
@@ -107,7 +111,8 @@ impl<W: Work> Request<W> {
     }
 
     /// Did this member's enclave vouch for the share? This checks the validity signature or the
-    /// MAC. A standard share has neither, and is verified instead.
+    /// MAC. A standard share has neither, and is verified instead; anyone can make one for a batch
+    /// with no well-formed item, since it is empty.
     ///
     /// Only [`Error::Share`](crate::Error::Share) means that the share is bad.
     pub fn authenticate(&self, share: &Share) -> Result<Authentic> {
@@ -151,6 +156,30 @@ impl<W: Work> Request<W> {
         });
         let (_, quorum) = self.job.key.pick_quorum(admitted)?;
         Ok(W::output(self.job.spec().scheme, self.job.combine(&quorum)?))
+    }
+
+    /// Combines the first quorum of `shares` without verifying them, and checks the result instead.
+    /// This is a collector's first step, for engines that fall back on [`verify_all`](Self::verify_all)
+    /// themselves.
+    ///
+    /// `None` means that there were too few usable shares, or that one of them was bad. The coins on
+    /// ristretto255 cannot check their result, and refuse.
+    pub fn try_combine<'a>(&self, shares: impl IntoIterator<Item = &'a Share>) -> Result<Option<W::Output>> {
+        let scheme = self.job.spec().scheme;
+        if scheme.family() == Family::Prf {
+            return Err(scheme.unsupported("cannot check its result; use a collector"));
+        }
+        let (mut members, mut quorum) = (BTreeSet::new(), Vec::new());
+        for partial in shares.into_iter().filter_map(|share| self.decode(share).ok()) {
+            if members.insert(partial.position) {
+                quorum.push(partial);
+            }
+            if quorum.len() == self.job.key.quorum() {
+                let outcomes = self.job.resolve(&quorum.iter().collect::<Vec<_>>(), Trust::Unchecked)?;
+                return Ok(outcomes.map(|outcomes| W::output(scheme, outcomes)));
+            }
+        }
+        Ok(None)
     }
 
     /// Evidence against the share's member, if the share is validly signed and wrong. This is for

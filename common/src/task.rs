@@ -107,7 +107,11 @@ fn ids(shares: &[&Partial]) -> Vec<MemberId> {
 
 impl<K: Threshold> Typed<K> {
     fn bases(&self) -> &Bases<K::Point> {
-        self.bases.call_once(|| Bases::new(&*self.shared.key, &self.input))
+        // Computed outside the cell: a rayon worker that waits in there may steal a job that needs it.
+        self.bases.get().unwrap_or_else(|| {
+            let bases = Bases::new(&*self.shared.key, &self.input);
+            self.bases.call_once(|| bases)
+        })
     }
 
     fn column(shares: &[&Partial], slot: Slot) -> Vec<K::Point> {
@@ -150,7 +154,7 @@ impl<K: Threshold> Task for Typed<K> {
     }
 
     fn learn(&self, reply: &mut Reader<'_>) -> Result<()> {
-        let bases = Bases::read(reply)?;
+        let bases = Bases::read(reply, self.input.len())?;
         self.bases.call_once(|| bases);
         Ok(())
     }
@@ -179,7 +183,10 @@ impl<K: Threshold> Task for Typed<K> {
     /// `Σ λᵢ·Pᵢ - (Σ λᵢxᵢ·Pᵢ)/xₖ`: two sums serve them all.
     fn leave_one_out(self: Arc<Self>, group: &[&Partial], slot: Slot) -> LeaveOneOut {
         let x = |id: MemberId| <K::Point as Group>::Scalar::from_u128(id.get().into());
-        let (ids, points) = (ids(group), Self::column(group, slot));
+        // A part outside the group would not cancel when its share is left out.
+        let sound = |point: K::Point| if point.is_sound() { point } else { Group::identity() };
+        let (ids, points): (_, Vec<_>) =
+            (ids(group), Self::column(group, slot).into_iter().map(sound).collect());
         let plain = coefficients(&ids);
         let weighted: Vec<_> = plain.iter().zip(&ids).map(|(&lambda, &id)| x(id) * lambda).collect();
         let (whole, slope) =

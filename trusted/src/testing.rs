@@ -11,6 +11,7 @@ use quorate_common::internal::transcript::{Stream, Transcript};
 use quorate_common::{Committee, EnclaveKind, Epoch, Error, KeySpec, MemberId, Result, limits};
 
 use crate::keys::common_public_key;
+pub use crate::setup::forgery;
 use crate::state::Secret;
 pub use crate::state::Secrets;
 

@@ -22,16 +22,18 @@
 
 use std::fmt;
 use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
 
 use quorate_common::internal::call;
 use quorate_common::internal::ed25519::SigningKey;
 use quorate_common::internal::group::{G1, Ristretto};
 use quorate_common::internal::input::Input;
 use quorate_common::internal::link::Link;
-use quorate_common::internal::schemes::SharePoint;
+use quorate_common::internal::schemes::{Public, SharePoint};
 use quorate_common::internal::share::{Header, Layout};
+use quorate_common::internal::transcript::Transcript;
 use quorate_common::internal::wire::Reader;
-use quorate_common::{Committee, Error, KeySpec, MemberId, Result, Share, Variant};
+use quorate_common::{Committee, Decrypt, Error, Flaw, KeySpec, MemberId, PublicKey, Result, Share, Variant};
 use quorate_trusted::Enclave;
 use quorate_trusted::testing::{Secrets, deal};
 
@@ -87,6 +89,11 @@ impl Dealer {
         Ok(Member::new(self.committee.clone(), Arc::new(Broken(self.enclave(id)?, self.clone()))))
     }
 
+    /// An honest member whose enclave fails every call while `down` is set.
+    pub fn failing_member(&self, id: MemberId, down: Arc<AtomicBool>) -> Result<Member> {
+        Ok(Member::new(self.committee.clone(), Arc::new(Failing(self.enclave(id)?, down))))
+    }
+
     /// A member's keys, sealed for [`Member::from_sealed`] on the software back end.
     pub fn sealed(&self, id: MemberId) -> Result<Vec<u8>> {
         Ok(self.secrets(id)?.seal(&Software)?)
@@ -135,6 +142,39 @@ fn spoil(spec: &KeySpec, member: MemberId, body: &mut [u8]) {
     };
     if let (None, Some(byte)) = (shifted, body.iter_mut().nth_back(31)) {
         *byte ^= 1;
+    }
+}
+
+/// A hostile client's ciphertext, which passes the public check and then turns out to have `flaw`:
+/// [`Flaw::Body`] or, except under a common key, [`Flaw::Seed`].
+pub fn malformed(key: &PublicKey<Decrypt>, flaw: Flaw, random: &[u8; 32], label: &[u8]) -> Result<Vec<u8>> {
+    let mut ciphertext = key.encrypt_with(random, label, b"")?;
+    match (Public::parse(key.scheme(), false, key.raw())?, flaw, ciphertext.last_mut()) {
+        (Public::Tdh2(key), Flaw::Seed | Flaw::Body, _) => {
+            ciphertext = key.malformed(
+                &Transcript::new("malformed").bytes(random).digest(),
+                label,
+                flaw == Flaw::Seed,
+            );
+        }
+        (_, Flaw::Body, Some(tag)) => *tag ^= 1,
+        _ => return Err(Error::invalid("flaw", "no ciphertext of this key passes the public check with it")),
+    }
+    Ok(ciphertext)
+}
+
+struct Failing(Opened, Arc<AtomicBool>);
+
+impl Link for Failing {
+    fn member(&self) -> MemberId {
+        self.0.member()
+    }
+
+    fn call(&self, request: &[u8]) -> Result<Vec<u8>> {
+        if self.1.load(Ordering::Relaxed) {
+            return Err(Error::Backend("the enclave is down".into()));
+        }
+        self.0.call(request)
     }
 }
 

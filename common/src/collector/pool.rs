@@ -49,7 +49,7 @@ impl Pool {
         let key = &self.job.key;
         let awaited =
             key.committee.members().filter(|id| !key.excluded.contains(id) && !self.is_convicted(*id));
-        self.held.len() >= awaited.count()
+        self.held.iter().filter(|held| !self.is_convicted(held.0.share.member())).count() >= awaited.count()
     }
 
     /// The first quorum to arrive.

@@ -185,22 +185,26 @@ impl Stages {
         let mut search =
             self.search.take().unwrap_or_else(|| Search::after(self.failed.clone(), self.budget));
         search.extend(self.pool.at(Level::Authentic));
-        let stopped = loop {
-            let Some(&slot) = self.pending().first() else {
+        let direct = self.pool.job.spec().forensics == Forensics::Direct;
+        let mut found = Found::OutOfSubsets;
+        while let Some(&slot) = self.pending().first() {
+            found = search.run(task, slot);
+            let Found::Subset(subset) = &found else { break };
+            if self.attempt(task, subset.clone(), Trust::Unchecked) {
                 self.audit(task);
                 return Some(self.done());
-            };
-            match search.run(task, slot) {
-                Found::Subset(subset) => self.attempt(task, subset, Trust::Unchecked),
-                stopped => break stopped,
-            };
-        };
-        if self.pool.job.spec().forensics == Forensics::Direct {
+            }
+            // Culprits who each spoil another item of a batch would cost a pass over it apiece.
+            if direct {
+                break;
+            }
+        }
+        if direct {
             self.enter(Stage::Verify);
             return None;
         }
         self.search = Some(search);
-        Some(if matches!(stopped, Found::OutOfBudget) || self.pool.is_complete() {
+        Some(if matches!(found, Found::OutOfBudget) || self.pool.is_complete() {
             Step::Undecided
         } else {
             Step::Waiting

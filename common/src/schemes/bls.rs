@@ -9,7 +9,7 @@ use crate::Flaw;
 use crate::group::{G1, G2, Group, Lines, pairs_with};
 use crate::input::Item;
 use crate::output::Outcome;
-use crate::sift::{Expect, sift};
+
 use crate::transcript::Transcript;
 
 /// What a key signs. Each use hashes to the curve under its own tag.
@@ -99,12 +99,11 @@ impl Threshold for Key {
 
     fn finish(&self, combined: &[Combined<'_, G1>], trust: Trust) -> Vec<Option<Outcome>> {
         let outcomes: Vec<_> = combined.iter().map(|one| self.release(&one.point)).collect();
-        if trust == Trust::Verified {
-            return outcomes;
-        }
-        let sound = combined.iter().zip(&outcomes).filter(|(_, outcome)| outcome.is_some());
-        let pairs: Vec<(G1, G1)> = sound.map(|(one, _)| (one.base, one.point)).collect();
-        let mut verdicts = sift(&pairs, Expect::Good, |pairs| self.all_hold(pairs)).into_iter();
-        outcomes.into_iter().map(|outcome| outcome.filter(|_| verdicts.next() == Some(true))).collect()
+        // They pass or fail together: finding which failed would cost a pairing each, and name no one.
+        let holds = || {
+            outcomes.iter().all(Option::is_some)
+                && self.all_hold(&combined.iter().map(|one| (one.base, one.point)).collect::<Vec<_>>())
+        };
+        if trust == Trust::Verified || holds() { outcomes } else { alloc::vec![None; combined.len()] }
     }
 }

@@ -32,7 +32,7 @@ fn has_low_order(point: &[u8; 32]) -> bool {
 pub fn check(item: Item<'_>) -> Result<(&[u8; 32], &[u8]), Flaw> {
     let read = || {
         let mut reader = FORMAT.reader(item.data)?;
-        let fields = (reader.bytes(limits::LABEL)?, reader.array()?, reader.bytes(limits::CIPHERTEXT)?);
+        let fields = (reader.bytes(limits::LABEL)?, reader.array()?, reader.bytes(limits::SEALED_BODY)?);
         reader.finish()?;
         Ok(fields)
     };

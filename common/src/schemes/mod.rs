@@ -50,8 +50,8 @@ pub trait Threshold: Send + Sync + 'static {
     /// Runs each item's public check, and gives its base with that base's encoding.
     fn bases(&self, items: &[Item<'_>]) -> Vec<Result<Base<Self::Point>, Flaw>>;
 
-    /// Turns combined points into results. `None` means that an unchecked point is not `x·B`, or
-    /// that its item has no result.
+    /// Turns combined points into results. An unchecked point gives `None` if it is not `x·B` or its
+    /// item has no result, and may do so if another of these points is wrong.
     fn finish(&self, combined: &[Combined<'_, Self::Point>], trust: Trust) -> Vec<Option<Outcome>>;
 
     /// The base's logarithm to the generator, if the outcome reveals it.
@@ -93,11 +93,14 @@ impl<P: SharePoint> Bases<P> {
         out.bytes(&self.flaws.iter().map(|&flaw| Flaw::code(flaw)).collect::<Vec<_>>()).bytes(&self.bytes);
     }
 
-    pub(crate) fn read(reader: &mut Reader<'_>) -> Result<Self> {
-        let flaws =
+    pub(crate) fn read(reader: &mut Reader<'_>, items: usize) -> Result<Self> {
+        let flaws: Vec<_> =
             reader.bytes(limits::BATCH)?.iter().map(|&code| Flaw::from_code(code)).collect::<Result<_>>()?;
         let bytes = reader.bytes(limits::BATCH * P::WIDTH)?;
         let points = P::read_all(bytes).ok_or_else(|| reader.invalid("a base is not a point"))?;
+        if flaws.len() != items || points.len() != flaws.iter().filter(|flaw| flaw.is_none()).count() {
+            return Err(reader.invalid("it does not have a flaw or a base for each item"));
+        }
         Ok(Self { flaws, points, bytes: bytes.into() })
     }
 }

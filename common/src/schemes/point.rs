@@ -50,6 +50,8 @@ pub trait SharePoint: Group {
     fn write(&self) -> Self::Wire;
     /// Decodes a point other than the identity.
     fn read(bytes: &[u8]) -> Option<Self>;
+    /// Whether a decoded point lies in the prime-order group.
+    fn is_sound(&self) -> bool;
     /// Forgets which group these are in.
     fn wrap(points: Vec<Self>) -> Points;
     /// The points, if they are in this group; otherwise none.
@@ -87,6 +89,10 @@ impl SharePoint for Ristretto {
 
     fn read(bytes: &[u8]) -> Option<Self> {
         Self::from_bytes(bytes)
+    }
+
+    fn is_sound(&self) -> bool {
+        true
     }
 
     fn wrap(points: Vec<Self>) -> Points {
@@ -129,6 +135,10 @@ impl SharePoint for G1 {
     /// Leaves the subgroup check until a pairing needs it: while all goes well, only the result does.
     fn read(bytes: &[u8]) -> Option<Self> {
         Self::from_uncompressed(bytes)
+    }
+
+    fn is_sound(&self) -> bool {
+        self.in_subgroup()
     }
 
     fn wrap(points: Vec<Self>) -> Points {

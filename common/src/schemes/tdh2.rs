@@ -69,7 +69,7 @@ impl<'a> Fields<'a> {
             let label = reader.bytes(limits::LABEL)?;
             let points = [reader.array()?, reader.array()?, reader.array()?, reader.array()?];
             let (response, masked, body) =
-                (reader.array()?, reader.array()?, reader.bytes(limits::CIPHERTEXT)?);
+                (reader.array()?, reader.array()?, reader.bytes(limits::SEALED_BODY)?);
             reader.finish()?;
             Ok((Self { label, points, masked, body }, response))
         };
@@ -171,6 +171,17 @@ impl Key {
             &masked,
             &body.map_err(|_| Error::invalid("plaintext", "it is too long"))?,
         ))
+    }
+
+    /// A ciphertext that passes the public check, but whose masked seed or else whose body is wrong.
+    pub fn malformed(&self, seed: &[u8; 32], label: &[u8], wrong_seed: bool) -> Vec<u8> {
+        let r = self.exponent(seed, label);
+        let masked = mask(
+            if wrong_seed { &[0; 32] } else { seed },
+            &(self.point * *r),
+            &Ristretto::mul_base(&r).to_bytes(),
+        );
+        self.assemble(&r, label, &masked, &[0; 16])
     }
 
     /// Proves and encodes a ciphertext with these parts.

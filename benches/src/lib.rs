@@ -1,1 +1,44 @@
-//! Benchmarks.
+//! What Quorate's benchmarks share: the unit of work, and a fair way to time two sides of it.
+//!
+//! A *round* is one member making its share, decoding the other shares of a random quorum from
+//! bytes, and getting the checked result, with `n = 2t+1` and `q = t+1`. Each round has a fresh
+//! input and a fresh quorum. A wrong result panics.
+
+mod round;
+mod timing;
+mod workload;
+
+pub use round::{Attack, Bench, Mode, Prepared, side, spec};
+pub use timing::{Side, compare, timed};
+pub use workload::Workload;
+
+use quorate::Scheme;
+
+/// The values of `t` that the paper measures.
+pub const SIZES: [u16; 7] = [1, 2, 4, 8, 16, 32, 64];
+
+/// The schemes that every build has, one for each operation and variant.
+pub fn base_schemes() -> impl Iterator<Item = Scheme> {
+    Scheme::ALL.iter().copied().filter(|scheme| !scheme.name().starts_with("common-signature-"))
+}
+
+/// Evaluates `$body` with the type `$O` standing for the operation of `$scheme`.
+#[macro_export]
+macro_rules! with_operation {
+    ($scheme:expr, $O:ident => $body:expr) => {
+        match $scheme.purpose() {
+            quorate::Purpose::Sign => {
+                type $O = quorate::Sign;
+                $body
+            }
+            quorate::Purpose::Decrypt => {
+                type $O = quorate::Decrypt;
+                $body
+            }
+            _ => {
+                type $O = quorate::Coin;
+                $body
+            }
+        }
+    };
+}

@@ -42,3 +42,9 @@ macro_rules! with_operation {
         }
     };
 }
+
+/// The SGX back end, if this build has one and `QUORATE_ENCLAVE` names a signed image.
+pub fn enclave() -> Option<quorate::Backend> {
+    let image = std::env::var_os("QUORATE_ENCLAVE").filter(|_| cfg!(feature = "sgx"))?;
+    Some(quorate::Backend::sgx(image).unwrap())
+}

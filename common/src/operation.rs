@@ -54,7 +54,7 @@ impl<'a> Toss<'a> {
 }
 
 /// What a [`Request`](crate::Request) can ask for: an [`Operation`], or a [`Batch`] of one.
-pub trait Work: sealed::Work + 'static {
+pub trait Work: sealed::Work + Sized + 'static {
     /// What a quorum's shares combine to.
     type Output: Send + Sync;
 

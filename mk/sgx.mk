@@ -17,12 +17,13 @@ sgx_exports := quorate_call quorate_fetch QUORATE_MARKER sgx_init_crypto_lib
 sgx_exports += $(if $(sgx_simulated),sgx_rijndael128_cmac_msg)
 sgx_image := target/enclave/quorate-$(if $(sgx_simulated),sim,hw).signed.so
 sgx_collateral := target/enclave/collateral.json
+sgx_attested := $(if $(sgx_simulated)$(QUORATE_COLLATERAL),,sgx-collateral)
 sgx_suffix := $(if $(sgx_simulated),_sim)
 sgx_cc := $(if $(sgx_hardened),$(sgx_tools)/cc-hardened.sh,gcc)
 
 # `cpuid` is illegal in an enclave, so every choice of instructions is made here, at compile time.
 sgx_rustflags := -C target-feature=+avx2,+bmi1,+bmi2,+adx
-sgx_rustflags += --cfg sha2_256_backend="soft" --cfg aes_backend="soft"
+sgx_rustflags += --cfg sha2_256_backend="soft" --cfg aes_backend="soft" --cfg keccak_backend="avx2"
 sgx_rustflags += $(if $(sgx_hardened),-C target-feature=+lvi-cfi -C target-feature=+lvi-load-hardening)
 
 # `env -u` drops the settings that would outrank these.
@@ -38,7 +39,7 @@ SGX_ENV = SGX_SDK='$(SGX_SDK)' SGX_MODE=$(SGX_MODE) QUORATE_ENCLAVE='$(CURDIR)/$
 	QUORATE_COLLATERAL='$(abspath $(or $(QUORATE_COLLATERAL),$(sgx_collateral)))' \
 	$(if $(sgx_simulated),LD_LIBRARY_PATH='$(SGX_SDK)/sdk_libs'$${LD_LIBRARY_PATH:+:$$LD_LIBRARY_PATH})
 
-.PHONY: enclave enclave-check enclave-library lint-sgx sgx-collateral sgx-quote sgx-sdk sgx-settings sgx-variants test-sgx
+.PHONY: bench-sgx enclave enclave-check enclave-library lint-sgx sgx-collateral sgx-quote sgx-sdk sgx-settings sgx-variants test-sgx
 
 sgx-settings:
 	@case '$(SGX_MODE) $(SGX_LVI)' in 'HW on' | 'HW off' | 'SIM on' | 'SIM off') ;; \
@@ -93,9 +94,12 @@ sgx-variants: enclave
 	$(sgx_sign) -config $(sgx_out)/debug.xml -out $(sgx_out)/debug.so
 
 # Each enclave takes 265 MiB and each member has one, so the tests run one at a time.
-test-sgx: sgx-variants $(if $(sgx_simulated)$(QUORATE_COLLATERAL),,sgx-collateral) ## Run the tests in SGX enclaves (SGX_MODE=HW or SIM)
+test-sgx: sgx-variants $(sgx_attested) ## Run the tests in SGX enclaves (SGX_MODE=HW or SIM)
 	$(SGX_ENV) QUORATE_ENCLAVE_VARIANTS='$(CURDIR)/$(sgx_out)' RUST_TEST_THREADS=1 \
 		$(CARGO) test --locked --no-fail-fast -p quorate -p quorate-cli --features quorate-cli/sgx --tests
+
+bench-sgx: enclave $(sgx_attested) ## Time a round in an SGX enclave against the software back end
+	$(SGX_ENV) $(CARGO) run --locked --release -p quorate --features sgx --example sgx_overhead -- $(sgx_image)
 
 lint: lint-sgx
 lint-sgx:

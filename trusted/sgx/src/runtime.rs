@@ -2,11 +2,15 @@
 
 use core::alloc::{GlobalAlloc, Layout};
 use core::ffi::c_void;
+use core::hint;
+use core::sync::atomic::{AtomicUsize, Ordering};
 
 // From the SDK's C library, `libsgx_tstdc`.
 unsafe extern "C" {
     safe fn abort() -> !;
     safe fn memalign(alignment: usize, size: usize) -> *mut u8;
+    /// The address of this thread's data, which is never 0.
+    safe fn sgx_thread_self() -> usize;
     fn realloc(block: *mut u8, size: usize) -> *mut u8;
     fn free(block: *mut u8);
 }
@@ -47,6 +51,33 @@ unsafe impl GlobalAlloc for Heap {
 
 #[global_allocator]
 static HEAP: Heap = Heap;
+
+/// A critical section in which other threads spin. Only the first use of an ECDSA table is long.
+struct Exclusive;
+
+/// The thread inside the critical section, or 0.
+static OWNER: AtomicUsize = AtomicUsize::new(0);
+
+// SAFETY: one thread at a time becomes the owner, and stays so until it leaves its outermost section.
+unsafe impl critical_section::Impl for Exclusive {
+    unsafe fn acquire() -> bool {
+        let thread = sgx_thread_self();
+        let nested = OWNER.load(Ordering::Relaxed) == thread;
+        while !nested && OWNER.compare_exchange_weak(0, thread, Ordering::Acquire, Ordering::Relaxed).is_err()
+        {
+            hint::spin_loop();
+        }
+        nested
+    }
+
+    unsafe fn release(nested: bool) {
+        if !nested {
+            OWNER.store(0, Ordering::Release);
+        }
+    }
+}
+
+critical_section::set_impl!(Exclusive);
 
 /// Marks the enclave as crashed, after which Intel's runtime lets no call in.
 #[panic_handler]

@@ -13,15 +13,9 @@ const PER_THREAD: usize = 2 << 20;
 /// The rest, which larger calls take in the order of their arrival.
 const SHARED: usize = HEAP - RESIDENT - THREADS * PER_THREAD;
 
-/// The most heap that a byte of a request can call for. Batches of the shortest items set it: each
-/// becomes curve points, their encodings and the tables of a proof.
-const PER_BYTE: usize = 256;
-
-/// How much of the shared heap a request of this length needs. The limits on inputs keep any one call
-/// within all of it.
-fn share(length: usize) -> usize {
-    length.saturating_mul(PER_BYTE).saturating_sub(PER_THREAD).min(SHARED)
-}
+/// The most heap that one call can be sure of.
+#[cfg(all(test, feature = "sgx"))]
+pub(super) const LARGEST_CALL: usize = SHARED + PER_THREAD;
 
 struct State {
     slots: Vec<usize>,
@@ -51,9 +45,10 @@ impl Gate {
         Self { state: Mutex::new(state), changed: Condvar::new() }
     }
 
-    /// Waits until a request of this length may enter.
-    pub(super) fn enter(&self, length: usize) -> Permit<'_> {
-        let heap = share(length);
+    /// Waits until a call that needs this much heap may enter. One that needs more than there is
+    /// enters when it can have all of it.
+    pub(super) fn enter(&self, need: usize) -> Permit<'_> {
+        let heap = need.saturating_sub(PER_THREAD).min(SHARED);
         let mut state = self.lock();
         if heap > 0 {
             let ticket = state.issued;
@@ -135,10 +130,10 @@ mod tests {
             order.lock().unwrap().push(name);
         };
         thread::scope(|scope| {
-            let running = gate.enter(64 << 10);
+            let running = gate.enter(16 << 20);
             scope.spawn(|| enter(usize::MAX, "large"));
             until_waiting(&gate, 1);
-            scope.spawn(|| enter(64 << 10, "medium"));
+            scope.spawn(|| enter(16 << 20, "medium"));
             until_waiting(&gate, 2);
             enter(100, "small");
             drop(running);

@@ -1,5 +1,6 @@
 //! The SGX back end: shares an enclave among threads, and replaces it when it is lost.
 
+mod heap;
 mod quoting;
 mod runtime;
 mod status;
@@ -109,7 +110,7 @@ impl Instance for Running {
             });
         }
         let name = request.first().copied().unwrap_or_default();
-        let permit = self.gate.enter(request.len());
+        let permit = self.gate.enter(heap::need(request));
         let mut retried = false;
         loop {
             let enclave = self.enclave()?;

@@ -1,0 +1,55 @@
+//! Moving a committee from one build of the enclave to another.
+
+use std::time::{Duration, UNIX_EPOCH};
+
+use super::{backend, specs, variant};
+use crate::setup::{self, Consent, Draft, Local, Policy, Previous, Roster, Session, SetupError};
+use crate::{Backend, Coin, Member, Progress, Scheme, Toss};
+
+const COINS: [Scheme; 3] = [Scheme::SplitCoin, Scheme::SplitCoinBls, Scheme::CommonCoin];
+
+fn hand_over(old: &Local, from: &Backend, to: &Backend, policy: Policy) -> Result<Local, SetupError> {
+    let mut draft = Draft::new("local", 1, UNIX_EPOCH.elapsed().unwrap(), Duration::from_secs(1), policy);
+    draft.previous = Some(old.committee.fingerprint());
+    draft.members = old.members.iter().map(|member| (member.id, member.identity.public_key())).collect();
+    draft.keys = specs(&COINS, 2);
+    let roster = Roster::new(draft).unwrap();
+    let sessions = old.members.iter().map(|member| {
+        let keys = Member::from_sealed(old.committee.clone(), &member.sealed, from).unwrap();
+        Session::handover(&roster, &member.identity, to, Previous::Member(keys), Consent::ALL)
+    });
+    setup::run(sessions.collect::<Result<_, _>>()?)
+}
+
+/// One toss of each coin, which depends on the whole of its key.
+fn coins(local: &Local, backend: &Backend) -> [[u8; 32]; 3] {
+    let open =
+        |at: usize| Member::from_sealed(local.committee.clone(), &local.members[at].sealed, backend).unwrap();
+    let members = [open(0), open(2)];
+    COINS.map(|scheme| {
+        let request =
+            |at: usize| members[at].key::<Coin>(scheme.name()).unwrap().request(Toss::new(b"", 1)).unwrap();
+        let mut collector = request(0).collector();
+        collector.insert(request(0).share().unwrap()).unwrap();
+        match collector.add(request(1).share().unwrap()).unwrap() {
+            Progress::Done(done) => *done.output.as_bytes(),
+            _ => panic!("two shares are a quorum"),
+        }
+    })
+}
+
+#[test]
+fn keys_move_to_another_build_only_if_the_roster_names_it() {
+    let (first, second) = (backend(), Backend::sgx(variant("other.so")).unwrap());
+    let old = setup::local(3, 1, &specs(&COINS, 2), &first).unwrap();
+
+    let new = hand_over(&old, &first, &second, second.policy().unwrap()).unwrap();
+    assert_eq!(coins(&new, &second), coins(&old, &first));
+    let error = Member::from_sealed(new.committee.clone(), &new.members[0].sealed, &first).unwrap_err();
+    assert!(error.to_string().contains("another build"));
+
+    let error = hand_over(&old, &first, &second, first.policy().unwrap()).unwrap_err();
+    assert!(error.to_string().contains("measurement"), "{error}");
+    let error = hand_over(&old, &first, &Backend::software(), Policy::Software).unwrap_err();
+    assert!(error.to_string().contains("software"), "{error}");
+}

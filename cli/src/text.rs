@@ -13,11 +13,10 @@ pub fn decode(bytes: &[u8]) -> String {
         [0xfe, 0xff, ..] | [0, 1..=0x7f, 0, _, ..] => utf16(bytes, u16::from_be_bytes),
         _ => String::from_utf8_lossy(bytes).into_owned(),
     };
-    text.trim_start_matches('\u{feff}')
-        .trim_end_matches('\u{1a}')
-        .replace("\r\r\n", "\n")
-        .replace("\r\n", "\n")
-        .replace('\r', "\n")
+    let text = text.trim_start_matches('\u{feff}').trim_end_matches('\u{1a}');
+    let text = text.replace("\r\r\n", "\n").replace("\r\n", "\n").replace('\r', "\n");
+    // A chat program's code fences become empty lines, so that the others keep their numbers.
+    text.split_inclusive('\n').map(|line| if line.starts_with("```") { "\n" } else { line }).collect()
 }
 
 /// Whether a character could move the cursor, start a line, hide or reorder what a terminal shows.

@@ -40,10 +40,8 @@ pub fn demo(args: &args::Demo) -> Result {
     ))?;
     let (members, dealer) = committee(size, faults, &keys, &backend)?;
 
-    ui::print(format_args!(
-        "\n{:20} {:>9} {:>9} {:>11}  result",
-        "scheme", "share", "collect", "share size"
-    ))?;
+    ui::print("")?;
+    ui::print(format_args!("{:20} {:>9} {:>9} {:>11}  result", "scheme", "share", "collect", "share size"))?;
     for key in &keys {
         let status = Status::new(key.scheme);
         // The first round builds the tables that a running member would have.
@@ -106,7 +104,8 @@ fn break_enclaves(dealer: Option<Dealer>, size: u16, faults: u16, broken: u16, k
         "Breaking the {} of {culprits}: wrong shares, validly signed, now arrive first.",
         if broken == 1 { "enclave" } else { "enclaves" }
     ))?;
-    ui::print(format_args!("\n{:20} {:>9}  result and verdict", "scheme", "collect"))?;
+    ui::print("")?;
+    ui::print(format_args!("{:20} {:>9}  result and verdict", "scheme", "collect"))?;
     for key in keys.iter().filter(|key| key.scheme.has_forensics()) {
         let status = Status::new(key.scheme);
         let Round { collect, result, convicted, .. } = round(&members, key, 1)?;
@@ -121,7 +120,8 @@ fn break_enclaves(dealer: Option<Dealer>, size: u16, faults: u16, broken: u16, k
             text::members(convicted)
         ))?;
     }
-    ui::print("\nEach conviction has evidence, which was checked with the public committee file alone.")?;
+    ui::print("")?;
+    ui::print("Each conviction has evidence, which was checked with the public committee file alone.")?;
     ui::print(
         "Standard keys rest on no enclave. A broken one goes unnoticed with split-coin, and loses a common key.",
     )

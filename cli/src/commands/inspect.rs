@@ -79,6 +79,7 @@ fn pem(bytes: &[u8]) -> Result<Value> {
 fn raw(bytes: &[u8]) -> Result<Value> {
     let is_text = std::str::from_utf8(bytes).is_ok();
     let guess = match bytes.len() {
+        0 => return Err(Failure::usage("is empty")),
         32 if !is_text => "a coin",
         48 if !is_text => "a BLS signature, or a coin's proof",
         64 if !is_text => "an Ed25519 signature",

@@ -2,7 +2,8 @@
 
 use std::path::Path;
 
-use quorate::{Coin, Committee, Decrypt, Error, Evidence, KeySpec, Purpose, Sign, Toss, limits};
+use ed25519_dalek::pkcs8::spki::der::pem::{LineEnding, encode_string};
+use quorate::{Coin, Committee, Decrypt, Error, Evidence, KeySpec, Purpose, Scheme, Sign, Toss, limits};
 use zeroize::Zeroizing;
 
 use crate::args::{self, KeyFormat};
@@ -23,7 +24,7 @@ pub fn pubkey(args: &args::Pubkey) -> Result {
     }
     match args.format {
         KeyFormat::Hex => ui::print(hex::encode(raw)),
-        KeyFormat::Pem => ui::print_bytes(pem(key, &raw)?.as_bytes()),
+        KeyFormat::Pem => ui::print_bytes(pem(&committee, key, &raw)?.as_bytes()),
     }
 }
 
@@ -35,19 +36,18 @@ pub fn raw_public_key(committee: &Committee, key: &KeySpec) -> Result<Vec<u8>> {
     })
 }
 
-fn pem(key: &KeySpec, raw: &[u8]) -> Result<String> {
-    use ed25519_dalek::pkcs8::spki::der::pem::{LineEnding, encode_string};
-    let algorithm = match key.scheme {
-        quorate::Scheme::CommonSignature => 112,
-        quorate::Scheme::CommonEncryption => 110,
-        scheme => {
-            return Err(Failure::usage(format_args!(
-                "a {scheme} key has no standard PEM form; use --format hex"
-            )));
+fn pem(committee: &Committee, key: &KeySpec, raw: &[u8]) -> Result<String> {
+    /// The DER before the key in an X25519 SubjectPublicKeyInfo (RFC 8410, section 4).
+    const X25519: [u8; 12] = [0x30, 0x2a, 0x30, 0x05, 0x06, 0x03, 0x2b, 0x65, 0x6e, 0x03, 0x21, 0x00];
+    let pem = match key.scheme {
+        Scheme::CommonEncryption => {
+            encode_string("PUBLIC KEY", LineEnding::LF, &[&X25519, raw].concat()).ok()
         }
+        _ => committee.key::<Sign>(&key.name).and_then(|key| key.public().to_pem()).ok(),
     };
-    let der = [&[0x30, 0x2a, 0x30, 0x05, 0x06, 0x03, 0x2b, 0x65, algorithm, 0x03, 0x21, 0x00], raw].concat();
-    encode_string("PUBLIC KEY", LineEnding::LF, &der).map_err(Failure::system)
+    pem.ok_or_else(|| {
+        Failure::usage(format_args!("a {} key has no standard PEM form; use --format hex", key.scheme))
+    })
 }
 
 pub fn encrypt(args: &args::Encrypt) -> Result {
@@ -71,7 +71,11 @@ pub fn verify(args: &args::Verify) -> Result {
             let public = committee.key::<Sign>(&key.name)?.public().clone();
             let (message, signature) =
                 (load::message(message, label, key)?, files::read(path, "a signature", MIB)?);
-            public.verify(&message, &signature).map_err(|error| not_valid(error, path, &signature))?;
+            let as_der = |error| public.verify_der(&message, &signature).map(drop).or(Err(error));
+            public
+                .verify(&message, &signature)
+                .or_else(as_der)
+                .map_err(|error| not_valid(error, path, &signature))?;
             ui::print("valid")
         }
         (.., Some(number), Some(path)) => {

@@ -143,8 +143,9 @@ impl Operator {
                     directory.display()
                 ))
                 .hint("If no one finished, delete that file, agree on a new `start`, and all run again.")),
-            (Err(failure), None) => Err(failure
-                .hint("No keys were written. To try again, all operators need a roster with a new `start`.")),
+            (Err(failure), None) => Err(failure.hint(
+                "No keys were written. To try this roster again, all operators need it with a new `start`.",
+            )),
         }
     }
 }

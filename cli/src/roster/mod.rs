@@ -7,6 +7,7 @@ use std::path::Path;
 
 use quorate::setup::{Draft, Field, Policy, Roster};
 use quorate::{Approvals, EnclaveKind, Fingerprint, Forensics, KeySpec, MemberId, Purpose, Scheme};
+use unicode_normalization::UnicodeNormalization;
 
 use self::toml::{Table, Value};
 use crate::failure::{Failure, InFile, Result};
@@ -44,6 +45,10 @@ impl RosterFile {
 
     /// `path` is where the text came from: collateral files are found from there.
     pub fn parse(source: &str, path: &Path) -> Result<Self> {
+        // Errors quote lines, so a secret file that was named by mistake must not get that far.
+        if source.starts_with("QRsl") || source.contains("PRIVATE KEY-----") {
+            return Err(Failure::usage("holds secret keys, and is not a roster").in_file(path));
+        }
         // Mail and chat programs turn spaces into these.
         parse(&source.replace(['\u{a0}', '\u{202f}'], " "), files::parent(path)).in_file(path)
     }
@@ -58,7 +63,8 @@ fn parse(source: &str, directory: &Path) -> Result<RosterFile> {
     let attestation = attestation.table("[attestation]".into(), ATTESTATION)?;
 
     let mut draft = Draft::new(
-        top.require("name", "name = \"payments\"")?.text()?,
+        // An accented letter has two encodings, and some systems turn one into the other.
+        &top.require("name", "name = \"payments\"")?.text()?.nfc().collect::<String>(),
         top.require("faults", "faults = 1")?.number(0)?,
         top.require("start", "start = 2027-01-04T09:00:00Z")?.read(spelling::instant)?,
         top.require("round", "round = \"2s\"")?.read(spelling::duration)?,

@@ -84,6 +84,7 @@ fn a_wrong_call_exits_2_and_says_what_is_wrong() {
         ("combine --dir net/1 --key sig --in m --out - --json m", "standard output"),
         ("combine --dir net/1 --key sig --in m --out o --exclude 9 m", "no member 9"),
         ("check --dir net/1 --enclave m", "m"),
+        ("setup --roster net/1/keys.sealed --identity m --dir o", "holds secret keys"),
         ("inspect m", "m:"),
     ] {
         sandbox.run(line).exits(2).says(cause);

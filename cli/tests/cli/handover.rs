@@ -1,6 +1,6 @@
 //! Handover among real processes on loopback, and retiring an epoch.
 
-use crate::harness::{Plan, Process, Sandbox, THREE_KEYS, agreed, finish};
+use crate::harness::{Plan, Process, Sandbox, THREE_KEYS, agreed, enclave, finish};
 use crate::network::votes_work;
 
 /// Members 1 to 4 with epoch 1 in `e1`, and its fingerprint.
@@ -113,6 +113,33 @@ fn a_handover_that_cannot_write_leaves_the_old_epoch_whole_and_can_be_tried_agai
     agreed(&finish([1, 2, 3].map(|id| sandbox.spawn(&stay_line(id))).into_iter().chain([join(&sandbox, 6)])));
     votes_work(&sandbox, "e2", [1, 2, 6]);
     assert_eq!(snapshot(&sandbox, "e1/1"), before);
+}
+
+#[test]
+fn an_upgrade_moves_the_keys_to_an_image_with_another_measurement() {
+    let (Some(old), Ok(variants)) = (enclave(), std::env::var("QUORATE_ENCLAVE_VARIANTS")) else {
+        return eprintln!("skipped: needs SGX images, which `make test-sgx` builds");
+    };
+    let (sandbox, previous) = first_epoch();
+    let new = format!("{variants}/other.so");
+    let measurement = sandbox.run(&format!("inspect {new} --json")).ok().json()["measurement"].to_string();
+    let roster = sandbox.roster("next.toml", &Plan { previous, ..Plan::new(1..=4) });
+    let roster: Vec<_> = roster.lines().filter(|line| !line.contains("measurements")).collect();
+    let only_new = format!("[attestation]\nmeasurements = [{measurement}]");
+    sandbox.write("next.toml", roster.join("\n").replace("[attestation]", &only_new));
+    sandbox.run(&format!("{} --enclave {old}", stay_line(1))).exits(2).says("measurement");
+    sandbox.run(&format!("{} --enclave {new}", stay_line(1))).exits(2).says("--from-enclave");
+
+    agreed(&finish(
+        (1..=4).map(|id| sandbox.spawn(&format!("{} --from-enclave {old} --enclave {new}", stay_line(id)))),
+    ));
+    sandbox.run(&format!("check --dir e2/1 --enclave {old}")).exits(2);
+    let subject = format!("--key leader --toss 3 --enclave {new}");
+    let shares = sandbox.shares("e2", &subject, [3, 4]);
+    assert_eq!(
+        sandbox.run(&format!("combine --dir e2/1 {subject} --out - {shares}")).ok().stdout,
+        toss(&sandbox, "e1")
+    );
 }
 
 #[test]

@@ -35,6 +35,23 @@ pub fn enclave() -> Option<String> {
     std::env::var("QUORATE_ENCLAVE").ok().filter(|_| cfg!(feature = "sgx"))
 }
 
+/// The `[attestation]` lines that the tests' back end passes.
+fn policy() -> String {
+    match enclave().map(|image| quorate::Image::read(image).unwrap()) {
+        None => "kind = \"software\"".into(),
+        Some(image) if image.kind() == quorate::EnclaveKind::Simulation => "kind = \"simulation\"".into(),
+        Some(image) => format!(
+            r#"kind = "dcap"
+               measurements = [{:?}]
+               tcb_statuses = ["UpToDate", "SWHardeningNeeded", "ConfigurationNeeded", "OutOfDate",
+                               "ConfigurationAndSWHardeningNeeded", "OutOfDateConfigurationNeeded"]
+               collateral = {:?}"#,
+            hex::encode(image.measurement()),
+            std::env::var("QUORATE_COLLATERAL").unwrap()
+        ),
+    }
+}
+
 pub struct Sandbox(TempDir);
 
 impl Sandbox {
@@ -157,10 +174,10 @@ impl Sandbox {
         let start = jiff::Timestamp::now() + jiff::SignedDuration::from_secs(plan.start_in);
         let previous =
             plan.previous.as_ref().map_or(String::new(), |previous| format!("previous = \"{previous}\"\n"));
-        let kind = if enclave().is_some() { "simulation" } else { "software" };
+        let policy = policy();
         let text = format!(
             "{previous}name = \"test\"\nfaults = {faults}\nabsent = {absent}\nstart = {start:.3}\nround = \"1500ms\"\n\n\
-             [attestation]\nkind = \"{kind}\"\n{entries}{keys}"
+             [attestation]\n{policy}\n{entries}{keys}"
         );
         self.write(name, &text);
         text

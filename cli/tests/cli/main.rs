@@ -5,6 +5,7 @@ mod evidence;
 mod files;
 mod handover;
 mod harness;
+mod manual;
 mod network;
 mod roster;
 mod schemes;

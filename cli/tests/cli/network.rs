@@ -67,7 +67,7 @@ fn a_member_killed_halfway_does_not_stop_the_others() {
     let (sandbox, _) = with_roster(Plan { absent: 1, start_in: 4, ..Plan::new(1..=4) });
     let others = [1, 2, 3].map(|id| sandbox.setup(id));
     let mut victim = sandbox.setup(4);
-    victim.wait_for("round 3 of");
+    victim.wait_for("dealing shares");
     victim.signal(Signal::KILL);
     agreed(&finish(others));
     votes_work(&sandbox, "e1", [1, 2, 3]);
@@ -99,7 +99,7 @@ fn a_member_whose_disk_fills_after_it_signed_recovers_its_keys() {
     let cramped = sandbox.spawn_after("trap '' XFSZ; ulimit -f 3", &setup_line(4));
     let fingerprint = agreed(&finish([1, 2, 3].map(|id| sandbox.setup(id))));
     let sealed = format!("e1/4.{}.sealed", &fingerprint[..8]);
-    cramped.finish().exits(4).says(&format!("quorate recover --sealed {sealed}"));
+    cramped.finish().exits(4).says("quorate recover --sealed").says(&sealed);
     assert!(!sandbox.has("e1/4"));
     sandbox.run(&format!("recover --sealed {sealed} --committee e1/1/committee.json --dir e1/4")).ok();
     votes_work(&sandbox, "e1", [2, 3, 4]);

@@ -59,6 +59,7 @@ fn spelling_does_not_change_the_id() {
         ROSTER.replace('\n', " # note\n\n\t"),
         ROSTER.replace(" = ", "\u{a0}= "),
         format!("\u{feff}{ROSTER}"),
+        format!("```toml\n{ROSTER}```\n"),
         changed(MEMBER_1, "") + MEMBER_1,
         changed("d75a980182b10ab7", "0xD75A980182B10AB7"),
         changed("split-signature", "Split-Signature"),
@@ -76,6 +77,10 @@ fn spelling_does_not_change_the_id() {
     }
     let utf16: Vec<u8> = format!("\u{feff}{ROSTER}").encode_utf16().flat_map(u16::to_le_bytes).collect();
     assert_eq!(id(&sandbox, utf16), expected);
+    assert_eq!(
+        id(&sandbox, changed("payments", "caf\u{e9}")),
+        id(&sandbox, changed("payments", "cafe\u{301}"))
+    );
     assert_eq!(id(&sandbox, [b"# caf\xe9\n", ROSTER.as_bytes()].concat()), expected);
 }
 

@@ -106,6 +106,30 @@ fn every_quorum_gives_the_same_valid_signature() {
 }
 
 #[test]
+fn ecdsa_and_hybrid_signatures_come_in_their_standard_encodings() {
+    let sandbox = Sandbox::with_committee(
+        "--key der=common-signature-p256 --key eth=common-signature-secp256k1,digests=true \
+         --key hybrid=common-signature-mldsa44-secp256k1",
+    );
+    sandbox.run("check --dir net/1").ok();
+    sandbox.write("m", [7; 32]);
+    sandbox.write("other", [8; 32]);
+    for key in ["der", "eth", "hybrid"] {
+        let shares = sandbox.shares("net", &format!("--key {key} --in m"), [2, 3]);
+        sandbox.run(&format!("combine --dir net/1 --key {key} --in m --out {key} {shares}")).ok();
+        let verify = format!("verify --committee net/committee.json --key {key} --signature {key} --in");
+        sandbox.run(&format!("{verify} m")).ok();
+        sandbox.run(&format!("{verify} other")).exits(1);
+    }
+    let der = sandbox.read("der");
+    assert_eq!((der[0], usize::from(der[1]) + 2), (0x30, der.len()));
+    assert_eq!((sandbox.read("eth").len(), sandbox.read("hybrid").len()), (65, 2420 + 64));
+    sandbox.run("share --dir net/1 --key eth --in der --out o").exits(2).says("32-byte digests");
+    let pem = sandbox.run("pubkey --committee net/committee.json --key der --format pem").ok().line();
+    assert!(pem.starts_with("-----BEGIN PUBLIC KEY-----\nMFkwEwYHKoZIzj0CAQYIKoZIzj0DAQcDQgAE"), "{pem}");
+}
+
+#[test]
 fn a_coin_depends_on_its_toss_alone_and_a_bls_coin_proves_itself() {
     let sandbox = Sandbox::with_committee("");
     for key in ["standard-coin", "split-coin", "common-coin", "standard-coin-bls", "split-coin-bls"] {
@@ -173,6 +197,7 @@ fn the_demo_runs_every_scheme_and_names_the_broken_enclaves() {
         small.contains("generated") && small.contains("common-coin") && small.contains("convicted member 1"),
         "{small}"
     );
+    assert!(!small.contains('\\'), "{small}");
     let large = sandbox.run("demo --members 17 --broken 8").ok().line();
     assert!(large.contains("dealt") && large.matches("convicted members 1-8").count() == 3, "{large}");
 }

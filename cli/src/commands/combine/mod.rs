@@ -60,7 +60,9 @@ impl<'a> Source<'a> {
         match input {
             Input::Message(message) => {
                 let signature = tally.collect(&self.key::<Sign>()?.request(message)?)?;
-                Ok(Combined::public(signature.as_bytes(), None))
+                // Only ECDSA has DER, and DER has no room for a recovery id.
+                let der = signature.to_der().ok().filter(|_| signature.recovery_id().is_none());
+                Ok(Combined::public(der.as_deref().unwrap_or(signature.as_bytes()), None))
             }
             Input::Toss(toss) => {
                 let coin = tally.collect(&self.key::<Coin>()?.request(*toss)?)?;

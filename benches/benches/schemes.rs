@@ -54,11 +54,19 @@ fn scheme<O: Workload>(criterion: &mut Criterion, scheme: Scheme) {
             }
         });
         group.bench_function(BenchmarkId::new("round", t), |timer| {
-            timer.iter_batched_ref(|| bench.prepare(None), |round| bench.tuned(round), BatchSize::PerIteration);
+            timer.iter_batched_ref(
+                || bench.prepare(None),
+                |round| bench.tuned(round),
+                BatchSize::PerIteration,
+            );
         });
         if scheme.variant() == Variant::Standard {
             group.bench_function(BenchmarkId::new("round, one by one", t), |timer| {
-                timer.iter_batched_ref(|| bench.prepare(None), |round| bench.one_by_one(round), BatchSize::PerIteration);
+                timer.iter_batched_ref(
+                    || bench.prepare(None),
+                    |round| bench.one_by_one(round),
+                    BatchSize::PerIteration,
+                );
             });
         }
     }

@@ -5,6 +5,8 @@ use std::time::{Duration, Instant};
 
 use cpu_time::ThreadTime;
 
+const TURN: Duration = Duration::from_millis(10);
+
 /// Prepares a round, runs and checks it, and returns the time of the run alone.
 pub type Side = Box<dyn FnMut() -> Duration>;
 
@@ -16,15 +18,22 @@ pub fn timed<T>(work: impl FnOnce() -> T) -> (T, Duration) {
 }
 
 /// Each side's median in microseconds. After one unmeasured round each, the sides take turns until
-/// they have run `rounds` times and `at_least` has passed.
-pub fn compare<const N: usize>(mut sides: [Side; N], rounds: usize, at_least: Duration) -> [f64; N] {
+/// they have had `turns` each and `at_least` has passed.
+///
+/// A turn is as many rounds as fit in 10 ms, and at least one, so that a short round is not
+/// always measured on the caches that the other side left.
+pub fn compare<const N: usize>(mut sides: [Side; N], turns: usize, at_least: Duration) -> [f64; N] {
     for side in &mut sides {
         side();
     }
     let (start, mut samples) = (Instant::now(), [const { Vec::new() }; N]);
-    while samples[0].len() < rounds || start.elapsed() < at_least {
+    for _ in (0..).take_while(|&turn| turn < turns || start.elapsed() < at_least) {
         for (side, samples) in sides.iter_mut().zip(&mut samples) {
+            let turn = ThreadTime::now();
             samples.push(side());
+            while turn.elapsed() < TURN {
+                samples.push(side());
+            }
         }
     }
     samples.map(|mut samples| {

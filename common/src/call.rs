@@ -19,6 +19,9 @@ pub const CHECK: u8 = 3;
 /// Uses a common key. Takes a key, an input and approvals; gives a verdict on each approval, then
 /// the results if a quorum held.
 pub const ACT: u8 = 4;
+/// [`ACT`], with this member counted as approving. Its host could get that approval from [`SHARE`]
+/// and pass it back, so leaving the detour out gives it no new power, and saves a check.
+pub const APPROVE_AND_ACT: u8 = 5;
 /// This call and all above it belong to set-up and handover.
 pub const SETUP: u8 = 0x40;
 

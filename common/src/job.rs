@@ -9,6 +9,7 @@ use spin::Once;
 use crate::ed25519::Signed;
 use crate::input::Input;
 use crate::key::Handle;
+use crate::link::Acted;
 use crate::output::Outcome;
 use crate::scheme::Family;
 use crate::schemes::{Points, Trust, hpke};
@@ -166,12 +167,15 @@ impl Job {
         sift(partials, expect, |group| self.task.as_ref().is_none_or(|task| task.verify(group)))
     }
 
+    /// Hands a common key's approvals to the enclave.
+    pub fn act(&self, quorum: &[&Partial]) -> Result<Acted> {
+        let approvals: Vec<&Share> = quorum.iter().map(|partial| &partial.share).collect();
+        self.key.link()?.act(self.key.material.index, &self.input, &approvals, self.own.get())
+    }
+
     /// Every item's outcome from this quorum, unless one fails its check.
     pub fn resolve(&self, quorum: &[&Partial], trust: Trust) -> Result<Option<Vec<Outcome>>> {
-        let Some(task) = &self.task else {
-            let approvals: Vec<&Share> = quorum.iter().map(|partial| &partial.share).collect();
-            return Ok(self.key.link()?.act(self.key.material.index, &self.input, &approvals)?.1);
-        };
+        let Some(task) = &self.task else { return Ok(self.act(quorum)?.1) };
         let mut resolved = task.resolve(quorum, &slots(self.flaws()).collect::<Vec<_>>(), trust).into_iter();
         Ok(self.settled().into_iter().map(|settled| settled.or_else(|| resolved.next()?)).collect())
     }

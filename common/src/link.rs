@@ -51,12 +51,25 @@ impl dyn Link {
         self.exchange(request, |reply| approvals.iter().map(|_| reply.flag()).collect())
     }
 
-    /// Has the enclave use a common key.
-    pub(crate) fn act(&self, key: u8, input: &Input, approvals: &[&Share]) -> Result<Acted> {
-        let mut request = call::start(call::ACT, 9 + input.as_bytes().len() + 66 * approvals.len());
-        write_approvals(request.u8(key).bytes(input.as_bytes()), approvals);
+    /// Has the enclave use a common key. `own` is the approval that it has itself made of `input`.
+    pub(crate) fn act(
+        &self,
+        key: u8,
+        input: &Input,
+        approvals: &[&Share],
+        own: Option<&Share>,
+    ) -> Result<Acted> {
+        let own = approvals.iter().position(|&approval| Some(approval) == own);
+        let mut others = approvals.to_vec();
+        let name = own.map_or(call::ACT, |place| {
+            others.remove(place);
+            call::APPROVE_AND_ACT
+        });
+        let mut request = call::start(name, 9 + input.as_bytes().len() + 66 * others.len());
+        write_approvals(request.u8(key).bytes(input.as_bytes()), &others);
         self.exchange(request, |reply| {
-            let verdicts = approvals.iter().map(|_| reply.flag()).collect::<Result<_>>()?;
+            let verdict = |place| if Some(place) == own { Ok(true) } else { reply.flag() };
+            let verdicts = (0..approvals.len()).map(verdict).collect::<Result<_>>()?;
             let outcomes = reply.flag()?.then(|| reply.list(limits::BATCH, read_outcome)).transpose()?;
             if outcomes.as_ref().is_some_and(|outcomes| outcomes.len() != input.len()) {
                 return Err(reply.invalid("it does not have a result for each item"));

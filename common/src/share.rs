@@ -47,16 +47,17 @@ impl Header {
         }
     }
 
-    fn writer(&self, room: usize) -> Writer {
-        let mut out = FORMAT.writer(Self::LEN + room);
-        out.raw(self.fingerprint.as_bytes()).u64(self.epoch.get()).u8(self.key).u8(self.scheme.code());
-        out.member(self.member).raw(&self.input);
-        out
-    }
-
     /// The encoding, format version included.
-    pub fn to_bytes(&self) -> Vec<u8> {
-        self.writer(0).finish()
+    pub fn to_bytes(&self) -> [u8; Self::LEN] {
+        let mut bytes = [0; Self::LEN];
+        bytes[..4].copy_from_slice(&FORMAT.magic);
+        bytes[4] = FORMAT.version;
+        bytes[5..37].copy_from_slice(self.fingerprint.as_bytes());
+        bytes[37..45].copy_from_slice(&self.epoch.get().to_be_bytes());
+        bytes[45..47].copy_from_slice(&[self.key, self.scheme.code()]);
+        bytes[47..49].copy_from_slice(&self.member.get().to_be_bytes());
+        bytes[49..].copy_from_slice(&self.input);
+        bytes
     }
 
     /// What a validity key signs: this header, and every point and proof of the body.
@@ -155,8 +156,8 @@ impl Share {
 
     /// The encoding: 85 bytes, then the [`body`](Self::body).
     pub fn to_bytes(&self) -> Vec<u8> {
-        let mut out = self.header.writer(4 + self.body.len());
-        out.bytes(&self.body);
+        let mut out = Writer::with_capacity(Header::LEN + 4 + self.body.len());
+        out.raw(&self.header.to_bytes()).bytes(&self.body);
         out.finish()
     }
 

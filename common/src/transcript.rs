@@ -51,7 +51,7 @@ impl Transcript {
 
     /// The first half of the hash.
     pub fn digest(self) -> [u8; 32] {
-        *self.secret()
+        self.wide().first_chunk().copied().unwrap_or_default()
     }
 
     /// The first half of the hash, as a secret.

@@ -50,7 +50,9 @@ impl<P: Platform> Enclave<P> {
             call::OPEN => self.open(reader),
             call::SHARE => opened()?.share(reader),
             call::CHECK => opened()?.check(reader),
-            call::ACT => opened()?.act(reader),
+            name @ (call::ACT | call::APPROVE_AND_ACT) => {
+                opened()?.act(reader, name == call::APPROVE_AND_ACT)
+            }
             name @ call::SETUP.. => self.setup.call(&self.platform, self.opened.get(), name, reader),
             _ => Err(Refusal::new(RefusalKind::Request, "there is no such call")),
         }

@@ -137,8 +137,8 @@ impl Opened {
         Ok(self.judge(key, digest, &approvals).into_iter().map(u8::from).collect())
     }
 
-    /// Answers [`ACT`](quorate_common::internal::call::ACT).
-    pub fn act(&self, mut request: Reader<'_>) -> Result<Vec<u8>, Refusal> {
+    /// Answers [`ACT`](quorate_common::internal::call::ACT), counting this member in if it `approve`s.
+    pub fn act(&self, mut request: Reader<'_>, approve: bool) -> Result<Vec<u8>, Refusal> {
         let key = self.key(request.u8()?)?;
         let Held::Whole(whole) = &key.held else {
             return Err(Refusal::new(RefusalKind::Request, "this is not a common key"));
@@ -153,6 +153,7 @@ impl Opened {
             .filter(|(_, good)| **good)
             .map(|(approval, _)| approval.0)
             .collect();
+        approving.extend(approve.then_some(self.secrets.member));
         approving.sort_unstable();
         approving.dedup();
         let mut opening: Vec<u8> = verdicts.into_iter().map(u8::from).collect();

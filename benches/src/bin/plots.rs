@@ -22,13 +22,20 @@ fn measure([standard, split, common]: [Scheme; 3], t: u16) -> [f64; 5] {
     with_macs.approvals = Approvals::Mac;
     let tuned = |key: KeySpec| side(&key, Mode::Tuned);
     let baseline = side(&spec(standard, t), Mode::OneByOne);
-    compare([baseline, tuned(spec(standard, t)), tuned(spec(split, t)), tuned(spec(common, t)), tuned(with_macs)], 15, Duration::from_millis(500))
+    compare(
+        [baseline, tuned(spec(standard, t)), tuned(spec(split, t)), tuned(spec(common, t)), tuned(with_macs)],
+        15,
+        Duration::from_millis(500),
+    )
 }
 
 fn draw(file: &Path, title: &str, times: &[[f64; 5]]) -> Result<(), Box<dyn Error>> {
     let canvas = SVGBackend::new(file, (760, 400)).into_drawing_area();
     canvas.fill(&WHITE)?;
-    let (low, high) = times.as_flattened().iter().fold((f64::MAX, 0f64), |(low, high), &time| (low.min(time), high.max(time)));
+    let (low, high) = times
+        .as_flattened()
+        .iter()
+        .fold((f64::MAX, 0f64), |(low, high), &time| (low.min(time), high.max(time)));
     let (plot, legend) = canvas.split_horizontally(580);
     let mut chart = ChartBuilder::on(&plot)
         .caption(title, ("sans-serif", 20))
@@ -41,7 +48,9 @@ fn draw(file: &Path, title: &str, times: &[[f64; 5]]) -> Result<(), Box<dyn Erro
         .light_line_style(RGBColor(240, 240, 240))
         .label_style(("sans-serif", 15))
         .x_label_formatter(&|&index| SIZES[index].to_string())
-        .y_label_formatter(&|&time| if time < 1e3 { format!("{time:.0} µs") } else { format!("{:.0} ms", time / 1e3) })
+        .y_label_formatter(&|&time| {
+            if time < 1e3 { format!("{time:.0} µs") } else { format!("{:.0} ms", time / 1e3) }
+        })
         .x_desc("t, with n = 2t+1 (software back end, one thread)")
         .draw()?;
     for (curve, (name, colour)) in CURVES.into_iter().enumerate() {
@@ -60,7 +69,11 @@ fn main() -> Result<(), Box<dyn Error>> {
     use Scheme::*;
     let directory = std::env::args().nth(1).ok_or("usage: plots DIRECTORY")?;
     for (name, title, schemes) in [
-        ("encryption", "One round of threshold decryption", [StandardEncryption, SplitEncryption, CommonEncryption]),
+        (
+            "encryption",
+            "One round of threshold decryption",
+            [StandardEncryption, SplitEncryption, CommonEncryption],
+        ),
         ("signature", "One round of threshold signing", [StandardSignature, SplitSignature, CommonSignature]),
         ("coin", "One toss of a common coin", [StandardCoin, SplitCoin, CommonCoin]),
     ] {

@@ -24,6 +24,8 @@ pub struct Pool {
     pub job: Arc<Job>,
     /// In the order of arrival.
     held: Vec<(Arc<Partial>, Level)>,
+    /// For each seat, whether it has ever had a share held, which spares most arrivals a search.
+    seen: Vec<bool>,
     faults: BTreeMap<MemberId, Fault>,
 }
 
@@ -33,7 +35,8 @@ pub fn borrow(partials: &[Arc<Partial>]) -> Vec<&Partial> {
 
 impl Pool {
     pub fn new(job: Arc<Job>) -> Self {
-        Self { held: Vec::with_capacity(job.key.quorum()), job, faults: BTreeMap::new() }
+        let seen = alloc::vec![false; job.key.committee.members().len()];
+        Self { held: Vec::with_capacity(job.key.quorum()), seen, job, faults: BTreeMap::new() }
     }
 
     pub fn faults(&self) -> impl Iterator<Item = &Fault> {
@@ -80,52 +83,58 @@ impl Pool {
         self.faults.insert(member, Fault { member, reason: Rejection::Wrong, evidence });
     }
 
+    fn find(&self, position: usize) -> Option<(Arc<Partial>, Level)> {
+        self.seen.get(position).filter(|seen| **seen)?;
+        self.held.iter().find(|held| held.0.position == position).cloned()
+    }
+
     /// Takes an admitted share.
     pub fn insert(&mut self, share: Share, position: usize) -> Result<()> {
-        let (job, member) = (self.job.clone(), share.member());
-        let find = |pool: &Self| pool.held.iter().find(|held| held.0.position == position).cloned();
-        if self.is_convicted(member) || find(self).is_some_and(|held| held.0.share == share) {
+        let (member, first) = (share.member(), self.find(position));
+        if self.is_convicted(member) || first.as_ref().is_some_and(|held| held.0.share == share) {
             return Ok(());
         }
-        let partial = match job.decode(share, position) {
-            Ok(partial) => Arc::new(partial),
-            Err(share)
-                if job.variant() == Variant::Split && job.signed(&[&share], Expect::Good) == [true] =>
-            {
-                self.convict(share, None);
-                return Ok(());
+        let split = self.job.variant() == Variant::Split;
+        match self.job.decode(share, position) {
+            Ok(partial) if first.is_some() && !self.yields_to(&partial)? => {}
+            Ok(partial) => {
+                let own = split && self.job.own.get() == Some(&partial.share);
+                self.held.push((Arc::new(partial), if own { Level::Authentic } else { Level::Unchecked }));
+                self.seen.get_mut(position).into_iter().for_each(|seen| *seen = true);
             }
-            Err(_) => {
-                self.reject(member, Rejection::Encoding);
-                return Ok(());
+            Err(share) if split && self.job.signed(&[&share], Expect::Good) == [true] => {
+                self.convict(share, None)
             }
-        };
+            Err(_) => self.reject(member, Rejection::Encoding),
+        }
+        Ok(())
+    }
 
-        // Two shares in one name: the first keeps its place only if it passes its check.
-        if let Some((first, Level::Unchecked)) = find(self) {
+    /// Settles two different shares in one name, and says whether `second` takes the held one's place.
+    fn yields_to(&mut self, second: &Partial) -> Result<bool> {
+        let job = self.job.clone();
+        if let Some((first, Level::Unchecked)) = self.find(second.position) {
             self.authenticate(&[first], Expect::Good)?;
         }
         // Shares are deterministic, so if both are signed the enclave is broken: look at both.
         let direct = job.spec().scheme.has_forensics() && job.spec().forensics == Forensics::Direct;
-        if direct
-            && let Some((first, level)) = find(self)
-            && job.signed(&[&partial.share], Expect::Good) == [true]
+        if let Some((first, level)) = self.find(second.position)
+            && direct
+            && job.signed(&[&second.share], Expect::Good) == [true]
         {
             if level == Level::Authentic {
                 self.verify(&[first], Expect::Good);
             }
-            if job.right(&[&partial], Expect::Good) == [false] {
-                self.convict(partial.share.clone(), None);
-                return Ok(());
+            if job.right(&[second], Expect::Good) == [false] {
+                self.convict(second.share.clone(), None);
+                return Ok(false);
             }
         }
-        if find(self).is_some() {
-            self.reject(member, Rejection::Conflict);
-        } else {
-            let own = job.variant() == Variant::Split && job.own.get() == Some(&partial.share);
-            self.held.push((partial, if own { Level::Authentic } else { Level::Unchecked }));
+        let taken = self.find(second.position).is_some();
+        if taken {
+            self.reject(second.share.member(), Rejection::Conflict);
         }
-        Ok(())
+        Ok(!taken)
     }
 
     /// Raises the shares that passed to `level`, drops the others, and returns those.

@@ -154,8 +154,7 @@ impl Stages {
         let quorum = self.pool.quorum();
         match (self.stage, &job.task) {
             (Stage::Hope, None) => {
-                let approvals: Vec<&Share> = quorum.iter().map(|partial| &partial.share).collect();
-                match job.key.link()?.act(job.key.material.index, &job.input, &approvals)? {
+                match job.act(&borrow(&quorum))? {
                     (_, Some(outcomes)) => return Ok(Some(self.finish(outcomes))),
                     (verdicts, None) => self.pool.record_authentic(&quorum, &verdicts),
                 }

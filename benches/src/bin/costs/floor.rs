@@ -34,8 +34,14 @@ fn points<G: Group>(count: usize) -> Vec<G> {
 fn check_proofs(decoded: usize, full: usize, short: usize) -> Step {
     let points = points::<Ristretto>(full + short);
     let encoded: Vec<_> = points[..decoded].iter().map(Group::to_bytes).collect();
-    let scalars: Vec<Scalar> = (0..full).map(|_| scalar()).chain((0..short).map(|_| Scalar::from_u128(rand::random()))).collect();
-    step(move || (encoded.iter().filter_map(|bytes| Ristretto::from_bytes(bytes)).count(), Ristretto::vartime_sum(&scalars, &points)))
+    let scalars: Vec<Scalar> =
+        (0..full).map(|_| scalar()).chain((0..short).map(|_| Scalar::from_u128(rand::random()))).collect();
+    step(move || {
+        (
+            encoded.iter().filter_map(|bytes| Ristretto::from_bytes(bytes)).count(),
+            Ristretto::vartime_sum(&scalars, &points),
+        )
+    })
 }
 
 fn ristretto(scheme: Scheme, quorum: Vec<MemberId>) -> Vec<Step> {
@@ -43,7 +49,8 @@ fn ristretto(scheme: Scheme, quorum: Vec<MemberId>) -> Vec<Step> {
     let others: Vec<_> = points::<Ristretto>(t).iter().map(Group::to_bytes).collect();
     let mut steps = vec![step(move || {
         let own = base * x;
-        let shares: Vec<_> = others.iter().filter_map(|bytes| Ristretto::from_bytes(bytes)).chain([own]).collect();
+        let shares: Vec<_> =
+            others.iter().filter_map(|bytes| Ristretto::from_bytes(bytes)).chain([own]).collect();
         (own.to_bytes(), Interpolator::new(&quorum).vartime_at_zero(&shares).to_bytes())
     })];
     if scheme != Scheme::SplitCoin {
@@ -66,15 +73,24 @@ fn bls(quorum: Vec<MemberId>) -> Step {
     step(move || {
         let base = G1::hash(b"floor", &[0; 32]);
         let own = base * x;
-        let shares: Vec<_> = others.iter().filter_map(|bytes| G1::from_uncompressed(bytes)).chain([own]).collect();
+        let shares: Vec<_> =
+            others.iter().filter_map(|bytes| G1::from_uncompressed(bytes)).chain([own]).collect();
         let signature = Interpolator::new(&quorum).vartime_at_zero(&shares);
-        (own.to_uncompressed(), signature.in_subgroup(), pairs_with(&signature, &[(base, &key)]), signature.to_bytes())
+        (
+            own.to_uncompressed(),
+            signature.in_subgroup(),
+            pairs_with(&signature, &[(base, &key)]),
+            signature.to_bytes(),
+        )
     })
 }
 
 fn floor(scheme: Scheme, t: usize) -> Side {
-    let signers: &[SigningKey] = (0..=2 * t).map(|_| SigningKey::from_seed(&rand::random())).collect::<Vec<_>>().leak();
-    let ring = &*Box::leak(Box::new(KeyRing::new(signers.iter().map(|key| VerifyingKey::from_bytes(&key.public()).unwrap()).collect())));
+    let signers: &[SigningKey] =
+        (0..=2 * t).map(|_| SigningKey::from_seed(&rand::random())).collect::<Vec<_>>().leak();
+    let ring = &*Box::leak(Box::new(KeyRing::new(
+        signers.iter().map(|key| VerifyingKey::from_bytes(&key.public()).unwrap()).collect(),
+    )));
     Box::new(move || {
         // The member in the middle, and `t` others.
         let others = sample(&mut rand::rng(), 2 * t, t).into_iter().map(|seat| seat + usize::from(seat >= t));
@@ -90,7 +106,10 @@ fn floor(scheme: Scheme, t: usize) -> Side {
             Family::Hmac => Vec::new(),
             Family::Hpke => {
                 let key = SecretKey::from_seed(&message);
-                let data = PublicKey::<Decrypt>::from_raw(scheme, &key.public()).unwrap().encrypt(b"", &[0; 1024]).unwrap();
+                let data = PublicKey::<Decrypt>::from_raw(scheme, &key.public())
+                    .unwrap()
+                    .encrypt(b"", &[0; 1024])
+                    .unwrap();
                 vec![step(move || key.open(Item { label: b"", data: &data }).unwrap())]
             }
         };
@@ -98,9 +117,14 @@ fn floor(scheme: Scheme, t: usize) -> Side {
             steps.push(sign());
         }
         if scheme.variant() == Variant::Common || scheme == Scheme::SplitCoin {
-            let signatures: Vec<_> = seats[..t].iter().map(|&seat| (seat, signers[seat].sign(&message))).collect();
+            let signatures: Vec<_> =
+                seats[..t].iter().map(|&seat| (seat, signers[seat].sign(&message))).collect();
             steps.push(step(move || {
-                let batch = signatures.iter().map(|(key, signature)| Signed { key: *key, message: &message, signature });
+                let batch = signatures.iter().map(|(key, signature)| Signed {
+                    key: *key,
+                    message: &message,
+                    signature,
+                });
                 assert!(ring.verify(&batch.collect::<Vec<_>>()));
             }));
         }
@@ -114,7 +138,11 @@ pub fn report() {
     for scheme in base_schemes() {
         print!("{scheme:22}");
         for t in [1, 4, 16, 64] {
-            let [round, floor] = compare([side(&spec(scheme, t), Mode::Tuned), floor(scheme, t.into())], 31, Duration::from_millis(500));
+            let [round, floor] = compare(
+                [side(&spec(scheme, t), Mode::Tuned), floor(scheme, t.into())],
+                31,
+                Duration::from_millis(500),
+            );
             print!("{:>16}", format!("{round:.0} ({:.2})", round / floor));
         }
         println!();

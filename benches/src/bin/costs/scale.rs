@@ -27,7 +27,10 @@ fn measure<O: Workload>(bench: &Bench<O>, t: usize, arrival: Arrival) -> (f64, u
         let (done, time) = timed(|| bench.tuned(&round));
         let heap = HEAP.peak_usage() - before;
         bench.check(&round.case, &done.output);
-        assert_eq!(done.faults.iter().filter(|fault| fault.evidence.is_some()).count(), round.shares.len() - t);
+        assert_eq!(
+            done.faults.iter().filter(|fault| fault.evidence.is_some()).count(),
+            round.shares.len() - t
+        );
         (time, heap)
     });
     runs.sort_unstable();
@@ -36,7 +39,8 @@ fn measure<O: Workload>(bench: &Bench<O>, t: usize, arrival: Arrival) -> (f64, u
 
 fn rows<O: Workload>(scheme: Scheme) {
     let benches = [6, 64, 511].map(|t| (Bench::<O>::dealt(&spec(scheme, t)), usize::from(t)));
-    let attacks = if scheme.has_forensics() { &[Arrival::BrokenFirst, Arrival::BrokenTrickle][..] } else { &[] };
+    let attacks =
+        if scheme.has_forensics() { &[Arrival::BrokenFirst, Arrival::BrokenTrickle][..] } else { &[] };
     for &arrival in [Arrival::Honest].iter().chain(attacks) {
         print!("{scheme:22}{:15}", format!("{arrival:?}"));
         for (bench, t) in &benches {

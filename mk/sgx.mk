@@ -39,7 +39,7 @@ SGX_ENV = SGX_SDK='$(SGX_SDK)' SGX_MODE=$(SGX_MODE) QUORATE_ENCLAVE='$(CURDIR)/$
 	QUORATE_COLLATERAL='$(abspath $(or $(QUORATE_COLLATERAL),$(sgx_collateral)))' \
 	$(if $(sgx_simulated),LD_LIBRARY_PATH='$(SGX_SDK)/sdk_libs'$${LD_LIBRARY_PATH:+:$$LD_LIBRARY_PATH})
 
-.PHONY: bench-sgx enclave enclave-check enclave-library lint-sgx sgx-collateral sgx-quote sgx-sdk sgx-settings sgx-variants test-sgx
+.PHONY: enclave enclave-check enclave-library lint-sgx sgx-collateral sgx-overhead sgx-quote sgx-sdk sgx-settings sgx-variants test-sgx
 
 sgx-settings:
 	@case '$(SGX_MODE) $(SGX_LVI)' in 'HW on' | 'HW off' | 'SIM on' | 'SIM off') ;; \
@@ -98,8 +98,8 @@ test-sgx: sgx-variants $(sgx_attested) ## Run the tests in SGX enclaves (SGX_MOD
 	$(SGX_ENV) QUORATE_ENCLAVE_VARIANTS='$(CURDIR)/$(sgx_out)' RUST_TEST_THREADS=1 \
 		$(CARGO) test --locked --no-fail-fast -p quorate -p quorate-cli --features quorate-cli/sgx --tests
 
-bench-sgx: enclave $(sgx_attested) ## Time a round in an SGX enclave against the software back end
-	$(SGX_ENV) $(CARGO) run --locked --release -p quorate --features sgx --example sgx_overhead -- $(sgx_image)
+sgx-overhead: enclave $(sgx_attested) ## Time a round in an SGX enclave against the software back end
+	$(SGX_ENV) $(CARGO) run --locked --release -p quorate-benches --features sgx --bin overhead
 
 lint: lint-sgx
 lint-sgx:

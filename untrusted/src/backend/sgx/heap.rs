@@ -25,7 +25,7 @@ pub(super) fn need(request: &[u8]) -> usize {
     match request.first() {
         Some(&call::CHECK) => plain,
         Some(&call::SHARE) => plain + shape().0 * PER_ITEM,
-        Some(&call::ACT) => {
+        Some(&(call::ACT | call::APPROVE_AND_ACT)) => {
             let (items, approvals) = shape();
             let results = (items * LONGEST_SIGNATURE).min(limits::INPUT);
             plain + RESULT_COPIES * results + APPROVAL_COPIES * approvals

@@ -30,6 +30,7 @@ impl Link for Measured {
         let allowed = need(request).min(LARGEST_CALL);
         println!("call {} of {} bytes takes {used} of {allowed}", request[0], request.len());
         assert!(used <= allowed);
+        assert!(need(request) < usize::MAX, "a call with no estimate would run alone");
         Ok(reply)
     }
 }

@@ -1,4 +1,44 @@
-//! Quorate.
+//! Threshold encryption, threshold signatures and common coins for BFT consensus.
+//!
+//! A [`Committee`] of `n` members, of whom at most `t` are faulty, holds named keys. Each [`Member`]
+//! takes a [`Key`], starts a [`Request`] for an input, sends its one [`Share`] to the others, and feeds
+//! theirs to a [`Collector`] until that has the result. The code is the same for signatures ([`Sign`]),
+//! decryption ([`Decrypt`]) and coins ([`Coin`]), and for every [`Variant`]:
+//!
+//! ```
+//! use quorate::{Backend, Ciphertext, Decrypt, KeySpec, Member, Progress, Quorum, Scheme, setup};
+//!
+//! let spec = KeySpec::new("mempool", Scheme::SplitEncryption, Quorum::new(2)?);
+//! let made = setup::local(3, 1, &[spec], &Backend::software())?;
+//!
+//! // A client needs only the public key.
+//! let public = made.committee.key::<Decrypt>("mempool")?.public().clone();
+//! let bytes = public.encrypt(b"chain 7", b"pay 10 to account 4")?;
+//!
+//! // Each member does this on its own machine.
+//! let mut requests = Vec::new();
+//! for stored in &made.members {
+//!     let member = Member::from_sealed(made.committee.clone(), &stored.sealed, &Backend::software())?;
+//!     requests.push(member.key::<Decrypt>("mempool")?.request(Ciphertext::new(b"chain 7", &bytes))?);
+//! }
+//!
+//! let mut collector = requests[0].collector();
+//! assert!(matches!(collector.add(requests[0].share()?)?, Progress::Waiting));
+//! let Progress::Done(done) = collector.add(requests[2].share()?)? else { panic!("two are a quorum") };
+//! assert_eq!(done.output.plaintext()?, b"pay 10 to account 4");
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
+//!
+//! **This library is unaudited.** The default [`Backend`] runs the trusted code in this process and
+//! hides nothing from its host: split and common keys need an SGX enclave to mean anything.
+//!
+//! | Feature | Adds |
+//! |---|---|
+//! | `sgx` | the SGX back end; linking needs Intel's SDK |
+//! | `dcap` | checking hardware quotes during set-up |
+//! | `ecdsa`, `hybrid` | ECDSA keys, and post-quantum hybrids of them |
+//! | `rayon` | batches spread over the cores |
+//! | `testing` | seeded committees, and enclaves that can be broken |
 #![cfg_attr(not(feature = "sgx"), forbid(unsafe_code))]
 
 mod attestation;
@@ -9,6 +49,10 @@ pub mod storage;
 #[cfg(feature = "testing")]
 pub mod testing;
 
-pub use backend::*;
+pub use backend::{Backend, Image};
 pub use member::Member;
 pub use quorate_common::*;
+
+#[cfg(doctest)]
+#[doc = include_str!("../../README.md")]
+struct Readme;

@@ -1,0 +1,197 @@
+//! Committees and sealed states that must not open.
+
+use curve25519_dalek::constants::{ED25519_BASEPOINT_POINT, EIGHT_TORSION};
+use quorate::internal::call;
+use quorate::internal::committee::Body;
+use quorate::testing::Dealer;
+use quorate::{
+    Approvals, Backend, Committee, Error, Forensics, KeySpec, Member, MemberId, Quorum, RefusalKind, Scheme,
+};
+use serde_json::{Value, json};
+
+use crate::rig::*;
+
+fn id(number: u16) -> MemberId {
+    MemberId::new(number).unwrap()
+}
+
+/// Members 1 to 5 with `t = 1`, a standard key `a` and a common key `b`.
+fn dealer() -> Dealer {
+    let key = |name, scheme| KeySpec::new(name, scheme, Quorum::new(3).unwrap());
+    Dealer::new(1, 1..=5, 1, &[key("a", Scheme::StandardCoin), key("b", Scheme::CommonCoin)]).unwrap()
+}
+
+#[track_caller]
+fn assert_refused(result: quorate::Result<Committee>, words: &str) {
+    let error = result.unwrap_err().to_string();
+    assert!(error.contains(words), "{error:?} does not say {words:?}");
+}
+
+#[test]
+fn a_quorum_lies_between_t_plus_one_and_n_minus_t() {
+    assert!(Quorum::new(0).is_err() && MemberId::new(0).is_err() && "0".parse::<MemberId>().is_err());
+    for (n, t) in (0..=7).flat_map(|n| (0..=4).map(move |t| (n, t))) {
+        assert_eq!(Dealer::new(1, 1..=n, t, &[]).is_ok(), 2 * t < n, "{n} {t}");
+        for q in 1..=8 {
+            let fits =
+                KeySpec::new("k", Scheme::SplitCoin, Quorum::new(q).unwrap()).check(n.into(), t.into());
+            assert_eq!(fits.is_ok(), t < q && q + t <= n, "{n} {t} {q}");
+        }
+    }
+}
+
+#[test]
+fn signatures_do_not_make_an_unsound_committee_pass() {
+    let dealer = dealer();
+    let refused = |words, change: &dyn Fn(&mut Body)| assert_refused(amend(&dealer, change), words);
+    refused("faults need", &|body| body.faults = 3);
+    refused("t+1", &|body| body.keys[0].spec.quorum = Quorum::new(1).unwrap());
+    refused("n-t", &|body| body.keys[0].spec.quorum = Quorum::new(5).unwrap());
+    refused("more members are absent", &|body| body.absent = vec![id(6), id(7)]);
+    refused("previous", &|body| body.previous = Some(body.fingerprint()));
+    refused("previous", &|body| body.epoch = body.epoch.next().unwrap());
+    refused("ids repeat", &|body| body.members[1].id = id(1));
+    refused("ids repeat", &|body| body.members.swap(0, 1));
+    refused("ids repeat", &|body| body.absent = vec![id(3)]);
+    refused("ids repeat", &|body| (body.faults, body.absent) = (2, vec![id(6), id(6)]));
+    refused("key repeats", &|body| body.members[1].validity = body.members[0].validity);
+    refused("key repeats", &|body| body.members[1].validity = endorse(body.clone()).0.members[0].operator);
+    for point in [EIGHT_TORSION[0], EIGHT_TORSION[4], ED25519_BASEPOINT_POINT + EIGHT_TORSION[1]] {
+        refused("prime order", &|body| body.members[2].validity = point.compress().0);
+    }
+    refused("names repeat", &|body| body.keys[1].spec.name = "a".into());
+    refused("names repeat", &|body| body.keys.swap(0, 1));
+    for name in ["", "a b", "a\n", "../a", &"a".repeat(65)] {
+        refused("key name", &|body| body.keys[0].spec.name = name.into());
+    }
+    refused("bytes in a name", &|body| body.name = "n".repeat(65));
+    refused("too many keys", &|body| body.keys = vec![body.keys[0].clone(); 65]);
+    refused("too many members", &|body| body.absent = (6..=1025).map(id).collect());
+    refused("verification keys", &|body| body.keys[0].verification.truncate(4 * 32));
+    refused("seed commitment", &|body| body.keys[1].verification.push(0));
+    refused("wrong length", &|body| body.keys[0].public = vec![0; 4097]);
+    refused("no approvals", &|body| body.keys[0].spec.approvals = Approvals::Mac);
+    refused("no forensics", &|body| body.keys[0].spec.forensics = Forensics::Combinatorial);
+    refused("digests", &|body| body.keys[1].spec.digests = true);
+
+    let largest = amend(&dealer, |body| {
+        (body.name, body.keys[0].spec.name, body.absent) = ("n".repeat(64), "a".repeat(64), vec![id(6)]);
+    });
+    assert_eq!(largest.unwrap().size(), 6);
+}
+
+#[test]
+fn a_committee_needs_n_minus_t_of_its_own_operators() {
+    let (body, good) = endorse(dealer().committee().body().clone());
+    let with = |last: &[(MemberId, [u8; 64])]| Committee::new(body.clone(), [&good[..3], last].concat());
+    with(&good[4..]).unwrap();
+    assert_refused(with(&[]), "needs n-t = 4");
+    assert_refused(with(&good[..1]), "twice");
+    assert_refused(with(&[(id(6), good[3].1)]), "not a member");
+    assert_refused(with(&[(id(4), good[4].1)]), "does not hold");
+    assert_refused(with(&[good[3], (id(5), [0; 64])]), "does not hold");
+
+    // An absent member counts towards n, and cannot sign.
+    let (body, good) = endorse(Body { absent: vec![id(6)], ..body });
+    assert_refused(Committee::new(body, good[..4].into()), "needs n-t = 5");
+}
+
+#[test]
+fn no_byte_of_a_committee_can_change_unnoticed() {
+    let committee = dealer().committee().clone();
+    let bytes = committee.to_bytes();
+    assert_eq!(Committee::from_bytes(&bytes), Ok(committee));
+    assert!(Committee::from_bytes(&[&bytes[..], &[0]].concat()).is_err());
+    for at in 0..bytes.len() {
+        let mut changed = bytes.clone();
+        changed[at] ^= 1 << (at % 8);
+        assert!(
+            Committee::from_bytes(&changed).is_err() && Committee::from_bytes(&bytes[..at]).is_err(),
+            "{at}"
+        );
+    }
+}
+
+#[test]
+fn a_committee_file_is_read_strictly_and_quoted_safely() {
+    let committee = dealer().committee().clone();
+    let file: Value = serde_json::from_str(&committee.to_json()).unwrap();
+    let with = |field: &str, value: Value| {
+        let mut file = file.clone();
+        file[field] = value;
+        Committee::from_json(file.to_string().as_bytes())
+    };
+    assert_eq!(Committee::from_json(format!("\u{feff}{file}\r\n").as_bytes()), Ok(committee));
+    assert_refused(with("format", json!("roster")), "`format`");
+    assert!(matches!(with("version", json!(2)), Err(Error::Version { found: 2, .. })));
+    assert_refused(with("fingerprint", json!("00".repeat(32))), "`fingerprint`");
+    assert_refused(with("roster", json!("00")), "`roster`");
+    assert_refused(with("faults", json!(2)), "does not hold");
+    assert_refused(with("enclave", json!("dcap")), "does not hold");
+    assert_refused(with("absent", json!(vec![9; 1025])), "at most 1024");
+    assert_refused(with("absent", json!(vec![9; 1024])), "too many members");
+    assert_refused(with("\u{1b}[2J", json!(0)), "unknown field `\\u{1b}[2J`");
+    assert_refused(with("enclave", json!("\u{1b}[2J")), "\\u{1b}[2J");
+    for mark in [b"\xff\xfe{\0", b"\xfe\xff\0{"] {
+        assert_refused(Committee::from_json(mark), "UTF-16");
+    }
+    assert_refused(Committee::from_json(&b"[".repeat(100_000)), "invalid committee");
+}
+
+#[test]
+fn a_key_with_the_identity_as_a_verification_key_cannot_be_used() {
+    for case in cases(|case| case.is_shared() && !case.batch) {
+        let (case, input) = (case.resized(1, 1..=3, 1, 2), case.input(1));
+        let dealer = twin(&case.dealer, |body| {
+            let len = body.keys[0].verification_key_len().unwrap();
+            body.keys[0].verification[len..2 * len].fill(0);
+            body.keys[0].verification[len] = if case.is_bls() { 0xc0 } else { 0 };
+        });
+        let error = case.under(&dealer).start(&Source::Committee, &[], &input).err().unwrap();
+        assert!(error.to_string().contains("verification key"));
+    }
+}
+
+#[test]
+fn sealed_keys_open_only_whole_and_with_their_own_committee() {
+    let dealer = dealer();
+    let sealed = dealer.sealed(id(1)).unwrap();
+    let refused = |committee: &Committee, sealed: &[u8]| {
+        let error = Member::from_sealed(committee.clone(), sealed, &Backend::software()).unwrap_err();
+        assert!(matches!(&error, Error::Enclave(refusal) if refusal.kind == RefusalKind::Sealed), "{error}");
+    };
+    refused(next_epoch(&dealer).committee(), &sealed);
+    refused(dealer.committee(), &sealed[1..]);
+    refused(dealer.committee(), &reseal(&sealed, |state| state.push(0)));
+    refused(dealer.committee(), &reseal(&sealed, |state| state[38] = 6));
+}
+
+#[test]
+fn an_open_enclave_takes_no_other_keys() {
+    let (dealer, later) = (dealer(), next_epoch(&dealer()));
+    let open = |dealer: &Dealer, member| {
+        let mut request = call::start(call::OPEN, 0);
+        request.bytes(&dealer.sealed(id(member)).unwrap()).raw(&dealer.committee().to_bytes());
+        request.finish()
+    };
+    let member = dealer.member(id(1)).unwrap();
+    assert_eq!(refusal(&member, &open(&dealer, 2)), RefusalKind::State);
+    assert_eq!(refusal(&member, &open(&later, 1)), RefusalKind::State);
+    assert_eq!(member.call(&open(&dealer, 1)).unwrap(), [0, 0, 1]);
+}
+
+#[test]
+fn an_enclave_does_not_use_a_secret_that_the_committee_does_not_vouch_for() {
+    for case in cases(|case| !case.batch) {
+        let case = case.resized(1, 1..=3, 1, 2);
+        let request = case.share_call(&encode(false, &case.input(1)));
+        let sealed =
+            reseal(&case.dealer.sealed(id(1)).unwrap(), |state| *state.iter_mut().nth_back(31).unwrap() ^= 1);
+        let member = Member::from_sealed(case.committee().clone(), &sealed, &Backend::software()).unwrap();
+        assert_eq!(refusal(&member, &request), RefusalKind::Sealed);
+        if !case.is_shared() {
+            let other_key = twin(&case.dealer, |body| body.keys[0].public.push(0));
+            assert_eq!(refusal(&other_key.member(id(1)).unwrap(), &request), RefusalKind::Sealed);
+        }
+    }
+}

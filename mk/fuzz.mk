@@ -1,0 +1,16 @@
+FUZZ_TARGETS ?= parsers enclave collector
+FUZZ_SECONDS ?= 300
+
+.PHONY: fuzz mutants
+
+# An input that fails is saved in fuzz/found. Give it to fuzz/target/debug/<target> to replay it.
+fuzz: ## Fuzz the parsers, the enclave and the collector, for FUZZ_SECONDS each
+	cd fuzz && RUSTC_WRAPPER="$$PWD/instrument.sh" $(CARGO) build --target-dir target
+	cd fuzz && for target in $(FUZZ_TARGETS); do \
+		mkdir -p corpus/$$target found && \
+		QUORATE_CORPUS=corpus/$$target target/debug/$$target corpus/$$target -artifact_prefix=found/$$target- \
+			-max_total_time=$(FUZZ_SECONDS) -len_control=0 -timeout=60 -print_final_stats=1 || exit; \
+	done
+
+mutants: ## Remove each check in turn and expect a test to fail (needs cargo-mutants; takes hours)
+	$(CARGO) mutants $(MUTANTS)

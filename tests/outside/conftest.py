@@ -1,0 +1,30 @@
+"""One real set-up serves all the checks."""
+
+import pytest
+
+from committee import Committee
+
+SCHEMES = [
+    "common-encryption",
+    "standard-signature",
+    "split-signature",
+    "standard-coin-bls",
+    "split-coin-bls",
+    "common-signature",
+    "common-signature-bls",
+    "common-signature-p256",
+    "common-signature-secp256k1",
+    "common-signature-mldsa44-secp256k1",
+    "common-signature-slhdsa128f-secp256k1",
+    "common-signature-fndsa1024-secp256k1",
+]
+DIGEST_KEYS = {
+    "ethereum": "common-signature-secp256k1,digests=true",
+    "p256-digests": "common-signature-p256,digests=true",
+}
+
+
+@pytest.fixture(scope="session")
+def committee(tmp_path_factory: pytest.TempPathFactory) -> Committee:
+    keys = {scheme: scheme for scheme in SCHEMES} | DIGEST_KEYS
+    return Committee.set_up(tmp_path_factory.mktemp("committee"), keys)

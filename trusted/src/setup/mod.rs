@@ -36,7 +36,6 @@ use crate::keys::common_public_key;
 /// What a test needs to forge a broken enclave's messages.
 #[cfg(feature = "testing")]
 #[doc(hidden)]
-#[allow(unused_imports)]
 pub mod forgery {
     pub use super::dealer::{Source, Unsigned};
     pub use super::keys::{Cargo, Route};

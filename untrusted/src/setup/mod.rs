@@ -28,6 +28,8 @@ mod identity;
 mod local;
 mod protocol;
 mod session;
+#[cfg(test)]
+mod tests;
 
 pub use changes::{Change, Consent, changes};
 pub use error::SetupError;

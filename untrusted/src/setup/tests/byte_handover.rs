@@ -1,0 +1,183 @@
+//! A hostile host against its old enclave, and a hostile old member against new enclaves.
+
+use quorate_common::internal::committee::Body;
+use quorate_common::internal::group::{Field, Scalar};
+use quorate_common::internal::wire::Writer;
+use quorate_common::setup::internal::{DealFlaw, Plan, Role, Table, calls, write_signatures};
+use quorate_common::{Fingerprint, Scheme};
+use quorate_trusted::testing::forgery::{Cargo, Source};
+
+use super::hosts::{Hosts, assert_refused, forge, letter, signatures, start};
+use super::{ROUND, draft, id, key, keys, results};
+use crate::Member;
+use crate::setup::enclave::release;
+use crate::setup::{Draft, Policy, Roster};
+
+/// Old members 1 and 2 stay, 3 and 4 leave, and 5 and 6 join.
+fn next_draft() -> Draft {
+    let mut draft = draft(&[1, 2, 5, 6], 1, keys(3));
+    draft.leaving = vec![id(3), id(4)];
+    draft
+}
+
+fn handover() -> (Vec<Member>, Hosts) {
+    let mut first = Hosts::new(draft(&[1, 2, 3, 4], 1, keys(2)), None, &[]);
+    first.check();
+    let old = first.complete();
+    let hosts = Hosts::new(next_draft(), Some(old[0].committee()), &[]);
+    (old, hosts)
+}
+
+fn reshare(hosts: &mut Hosts, old: &[Member]) {
+    let authorization = signatures(&[1, 2, 3], &hosts.table.authorization(&hosts.plan));
+    for member in old {
+        let resharing = release(member, &hosts.plan, &hosts.table, &authorization).unwrap();
+        hosts.deals.insert((Role::Carried, member.id()), resharing);
+        hosts.dealers.resharers.insert(member.id());
+    }
+}
+
+/// A plan for the changed roster, made without the checks that an honest host runs.
+fn changed(hosts: &Hosts, change: impl FnOnce(&mut Draft)) -> (Plan, Table) {
+    let mut draft = next_draft();
+    (draft.policy, draft.previous) = (hosts.plan.roster.policy().clone(), hosts.plan.roster.previous());
+    change(&mut draft);
+    let mut plan = Plan::new(hosts.plan.roster.clone(), hosts.plan.old.clone()).unwrap();
+    plan.roster = Roster::new(draft).unwrap();
+    let table = Table::new(&plan, hosts.table.enclaves.clone()).unwrap();
+    (plan, table)
+}
+
+#[test]
+fn an_old_enclave_releases_nothing_to_a_weaker_policy_or_another_scheme_whoever_signs() {
+    let (old, hosts) = handover();
+    let attempt = |change: &dyn Fn(&mut Draft)| {
+        let (plan, table) = changed(&hosts, change);
+        release(&old[0], &plan, &table, &signatures(&[1, 2, 3, 4], &table.authorization(&plan)))
+    };
+    assert_refused(attempt(&|draft| draft.policy = Policy::Software), "weaker software", "policy");
+    for (position, scheme) in
+        [(0, Scheme::StandardEncryption), (1, Scheme::CommonSignature), (2, Scheme::StandardSignature)]
+    {
+        assert_refused(
+            attempt(&|draft| draft.keys[position].scheme = scheme),
+            "cannot be carried over",
+            scheme,
+        );
+    }
+    let other = Some(Fingerprint::from_bytes([1; 32]));
+    assert_refused(attempt(&|draft| draft.previous = other), "follows committee", "another committee");
+    let no_handover = |draft: &mut Draft| (draft.previous, draft.leaving) = (None, Vec::new());
+    assert_refused(attempt(&no_handover), "names no previous", "a set-up");
+    attempt(&|_| ()).unwrap();
+}
+
+#[test]
+fn an_old_enclave_releases_nothing_with_one_signature_too_few() {
+    let (old, hosts) = handover();
+    let statement = hosts.table.authorization(&hosts.plan);
+    let attempt =
+        |signers: &[u16]| release(&old[0], &hosts.plan, &hosts.table, &signatures(signers, &statement));
+    for signers in [&[1, 2][..], &[1, 2, 2], &[1, 2, 5, 6]] {
+        assert_refused(attempt(signers), "2 old operators sign", signers);
+    }
+    attempt(&[2, 3, 4]).unwrap();
+}
+
+#[test]
+fn a_certificate_does_not_carry_over_to_another_roster_or_table() {
+    let (old, hosts) = handover();
+    let certificate = signatures(&[1, 2, 3, 4], &hosts.table.authorization(&hosts.plan));
+    let refused = |plan: &Plan, table: &Table, certificate, case| {
+        assert_refused(release(&old[0], plan, table, certificate), "0 old operators sign", case);
+    };
+    let (plan, table) = changed(&hosts, |draft| draft.start += ROUND);
+    refused(&plan, &table, &certificate, "a later attempt");
+    let (plan, table) = changed(&hosts, |draft| draft.keys = keys(2));
+    refused(&plan, &table, &certificate, "a lower quorum");
+
+    let mut swapped = hosts.table.enclaves.clone();
+    swapped.get_mut(&id(6)).unwrap().transfer = swapped[&id(5)].transfer;
+    refused(&hosts.plan, &Table::new(&hosts.plan, swapped).unwrap(), &certificate, "one other transfer key");
+
+    let endorsements = signatures(&[1, 2, 3, 4], &Body::endorsement(&old[0].committee().fingerprint()));
+    refused(&hosts.plan, &hosts.table, &endorsements, "the committee file's signatures");
+
+    let mut request = Writer::default();
+    hosts.table.write(request.u8(calls::RELEASE).bytes(&hosts.plan.roster.to_bytes()));
+    write_signatures(&mut request, &certificate);
+    let reply = start().call(request.as_bytes()).unwrap();
+    assert_refused(quorate_common::internal::call::payload(&reply), "out of turn", "an enclave with no keys");
+}
+
+#[test]
+fn a_resharing_of_anything_but_the_old_share_does_not_count() {
+    let (old, mut hosts) = handover();
+    reshare(&mut hosts, &old[..3]);
+    let own_choice = vec![Scalar::ONE.encode().into(); 3];
+    let wrong = forge(hosts.slot(Role::Carried, 4), Source::Carried(&own_choice), |_| ());
+    let letters = hosts.deals[&(Role::Carried, id(3))].1.clone();
+    hosts.deals.insert((Role::Carried, id(4)), (wrong, letters));
+    let verdicts = hosts.check();
+    assert!(
+        hosts
+            .ids()
+            .iter()
+            .all(|&member| matches!(verdicts[&(member, Role::Carried, 4)], Err(DealFlaw::Resharing)))
+    );
+
+    let with = |resharers: &[u16]| {
+        let mut dealers = hosts.dealers.clone();
+        dealers.resharers = resharers.iter().copied().map(id).collect();
+        hosts.enclave(5).fix(&dealers)
+    };
+    assert_refused(with(&[1, 4]), "no good share", "the wrong resharing");
+    assert_refused(with(&[1]), "need more resharings", "below the old quorum");
+    assert_eq!(results(&hosts.complete()), results(&old));
+}
+
+#[test]
+fn new_enclaves_refuse_an_old_members_own_coin_key_and_take_the_real_one() {
+    let (old, mut hosts) = handover();
+    reshare(&mut hosts, &old[..3]);
+    // The impostor is heard first by some enclaves, and last by others.
+    for (impostor, to) in [(1, 5), (1, 6), (3, 1), (3, 2)] {
+        let own = letter(&hosts.table, Cargo::Seeds, id(impostor), id(to), &[7; 32]);
+        hosts.deals.get_mut(&(Role::Carried, id(impostor))).unwrap().1.insert(id(to), own);
+    }
+    let verdicts = hosts.check();
+    let held =
+        |member| [1, 2, 3].map(|dealer| verdicts[&(member, Role::Carried, dealer)].as_ref().unwrap().held);
+    assert_eq!([held(5), held(1)], [[false, true, true], [true, true, false]]);
+    assert_eq!(results(&hosts.complete()), results(&old));
+}
+
+#[test]
+fn a_new_enclave_that_gets_no_real_common_key_stops() {
+    let (old, mut hosts) = handover();
+    reshare(&mut hosts, &old[..2]);
+    for dealer in [1, 2] {
+        let own = letter(&hosts.table, Cargo::Seeds, id(dealer), id(5), &[7; 32]);
+        hosts.deals.get_mut(&(Role::Carried, id(dealer))).unwrap().1.insert(id(5), own);
+    }
+    hosts.check();
+    assert_refused(
+        hosts.enclave(5).fix(&hosts.dealers),
+        "no old member sent the common keys",
+        "only impostors",
+    );
+}
+
+#[test]
+fn an_old_enclave_sends_only_the_common_keys_that_are_carried() {
+    let (old, hosts) = handover();
+    let seeds_sent = |change: &dyn Fn(&mut Draft)| {
+        let (plan, table) = changed(&hosts, change);
+        let authorization = signatures(&[1, 2, 3], &table.authorization(&plan));
+        let (_, letters) = release(&old[0], &plan, &table, &authorization).unwrap();
+        (letters[&id(5)].len() - quorate_common::setup::internal::TRANSFER_OVERHEAD) / 32
+    };
+    assert_eq!(seeds_sent(&|_| ()), 1);
+    assert_eq!(seeds_sent(&|draft| draft.rotate = vec!["common".into()]), 0);
+    assert_eq!(seeds_sent(&|draft| draft.keys[1] = key("renamed", Scheme::CommonCoin, 2)), 0);
+}

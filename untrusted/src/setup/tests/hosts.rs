@@ -1,0 +1,226 @@
+//! Hosts that take their enclaves through a run by hand, so that a test can lie at any call.
+//!
+//! With `QUORATE_ENCLAVE` set, the enclaves are that SGX image.
+
+use std::collections::BTreeMap;
+use std::fmt::Debug;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicU64, Ordering};
+
+use quorate_common::internal::committee::{Body, Endorsements};
+use quorate_common::internal::group::Scalar;
+use quorate_common::internal::wire::{Reader, Writer};
+use quorate_common::setup::internal::{DealFlaw, Dealers, EnclaveKeys, Plan, Role, Slot, Table, calls};
+use quorate_common::{Committee, EnclaveKind, Error, MemberId, Result};
+use quorate_trusted::testing::forgery::{Cargo, Route, Source, Unsigned};
+
+use super::{Seeded, id, identity, open, stream};
+use crate::backend::Instance;
+use crate::setup::enclave::{Calls, Checked, Letters};
+use crate::setup::{Draft, Policy, Roster};
+use crate::{Backend, Member};
+
+fn next_seed() -> u64 {
+    static SEEDS: AtomicU64 = AtomicU64::new(0);
+    SEEDS.fetch_add(1, Ordering::Relaxed)
+}
+
+/// An enclave under attack.
+pub fn start() -> Arc<dyn Instance> {
+    match std::env::var_os("QUORATE_ENCLAVE") {
+        Some(image) => Backend::sgx(image).unwrap().start().unwrap(),
+        None => Seeded::start(EnclaveKind::Simulation, next_seed()),
+    }
+}
+
+/// The enclave's words, if it refused.
+#[track_caller]
+pub fn refusal<T>(reply: Result<T>) -> String {
+    match reply {
+        Err(Error::Enclave(refusal)) => refusal.detail,
+        Err(other) => panic!("the enclave did not answer: {other}"),
+        Ok(_) => panic!("the enclave did not refuse"),
+    }
+}
+
+#[track_caller]
+pub fn assert_refused<T>(reply: Result<T>, words: &str, case: impl Debug) {
+    assert!(reply.is_err(), "the enclave did not refuse: {case:?}");
+    let detail = refusal(reply);
+    assert!(detail.contains(words), "{case:?}: {detail}");
+}
+
+pub fn signatures(signers: &[u16], statement: &[u8; 64]) -> Endorsements {
+    signers.iter().map(|&signer| (id(signer), identity(id(signer)).sign(statement))).collect()
+}
+
+/// `secret`, encrypted to `to` as if `from`'s enclave had sent it.
+pub fn letter(table: &Table, cargo: Cargo, from: MemberId, to: MemberId, secret: &[u8]) -> Vec<u8> {
+    let mut out = Writer::default();
+    Route { table, cargo, from }.send(secret, [to].into_iter(), &mut out, &mut stream("letter", 0));
+    out.as_bytes()[4..].into()
+}
+
+/// A deal that `edit` changed before it was signed.
+pub fn forge(slot: Slot<'_>, source: Source<'_>, edit: impl FnOnce(&mut Vec<u8>)) -> Vec<u8> {
+    let rng = &mut stream("forged deal", slot.dealer.get().into());
+    let mut unsigned = Unsigned::new(slot, source, rng).unwrap();
+    edit(&mut unsigned.bytes);
+    unsigned.sign(slot, rng)
+}
+
+/// Spoils `victim`'s last share in an unsigned deal of `lanes` lanes.
+pub fn spoil_share(deal: &mut [u8], table: &Table, lanes: usize, victim: MemberId) {
+    let after = table.enclaves.keys().filter(|&&member| member > victim).count();
+    deal[deal.len() - (after * lanes + 1) * 64] ^= 1;
+}
+
+/// Gives the first lane of an unsigned fresh deal one coefficient more, or one fewer.
+pub fn change_degree(deal: &mut Vec<u8>, raise: bool) {
+    const POINTS: usize = 5 + 32 + 32 + 4;
+    let point = deal[POINTS..POINTS + 32].to_vec();
+    deal[POINTS - 1] = if raise { deal[POINTS - 1] + 1 } else { deal[POINTS - 1] - 1 };
+    deal.splice(POINTS..POINTS + 32, point.repeat(if raise { 2 } else { 0 }));
+}
+
+pub struct Hosts {
+    pub plan: Plan,
+    pub table: Table,
+    pub enclaves: BTreeMap<MemberId, Calls>,
+    /// The deal keys of the broken enclaves.
+    pub stolen: BTreeMap<MemberId, Scalar>,
+    pub deals: BTreeMap<(Role, MemberId), (Vec<u8>, Letters)>,
+    pub dealers: Dealers,
+    pub outcome: [u8; 64],
+    pub verification_keys: Letters,
+    pub openings: BTreeMap<MemberId, Letters>,
+}
+
+impl Hosts {
+    /// Runs up to the deals. The members in `broken` get enclaves whose deal keys the test knows.
+    pub fn new(mut draft: Draft, old: Option<&Committee>, broken: &[u16]) -> Self {
+        draft.policy = Policy::Simulation { measurements: Vec::new() };
+        draft.previous = old.map(Committee::fingerprint);
+        let plan = Plan::new(Roster::new(draft).unwrap(), old.map(|old| old.body().clone())).unwrap();
+        let (mut enclaves, mut keys, mut stolen) = (BTreeMap::new(), BTreeMap::new(), BTreeMap::new());
+        for &(member, _) in plan.roster.members() {
+            let seed = broken.contains(&member.get()).then(next_seed);
+            let enclave = Calls(seed.map_or_else(start, |seed| Seeded::start(EnclaveKind::Simulation, seed)));
+            let announcement = enclave.begin(&plan, member).unwrap();
+            let announced = EnclaveKeys::read(&mut Reader::new("keys", &announcement)).unwrap();
+            if let Some((secret, public)) = seed.map(Seeded::deal_key) {
+                assert_eq!(public, announced.deal);
+                stolen.insert(member, secret);
+            }
+            keys.insert(member, announced);
+            enclaves.insert(member, enclave);
+        }
+        let table = Table::new(&plan, keys).unwrap();
+        let deals =
+            enclaves.iter().map(|(&dealer, enclave)| ((Role::Fresh, dealer), enclave.deal(&table).unwrap()));
+        let members: std::collections::BTreeSet<_> = enclaves.keys().copied().collect();
+        Self {
+            deals: deals.collect(),
+            dealers: Dealers { contributors: members.clone(), members, ..Dealers::default() },
+            outcome: [0; 64],
+            verification_keys: Letters::new(),
+            openings: BTreeMap::new(),
+            plan,
+            table,
+            enclaves,
+            stolen,
+        }
+    }
+
+    pub fn enclave(&self, member: u16) -> &Calls {
+        &self.enclaves[&id(member)]
+    }
+
+    pub fn slot(&self, role: Role, dealer: u16) -> Slot<'_> {
+        Slot { plan: &self.plan, table: &self.table, role, dealer: id(dealer) }
+    }
+
+    pub fn deal_of(&self, dealer: u16) -> &[u8] {
+        &self.deals[&(Role::Fresh, id(dealer))].0
+    }
+
+    /// Replaces a member's fresh deal with one whose contribution is `[dealer; 32]`.
+    pub fn replace_deal(&mut self, dealer: u16, edit: impl FnOnce(&mut Vec<u8>, &Table)) {
+        let contribution = [dealer as u8; 32];
+        let deal = forge(self.slot(Role::Fresh, dealer), Source::Fresh(&contribution), |deal| {
+            edit(deal, &self.table)
+        });
+        let send = |&to| (to, letter(&self.table, Cargo::Contribution, id(dealer), to, &contribution));
+        self.deals.insert((Role::Fresh, id(dealer)), (deal, self.enclaves.keys().map(send).collect()));
+    }
+
+    /// Has every enclave check every deal. Gives the verdicts by member, role and dealer.
+    pub fn check(&self) -> BTreeMap<(u16, Role, u16), std::result::Result<Checked, DealFlaw>> {
+        let mut verdicts = BTreeMap::new();
+        for (member, enclave) in &self.enclaves {
+            for (&(role, dealer), (deal, letters)) in &self.deals {
+                let verdict = enclave.check(role, dealer, deal, &letters[member]).unwrap();
+                verdicts.insert((member.get(), role, dealer.get()), verdict);
+            }
+        }
+        verdicts
+    }
+
+    pub fn leave_out(&mut self, member: u16) {
+        self.enclaves.remove(&id(member));
+        self.dealers.members.remove(&id(member));
+        self.dealers.contributors.remove(&id(member));
+    }
+
+    pub fn fix(&mut self) {
+        for (&member, enclave) in &self.enclaves {
+            let (deals, keys) = enclave.fix(&self.dealers).unwrap();
+            self.outcome = self.dealers.outcome(&self.table, &deals);
+            self.verification_keys.insert(member, keys);
+        }
+    }
+
+    pub fn extract(&self) {
+        for enclave in self.enclaves.values() {
+            for (&from, keys) in &self.verification_keys {
+                assert!(enclave.offer(calls::EXTRACTED, from, keys).unwrap());
+            }
+        }
+    }
+
+    pub fn ids(&self) -> Vec<u16> {
+        self.enclaves.keys().map(|member| member.get()).collect()
+    }
+
+    pub fn activate(&mut self) {
+        let certificate = signatures(&self.ids(), &self.outcome);
+        for (&member, enclave) in &self.enclaves {
+            self.openings.insert(member, enclave.activate(&self.dealers, &certificate).unwrap());
+        }
+    }
+
+    /// Delivers the openings, seals, signs, and opens each member in a new enclave.
+    pub fn finish(&self) -> Vec<Member> {
+        let finish = |(member, enclave): (&MemberId, &Calls)| {
+            for (&from, letters) in &self.openings {
+                assert!(enclave.offer(calls::OPENED, from, &letters[member]).unwrap());
+            }
+            let (sealed, body) = enclave.finish().unwrap();
+            let endorsements = signatures(&self.ids(), &Body::endorsement(&body.fingerprint()));
+            let broken = self.stolen.contains_key(member);
+            let reopened = if broken { Seeded::start(EnclaveKind::Simulation, 0) } else { start() };
+            open(reopened, &Committee::new(body, endorsements).unwrap(), &sealed)
+        };
+        let members: Vec<_> = self.enclaves.iter().map(finish).collect();
+        assert!(members.iter().all(|member| member.committee() == members[0].committee()));
+        members
+    }
+
+    /// Runs all that follows the check of the deals.
+    pub fn complete(&mut self) -> Vec<Member> {
+        self.fix();
+        self.extract();
+        self.activate();
+        self.finish()
+    }
+}

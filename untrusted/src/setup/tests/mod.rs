@@ -1,0 +1,141 @@
+//! Attacks on set-up and handover: by a host on its enclave's byte interface, and by faulty members
+//! in a simulated network. They live in the crate because they forge its private messages.
+
+mod byte_handover;
+mod byte_setup;
+mod faults;
+mod hosts;
+mod messages;
+mod network;
+mod simulated;
+
+use std::sync::{Arc, Mutex};
+use std::time::Duration;
+
+use quorate_common::internal::call;
+use quorate_common::internal::group::{Ristretto, Scalar};
+use quorate_common::internal::transcript::{Stream, Transcript};
+use quorate_common::{
+    Approvals, Coin, Committee, EnclaveKind, KeySpec, MemberId, Progress, Purpose, Quorum, Refusal, Scheme,
+    Sign, Toss,
+};
+use quorate_trusted::{Enclave, Platform};
+use zeroize::Zeroizing;
+
+use super::{Draft, Identity, Policy};
+use crate::Member;
+use crate::backend::{Instance, Software};
+use crate::member::Opened;
+
+const START: Duration = Duration::from_secs(1_800_000_000);
+const ROUND: Duration = Duration::from_secs(1);
+
+fn id(id: u16) -> MemberId {
+    MemberId::new(id).unwrap()
+}
+
+fn stream(label: &str, seed: u64) -> Stream {
+    Transcript::new("test").bytes(label.as_bytes()).number(seed).stream()
+}
+
+fn identity(member: MemberId) -> Identity {
+    Identity::from_seed(&stream("operator", member.get().into()).array())
+}
+
+fn key(name: &str, scheme: Scheme, quorum: u16) -> KeySpec {
+    KeySpec::new(name, scheme, Quorum::new(quorum).unwrap())
+}
+
+/// A key on each curve, and a common key that has no public key and uses the MAC root.
+fn keys(quorum: u16) -> Vec<KeySpec> {
+    let mut common = key("common", Scheme::CommonCoin, quorum);
+    common.approvals = Approvals::Mac;
+    vec![key("coin", Scheme::StandardCoin, quorum), common, key("votes", Scheme::SplitSignature, quorum)]
+}
+
+/// A draft that lets as many members be absent as may be faulty.
+fn draft(ids: &[u16], faults: u16, keys: Vec<KeySpec>) -> Draft {
+    let mut draft = Draft::new("test", faults, START, ROUND, Policy::Software);
+    draft.absent = faults;
+    draft.members = ids.iter().map(|&member| (id(member), identity(id(member)).public_key())).collect();
+    draft.keys = keys;
+    draft
+}
+
+/// The software platform, with randomness from a seed, and claiming to be of any kind.
+struct Seeded(EnclaveKind, Mutex<Stream>);
+
+impl Seeded {
+    fn start(kind: EnclaveKind, seed: u64) -> Arc<dyn Instance> {
+        Arc::new(Enclave::new(Self(kind, Mutex::new(stream("enclave", seed)))))
+    }
+
+    /// The deal key that the enclave makes in its first call, as whoever breaks it would find it.
+    fn deal_key(seed: u64) -> (Scalar, Ristretto) {
+        let first = stream("enclave", seed).array::<32>();
+        let mut rng = Transcript::new("set-up randomness").bytes(first.as_ref()).stream();
+        let _validity = rng.array::<32>();
+        let secret = rng.scalar();
+        (secret, Ristretto::mul_base(&secret))
+    }
+}
+
+impl Platform for Seeded {
+    fn kind(&self) -> EnclaveKind {
+        self.0
+    }
+
+    fn random(&self, out: &mut [u8]) -> Result<(), Refusal> {
+        self.1.lock().unwrap().fill(out);
+        Ok(())
+    }
+
+    fn seal(&self, secret: &[u8]) -> Result<Vec<u8>, Refusal> {
+        Software.seal(secret)
+    }
+
+    fn unseal(&self, sealed: &[u8]) -> Result<Zeroizing<Vec<u8>>, Refusal> {
+        Software.unseal(sealed)
+    }
+
+    fn attest(&self, target: &[u8], binding: &[u8; 64]) -> Result<Vec<u8>, Refusal> {
+        Software.attest(target, binding)
+    }
+}
+
+fn open(enclave: Arc<dyn Instance>, committee: &Committee, sealed: &[u8]) -> Member {
+    let mut request = call::start(call::OPEN, 0);
+    let reply = enclave.call(request.bytes(sealed).raw(&committee.to_bytes()).as_bytes()).unwrap();
+    let member = call::payload(&reply).unwrap().member().unwrap();
+    Member::new(committee.clone(), Arc::new(Opened(member, enclave)))
+}
+
+/// Each key's result for a fixed input. Every member's share must verify, and every member must
+/// reach that result, each from a quorum that starts at its own share.
+fn results(members: &[Member]) -> Vec<Vec<u8>> {
+    macro_rules! agreed {
+        ($operation:ty, $name:expr, $input:expr) => {{
+            let request = |member: &Member| member.key::<$operation>($name).unwrap().request($input).unwrap();
+            let shares: Vec<_> = members.iter().map(|member| request(member).share().unwrap()).collect();
+            let outputs = members.iter().zip(&shares).enumerate().map(|(first, (member, own))| {
+                request(&members[0]).verify(own).unwrap();
+                let mut collector = request(member).collector();
+                let mut quorum = shares.iter().cycle().skip(first).take(shares.len());
+                let done = quorum.find_map(|share| match collector.add(share.clone()).unwrap() {
+                    Progress::Done(done) => Some(done.output),
+                    _ => None,
+                });
+                done.expect("the members are no quorum").as_bytes().to_vec()
+            });
+            let mut outputs: Vec<_> = outputs.collect();
+            outputs.dedup();
+            assert_eq!(outputs.len(), 1, "members disagree on key {}", $name);
+            outputs.remove(0)
+        }};
+    }
+    let result = |spec: &KeySpec| match spec.scheme.purpose() {
+        Purpose::Coin => agreed!(Coin, &spec.name, Toss::new(b"label", 7)),
+        _ => agreed!(Sign, &spec.name, b"message"),
+    };
+    members[0].committee().keys().map(result).collect()
+}

@@ -1,0 +1,430 @@
+//! Whole runs in the simulated network. `QUORATE_SEEDS` sets how many random runs each test makes.
+
+use std::collections::BTreeSet;
+use std::sync::Arc;
+
+use quorate_common::{KeySpec, MemberId, Scheme};
+use quorate_trusted::testing::Secrets;
+
+use super::faults::{Fault, Padding};
+use super::network::{Dice, Run, Scenario, deadline};
+use super::{draft, id, key, keys, results, stream};
+use crate::backend::Software;
+use crate::setup::{Draft, Event, Reason, SetupError, Step};
+
+const FIVE: &[u16] = &[1, 2, 5, 9, 700];
+const BROADCASTS: [Step; 3] = [Step::Enclaves, Step::Deal, Step::Complain];
+
+fn seeds(default: u64) -> std::ops::Range<u64> {
+    0..std::env::var("QUORATE_SEEDS").map_or(default, |seeds| seeds.parse().unwrap())
+}
+
+/// The keys without the BLS one, for tests of many runs.
+fn cheap_keys(quorum: u16) -> Vec<KeySpec> {
+    keys(quorum)[..2].into()
+}
+
+fn wire_faults(step: Step) -> Vec<Fault> {
+    use Fault::*;
+    let mut faults =
+        vec![Crash(step), Shun(step), Equivocate(step), Garbage(step), Replay(step), LastMoment(step)];
+    if step.is_broadcast() {
+        faults.extend([RevealLate(step), EquivocateLate(step), LieAboutHoldings(step)]);
+        faults.extend(
+            [Padding::None, Padding::Repeated, Padding::Forged]
+                .map(|padding| EquivocateTooLate(step, padding)),
+        );
+    }
+    faults
+}
+
+fn all_faults(handover: bool, victim: u16) -> Vec<Fault> {
+    use Fault::*;
+    let mut faults: Vec<_> = Step::all(handover).flat_map(wire_faults).collect();
+    faults.extend([
+        WrongEvidence,
+        BorrowedValidityKey,
+        WrongShare(victim),
+        WrongDegree(true),
+        WrongDegree(false),
+    ]);
+    faults.extend([ForeignEphemeral, Withhold(1), Withhold(3), WrongKey, WrongOpening]);
+    faults.extend([FalseComplaint(victim, true), FalseComplaint(victim, false)]);
+    if handover {
+        faults.extend([WrongResharing, WrongReshare(victim), OwnSeeds]);
+    }
+    faults
+}
+
+/// Checks all that must hold of any run on a timely network, and gives each key's result.
+fn assert_sound(run: &Run) -> Vec<Vec<u8>> {
+    let outcome = run.agreed().unwrap();
+    let faulty = |member: &MemberId| run.nodes[member].faulty;
+    assert!(outcome.left_out.iter().all(|(member, _)| faulty(member)), "an honest member is left out");
+    assert!(run.log.complaints.iter().all(|(_, dealer)| faulty(dealer)), "an honest deal was opened");
+    for (_, node) in run.honest() {
+        for event in &node.events {
+            if let Event::Late { member, .. }
+            | Event::Ignored { member, .. }
+            | Event::ResharingRejected { member, .. } = event
+            {
+                assert!(faulty(member), "an honest member is suspected: {event}");
+            }
+        }
+    }
+    results(&run.members())
+}
+
+#[track_caller]
+fn left_out(run: &Run) -> Vec<(u16, Reason)> {
+    assert_sound(run);
+    run.agreed().unwrap().left_out.iter().map(|(member, reason)| (member.get(), reason.clone())).collect()
+}
+
+fn with_one(fault: Fault) -> Run {
+    Scenario::new(1, draft(FIVE, 2, cheap_keys(3))).with(5, fault).run()
+}
+
+/// Why member 5 is left out, if member 1 lends it its signature.
+fn with_an_accomplice(fault: Fault) -> Option<Reason> {
+    let run =
+        Scenario::new(2, draft(FIVE, 2, cheap_keys(3))).with(1, Fault::Withhold(5)).with(5, fault).run();
+    left_out(&run).into_iter().find_map(|(member, reason)| (member == 5).then_some(reason))
+}
+
+#[test]
+fn a_chain_that_is_short_or_padded_counts_for_nobody() {
+    for padding in [Padding::None, Padding::Repeated, Padding::Forged] {
+        assert_eq!(with_an_accomplice(Fault::EquivocateTooLate(Step::Deal, padding)), None);
+    }
+}
+
+#[test]
+fn an_honest_run_never_waits_for_a_deadline_and_relays_nothing() {
+    let mut scenario = Scenario::new(0, draft(FIVE, 2, keys(3)));
+    scenario.delay = Box::new(|dice, _, _, _| 1 + dice.below(20));
+    let run = scenario.run();
+    assert_eq!(left_out(&run), []);
+    assert!(run.nodes.values().all(|node| node.ended_at < deadline(0)));
+    assert!(run.honest().all(|(member, _)| run.end(member.get()).as_ref().unwrap().unconfirmed.is_empty()));
+
+    let sent: Vec<_> = run.traffic.iter().filter(|(from, to, _)| (*from, *to) == (id(1), id(2))).collect();
+    assert_eq!(sent.len(), 3 * 4 + 4, "one bundle a round");
+    let empty = crate::setup::bundle::OVERHEAD + 4;
+    assert!([2, 3, 6, 7, 10, 11].iter().all(|&round: &usize| sent[round].2.len() == empty));
+}
+
+#[test]
+fn a_seed_gives_the_same_run_again() {
+    let traffic = |seed| Scenario::new(seed, draft(&[1, 2, 3], 1, cheap_keys(2))).run().traffic;
+    assert!(traffic(1) == traffic(1) && traffic(1) != traffic(2));
+}
+
+#[test]
+fn honest_members_agree_and_finish_under_each_fault_at_each_step() {
+    for (seed, fault) in (0..).zip(all_faults(false, 9)) {
+        println!("{fault:?}");
+        assert_sound(&Scenario::new(seed, draft(FIVE, 2, cheap_keys(3))).with(1, fault).with(5, fault).run());
+    }
+}
+
+#[test]
+fn honest_members_agree_under_random_mixes_of_faults_and_finish_if_the_roster_allows() {
+    for seed in seeds(40) {
+        let dice = &mut Dice(stream("mix", seed));
+        let (ids, t) =
+            dice.pick(&[(&[1, 2, 3][..], 1), (&[1, 2, 3, 4], 1), (FIVE, 2), (&[1, 2, 3, 4, 5, 6, 7], 3)]);
+        let mut scenario =
+            Scenario::new(seed, draft(ids, t, if seed % 8 == 0 { keys(t + 1) } else { cheap_keys(t + 1) }));
+        let allowed = dice.pick(&[t, t, t - 1]);
+        scenario.draft.absent = allowed;
+        let first = dice.below(ids.len() as u64) as usize;
+        for &member in ids.iter().cycle().skip(first).take(t.into()) {
+            for _ in 0..=dice.below(3) {
+                let victim = dice.pick(ids);
+                scenario.faults.push((member, dice.pick(&all_faults(false, victim))));
+            }
+        }
+        println!("seed {seed}: {:?}", scenario.faults);
+        let run = scenario.run();
+        match run.agreed() {
+            Err(SetupError::TooManyLeftOut { left_out, .. }) => {
+                assert!(
+                    left_out.len() > allowed.into()
+                        && left_out.iter().all(|(member, _)| run.nodes[member].faulty)
+                );
+            }
+            _ => drop(assert_sound(&run)),
+        }
+    }
+}
+
+#[test]
+fn each_wrong_deal_is_left_out_under_its_own_reason() {
+    for (fault, reason) in [
+        (Fault::WrongDegree(true), Reason::WrongQuorum),
+        (Fault::WrongDegree(false), Reason::WrongQuorum),
+        (Fault::ForeignEphemeral, Reason::ForeignDeal),
+        (Fault::WrongShare(9), Reason::WrongShare(id(9))),
+        (Fault::Garbage(Step::Deal), Reason::Malformed(Step::Deal)),
+    ] {
+        let run = with_one(fault);
+        assert_eq!(left_out(&run), [(5, reason.clone())]);
+        assert_eq!(run.log.complaints.len(), usize::from(fault == Fault::WrongShare(9)), "{fault:?}");
+        assert_eq!(run.committee().absent().collect::<Vec<_>>(), [id(5)]);
+        assert!(run.committee().keys().all(|spec| spec.quorum.get() == 3));
+    }
+}
+
+#[test]
+fn a_false_complaint_leaves_out_the_accuser_and_not_the_dealer() {
+    for truthful in [true, false] {
+        let run = with_one(Fault::FalseComplaint(9, truthful));
+        assert_eq!(left_out(&run), [(5, Reason::FalseComplaint(id(9)))]);
+        assert_eq!(run.end(5), &Err(SetupError::LeftOut(Reason::FalseComplaint(id(9)))));
+    }
+}
+
+#[test]
+fn a_member_who_shows_two_enclaves_or_two_deals_is_left_out_by_all() {
+    for step in BROADCASTS {
+        assert_eq!(left_out(&with_one(Fault::Equivocate(step))), [(5, Reason::Equivocated(step))]);
+        assert_eq!(with_an_accomplice(Fault::EquivocateLate(step)), Some(Reason::Equivocated(step)));
+    }
+}
+
+#[test]
+fn a_value_that_one_honest_member_accepts_at_the_last_chance_reaches_all() {
+    for step in BROADCASTS {
+        assert_eq!(with_an_accomplice(Fault::RevealLate(step)), None);
+    }
+}
+
+#[test]
+fn an_enclave_of_another_run_or_with_a_borrowed_key_is_left_out() {
+    for fault in [Fault::Replay(Step::Enclaves), Fault::WrongEvidence] {
+        let left_out = left_out(&with_one(fault));
+        assert!(
+            matches!(&left_out[..], [(5, Reason::Attestation(why))] if why.contains("binds other")),
+            "{left_out:?}"
+        );
+    }
+    assert_eq!(left_out(&with_one(Fault::BorrowedValidityKey)), [(5, Reason::ValidityKey)]);
+}
+
+#[test]
+fn a_member_who_stops_is_left_out_until_the_dealers_are_fixed_and_unconfirmed_after() {
+    for step in Step::all(false) {
+        let run = with_one(Fault::Crash(step));
+        let fixed = step > Step::Complain;
+        assert_eq!(left_out(&run), if fixed { vec![] } else { vec![(5, Reason::Silent(step))] });
+        assert_eq!(run.agreed().unwrap().unconfirmed, if fixed { vec![id(5)] } else { vec![] });
+        let late = run.nodes[&id(1)].events.iter().filter(|event| matches!(event, Event::Late { .. }));
+        assert_eq!(
+            late.collect::<Vec<_>>(),
+            [&Event::Late { member: id(5), step }],
+            "one deadline is waited for"
+        );
+    }
+}
+
+#[test]
+fn a_roster_that_allows_nobody_absent_fails_alike_for_all() {
+    let mut strict = draft(FIVE, 2, cheap_keys(3));
+    strict.absent = 0;
+    let run = Scenario::new(0, strict).with(5, Fault::Crash(Step::Deal)).run();
+    let left_out = vec![(id(5), Reason::Silent(Step::Deal))];
+    assert_eq!(run.agreed().unwrap_err(), &SetupError::TooManyLeftOut { left_out, allowed: 0 });
+    assert!(run.honest().all(|(_, node)| node.sealed.is_none()));
+}
+
+#[test]
+fn a_contribution_that_some_lack_is_forwarded_and_one_that_only_its_sender_has_is_dropped() {
+    for sent in [0, 1, 3] {
+        assert_eq!(left_out(&with_one(Fault::Withhold(sent))), []);
+    }
+    // Only member 1 is sent its own contribution, and it is gone before it could forward that.
+    let scenario = Scenario::new(0, draft(FIVE, 2, cheap_keys(3))).with(1, Fault::Withhold(1));
+    assert_eq!(left_out(&scenario.with(1, Fault::Crash(Step::Open)).run()), []);
+}
+
+#[test]
+fn a_member_whose_messages_are_slow_is_told_so() {
+    let mut scenario = Scenario::new(0, draft(FIVE, 2, cheap_keys(3)));
+    scenario.delay = Box::new(|_, from, _, _| if from == id(5) { 10_000 } else { 10 });
+    let run = scenario.run();
+    assert_eq!(run.end(5), &Err(SetupError::TooLate(Step::Enclaves)));
+    assert_eq!(run.end(1).as_ref().unwrap().left_out, [(id(5), Reason::Silent(Step::Enclaves))]);
+}
+
+#[test]
+fn a_slow_network_may_stop_a_run_but_reveals_no_secret() {
+    let (mut finished, mut stopped) = (0, 0);
+    for seed in seeds(30) {
+        let dice = &mut Dice(stream("slow", seed));
+        let mut scenario = Scenario::new(seed, draft(FIVE, 2, cheap_keys(3)));
+        // From some round on, either messages are late at random, or two members are cut off.
+        let (from_time, odds, cut) =
+            (deadline(0) - 1000 + dice.below(9000), 2 + dice.below(60), seed % 3 == 0);
+        scenario.delay = Box::new(move |dice, from, to, now| {
+            let slow = if cut { (from <= id(2)) != (to <= id(2)) } else { dice.below(odds) == 0 };
+            1 + dice.below(if slow && now >= from_time { 60_000 } else { 900 })
+        });
+        if seed % 2 == 0 {
+            scenario.faults.push((5, dice.pick(&all_faults(false, 9))));
+        }
+        println!("seed {seed}: {:?}", scenario.faults);
+        let run = scenario.run();
+
+        assert!(
+            run.log.complaints.iter().all(|(_, dealer)| run.nodes[dealer].faulty),
+            "an honest deal was opened"
+        );
+        assert_no_secret_travels(&run);
+        for (member, node) in run.honest() {
+            match run.end(member.get()) {
+                Ok(outcome) => {
+                    finished += 1;
+                    // `n-t` enclaves were activated for it, and its sealed keys belong to it.
+                    assert!(run.log.activated.len() >= 3);
+                    assert_eq!(
+                        secrets(node.sealed.as_ref().unwrap()).fingerprint,
+                        outcome.committee.fingerprint()
+                    );
+                }
+                Err(error) => {
+                    stopped += 1;
+                    assert!(!error.is_usage() && !matches!(error, SetupError::Enclave(_)), "{error}");
+                }
+            }
+        }
+    }
+    assert!(finished > 0 && stopped > 0, "{finished} finished and {stopped} stopped");
+}
+
+fn secrets(sealed: &[u8]) -> Secrets {
+    Secrets::unseal(&Software, sealed).unwrap()
+}
+
+fn assert_no_secret_travels(run: &Run) {
+    let all = run.nodes.values().filter_map(|node| node.sealed.as_deref()).map(secrets);
+    let all: BTreeSet<[u8; 32]> = all
+        .flat_map(|own| own.keys.into_iter().chain([own.validity, own.mac]))
+        .map(|secret| *secret)
+        .collect();
+    let messages: BTreeSet<&Arc<[u8]>> = run.traffic.iter().map(|(_, _, bytes)| bytes).collect();
+    assert!(!messages.iter().flat_map(|bytes| bytes.array_windows()).any(|window| all.contains(window)));
+}
+
+fn first_epoch(keys: Vec<KeySpec>) -> (Run, Vec<Vec<u8>>) {
+    let run = Scenario::new(0, draft(&[1, 2, 3, 4], 1, keys)).run();
+    let results = assert_sound(&run);
+    (run, results)
+}
+
+/// Old members 1 and 2 stay, 3 and 4 leave, and 6, 7 and 8 join.
+fn next_epoch(keys: Vec<KeySpec>) -> Draft {
+    let mut draft = draft(&[1, 2, 6, 7, 8], 2, keys);
+    draft.leaving = vec![id(3), id(4)];
+    draft
+}
+
+#[test]
+fn a_handover_keeps_its_keys_under_each_fault_at_each_step() {
+    let (old, before) = first_epoch(cheap_keys(2));
+    for (seed, fault) in (0..).zip(all_faults(true, 7)) {
+        // One old member, staying or leaving, and one who joins.
+        let insider = if seed % 2 == 0 { 2 } else { 3 };
+        println!("member {insider}: {fault:?}");
+        let run = Scenario::new(seed, next_epoch(cheap_keys(3)))
+            .after(&old)
+            .with(insider, fault)
+            .with(6, fault)
+            .run();
+        assert_eq!(assert_sound(&run), before);
+    }
+}
+
+#[test]
+fn a_handover_keeps_its_keys_with_both_committees_at_their_limits() {
+    let (old, before) = first_epoch(keys(3));
+    for seed in seeds(12) {
+        let dice = &mut Dice(stream("handover", seed));
+        let mut scenario = Scenario::new(seed, next_epoch(keys(3))).after(&old);
+        for member in [4, 6, 8] {
+            for _ in 0..=dice.below(3) {
+                let victim = dice.pick(&[1, 6, 7]);
+                scenario.faults.push((member, dice.pick(&all_faults(true, victim))));
+            }
+        }
+        println!("seed {seed}: {:?}", scenario.faults);
+        let run = scenario.run();
+        assert_eq!(assert_sound(&run), before);
+        assert_no_secret_travels(&run);
+    }
+}
+
+#[test]
+fn a_wrong_resharing_is_rejected_and_its_dealer_still_joins() {
+    let (old, before) = first_epoch(keys(2));
+    for (fault, reason) in
+        [(Fault::WrongResharing, Reason::WrongResharing), (Fault::WrongReshare(7), Reason::WrongShare(id(7)))]
+    {
+        let run = Scenario::new(0, next_epoch(keys(3))).after(&old).with(2, fault).run();
+        assert_eq!((assert_sound(&run), left_out(&run)), (before.clone(), vec![]));
+        let rejected = Event::ResharingRejected { member: id(2), reason };
+        assert!(run.honest().all(|(_, node)| node.events.contains(&rejected)));
+    }
+}
+
+#[test]
+fn an_old_members_own_coin_key_is_named_and_not_taken() {
+    let (old, before) = first_epoch(keys(2));
+    for impostor in [1, 4] {
+        let run = Scenario::new(0, next_epoch(keys(3))).after(&old).with(impostor, Fault::OwnSeeds).run();
+        assert_eq!(assert_sound(&run), before);
+        let named = |event: &Event| matches!(event, Event::Ignored { member, why } if *member == id(impostor) && why.contains("common keys"));
+        assert!(run.nodes[&id(6)].events.iter().any(named));
+    }
+}
+
+#[test]
+fn an_old_member_whose_new_enclave_is_refused_still_hands_its_keys_over() {
+    let (old, before) = first_epoch(cheap_keys(3));
+    let mut scenario = Scenario::new(0, next_epoch(cheap_keys(3))).after(&old);
+    scenario.faults = vec![(2, Fault::Garbage(Step::Complain)), (4, Fault::Crash(Step::Enclaves))];
+    assert_eq!(assert_sound(&scenario.run()), before);
+
+    let mut scenario = Scenario::new(0, next_epoch(cheap_keys(3))).after(&old);
+    scenario.faults = vec![(2, Fault::WrongDegree(true)), (4, Fault::Crash(Step::Enclaves))];
+    let run = scenario.run();
+    assert_eq!(assert_sound(&run), before);
+    assert_eq!(run.end(2), &Err(SetupError::LeftOut(Reason::WrongQuorum)));
+}
+
+#[test]
+fn a_handover_with_one_old_operator_too_few_deals_nothing() {
+    let (old, _) = first_epoch(cheap_keys(2));
+    // With no key carried, the new members could go on alone, and must not.
+    for keys in [cheap_keys(3), vec![key("new", Scheme::CommonCoin, 3)]] {
+        let scenario = Scenario::new(0, next_epoch(keys)).after(&old);
+        let run =
+            scenario.with(3, Fault::Crash(Step::Authorize)).with(4, Fault::Garbage(Step::Authorize)).run();
+        assert_eq!(run.agreed().unwrap_err(), &SetupError::NotAuthorized { have: 2, need: 3 });
+        let dealt = |event: &Event| matches!(event, Event::Round { step: Step::Deal, .. });
+        assert!(!run.honest().any(|(_, node)| node.events.iter().any(dealt)));
+    }
+}
+
+#[test]
+fn lost_machines_are_replaced_while_the_old_quorum_remains() {
+    let (old, before) = first_epoch(cheap_keys(2));
+    let after_losing = |lost: &[u16]| {
+        Scenario { lost: lost.into(), ..Scenario::new(0, next_epoch(cheap_keys(3))).after(&old) }.run()
+    };
+    assert_eq!(assert_sound(&after_losing(&[1, 2])), before);
+    assert_eq!(
+        after_losing(&[1, 2, 3]).agreed().unwrap_err(),
+        &SetupError::TooFewResharings { have: 1, need: 2 }
+    );
+}

@@ -1,0 +1,194 @@
+//! Changing a committee in one process.
+
+use quorate::setup::{
+    self, Change, Consent, Draft, HandoverError, Local, Previous, Roster, Session, SetupError,
+};
+use quorate::{Approvals, Error, KeySpec, Member, Quorum, Rejection, Scheme};
+use quorate_common::internal::group::{Group, Ristretto};
+use quorate_common::internal::lagrange::Interpolator;
+
+use crate::{backend, ciphertext, draft, every_scheme, id, identity, key, offer, open, result};
+
+fn first_epoch(keys: &[KeySpec]) -> Vec<Member> {
+    let roster = Roster::new(draft(&[1, 2, 3, 4], 1, keys)).unwrap();
+    let sessions = (1..=4).map(|member| Session::setup(&roster, &identity(member), &backend()).unwrap());
+    open(&setup::run(sessions.collect()).unwrap())
+}
+
+fn next_draft(old: &[Member], members: &[u16], leaving: &[u16], faults: u16, keys: &[KeySpec]) -> Draft {
+    let mut draft = draft(members, faults, keys);
+    draft.previous = Some(old[0].committee().fingerprint());
+    draft.leaving = leaving.iter().copied().map(id).collect();
+    draft
+}
+
+fn session(old: &[Member], roster: &Roster, member: u16, consent: Consent) -> Result<Session, SetupError> {
+    let own = old.iter().find(|old| old.id() == id(member)).cloned();
+    let previous = own.map_or_else(|| Previous::Committee(old[0].committee().clone()), Previous::Member);
+    Session::handover(roster, &identity(member), &backend(), previous, consent)
+}
+
+fn hand_over(old: &[Member], draft: Draft, consent: Consent) -> Local {
+    let roster = Roster::new(draft).unwrap();
+    let ids = roster.members().iter().map(|(member, _)| member).chain(roster.leaving());
+    setup::run(ids.map(|member| session(old, &roster, member.get(), consent).unwrap()).collect()).unwrap()
+}
+
+#[test]
+fn every_scheme_keeps_its_key_and_no_share_crosses_the_epochs() {
+    let old = first_epoch(&every_scheme(2));
+    // Member 4 is gone, 3 leaves, 7 to 9 join, and `t` and every quorum rise.
+    let draft = next_draft(&old, &[1, 2, 7, 8, 9], &[3], 2, &every_scheme(3));
+    let new = open(&hand_over(&old, draft, Consent::default()));
+    let (before, after) = (old[0].committee(), new[0].committee());
+    assert_eq!((after.epoch().get(), after.previous()), (2, Some(before.fingerprint())));
+    assert_ne!(before.body().members[0].validity, after.body().members[0].validity);
+
+    for (was, is) in before.body().keys.iter().zip(&after.body().keys) {
+        let (spec, ciphertext) = (&is.spec, ciphertext(before, &is.spec.name));
+        assert_eq!(was.public, is.public, "{}", spec.name);
+        let expected = result(&old[2..], spec, &ciphertext);
+        assert!(expected.is_some() && expected == result(&new[2..], spec, &ciphertext), "{}", spec.name);
+        assert_eq!(result(&new[3..], spec, &ciphertext), None, "{}", spec.name);
+        for (from, to) in [(&old[0], &new[1]), (&new[0], &old[1])] {
+            let offered = offer(from, to, spec, &ciphertext);
+            assert!(
+                matches!(offered, Err(Error::Share { reason: Rejection::OtherEpoch { .. }, .. })),
+                "{offered:?}"
+            );
+        }
+    }
+}
+
+#[test]
+fn old_and_new_key_shares_do_not_add_up_to_the_key() {
+    let keys = [key("coin", Scheme::StandardCoin, 2)];
+    let old = first_epoch(&keys);
+    let new = hand_over(&old, next_draft(&old, &[1, 2, 3, 4], &[], 1, &keys), Consent::default());
+    let (was, is) = (&old[0].committee().body().keys[0], &new.committee.body().keys[0]);
+    let gives_the_key = |first: &[u8], second: &[u8]| {
+        let points = [&first[..32], &second[32..64]].map(|bytes| Ristretto::from_bytes(bytes).unwrap());
+        Interpolator::new(&[id(1), id(2)]).vartime_at_zero(&points).to_bytes()[..] == was.public
+    };
+    let (was, is) = (&was.verification, &is.verification);
+    assert!(gives_the_key(was, was) && gives_the_key(is, is));
+    assert!(!gives_the_key(was, is) && !gives_the_key(is, was));
+}
+
+#[test]
+fn keys_pass_through_several_epochs_to_a_wholly_new_committee() {
+    let mut keys = [key("coin", Scheme::CommonCoin, 2), key("votes", Scheme::SplitSignature, 2)];
+    let first = first_epoch(&keys);
+    let second =
+        open(&hand_over(&first, next_draft(&first, &[5, 6, 7], &[1, 2, 4], 1, &keys), Consent::default()));
+    keys[0].approvals = Approvals::Mac;
+    keys.iter_mut().for_each(|key| key.quorum = Quorum::new(1).unwrap());
+    let third = open(&hand_over(&second, next_draft(&second, &[1], &[5, 7], 0, &keys), Consent::ALL));
+    assert_eq!(third[0].committee().epoch().get(), 3);
+    for spec in &keys {
+        assert_eq!(result(&third, spec, &[]).unwrap(), result(&first, spec, &[]).unwrap());
+    }
+}
+
+#[test]
+fn a_failed_handover_can_be_tried_again() {
+    let keys = [key("votes", Scheme::SplitSignature, 2)];
+    let old = first_epoch(&keys);
+    let roster = Roster::new(next_draft(&old, &[1, 2, 3, 5], &[], 1, &keys)).unwrap();
+    let without_5 = (1..=3).map(|member| session(&old, &roster, member, Consent::default()).unwrap());
+    assert!(matches!(setup::run(without_5.collect()), Err(SetupError::TooManyLeftOut { .. })));
+    for _ in 0..2 {
+        let new = open(&hand_over(&old, next_draft(&old, &[1, 2, 3, 5], &[], 1, &keys), Consent::default()));
+        assert_eq!(result(&new, &keys[0], &[]).unwrap(), result(&old, &keys[0], &[]).unwrap());
+    }
+}
+
+#[test]
+fn a_lower_quorum_a_drop_and_a_rotation_each_need_consent() {
+    let coin = |name, quorum| key(name, Scheme::CommonCoin, quorum);
+    let old = first_epoch(&[coin("dropped", 2), coin("lowered", 3), coin("rotated", 2)]);
+    let keys = [coin("added", 2), coin("lowered", 2), coin("rotated", 2)];
+    let mut draft = next_draft(&old, &[1, 2, 5], &[3], 1, &keys);
+    draft.rotate = vec!["rotated".into()];
+    let roster = Roster::new(draft.clone()).unwrap();
+
+    let changes = setup::changes(old[0].committee(), &roster).unwrap();
+    let lines: Vec<_> = changes
+        .iter()
+        .filter(|change| !matches!(change, Change::Policy { .. }))
+        .map(Change::to_string)
+        .collect();
+    let operator: String = identity(5).public_key().iter().map(|byte| format!("{byte:02x}")).collect();
+    assert_eq!(
+        lines,
+        [
+            "n = 4 and t = 1 become n = 3 and t = 1",
+            "member 3 helps, and then leaves",
+            "old member 4 is removed, and takes no part",
+            &format!("member 5 joins, with operator key {operator}"),
+            "key added is added: common-coin, quorum 2",
+            "key lowered is carried over; its quorum falls from 3 to 2",
+            "key rotated is rotated, so its public key changes: common-coin, quorum 2",
+            "key dropped (common-coin) is dropped",
+        ]
+    );
+    for (consent, name) in [
+        (Consent { lower_quorum: false, ..Consent::ALL }, "key lowered"),
+        (Consent { drop_keys: false, ..Consent::ALL }, "key dropped"),
+        (Consent { rotate_keys: false, ..Consent::ALL }, "key rotated"),
+    ] {
+        // An old operator signs the authorization even if it leaves, or has lost its machine.
+        for (held, member) in [(&old[..], 1), (&old[..], 3), (&old[1..], 1)] {
+            let refused = session(held, &roster, member, consent).unwrap_err();
+            assert!(
+                matches!(&refused, SetupError::NeedsConsent(change) if change.to_string().starts_with(name))
+            );
+        }
+    }
+    session(&old, &roster, 5, Consent::default()).unwrap();
+
+    let new = open(&hand_over(&old, draft, Consent::ALL));
+    assert!(new[0].committee().keys().eq(&keys) && result(&new, &keys[0], &[]).is_some());
+    assert_eq!(result(&new[1..], &keys[1], &[]).unwrap(), result(&old, &keys[1], &[]).unwrap());
+    assert_ne!(result(&new, &keys[2], &[]).unwrap(), result(&old, &keys[2], &[]).unwrap());
+}
+
+#[test]
+fn a_roster_that_does_not_fit_the_old_committee_is_refused_with_the_cause() {
+    let keys = [key("votes", Scheme::SplitSignature, 2), key("wallet", Scheme::CommonSignatureP256, 2)];
+    let old = first_epoch(&keys);
+    let refused = |change: &dyn Fn(&mut Draft)| {
+        let mut draft = next_draft(&old, &[1, 2, 5], &[3], 1, &keys);
+        change(&mut draft);
+        match session(&old, &Roster::new(draft).unwrap(), 1, Consent::ALL) {
+            Err(SetupError::Handover(error)) => error,
+            other => panic!("{other:?}"),
+        }
+    };
+    let too_few = HandoverError::TooFewOldMembers { have: 2, need: 3 };
+    assert_eq!(refused(&|draft| draft.leaving.clear()), too_few);
+    assert_eq!(
+        refused(&|draft| draft.members[1].1 = identity(6).public_key()),
+        too_few,
+        "an id is no identity"
+    );
+    assert_eq!(refused(&|draft| draft.leaving.push(id(8))), HandoverError::NotAMember(id(8)));
+    assert_eq!(
+        refused(&|draft| draft.members[1].0 = id(6)),
+        HandoverError::OtherId { old: id(2), new: id(6) }
+    );
+    assert_eq!(refused(&|draft| draft.keys[1].digests = true), HandoverError::OtherInput("wallet".into()));
+    let misspelt =
+        |draft: &mut Draft| (draft.keys[0].name, draft.rotate) = ("vote".into(), vec!["vote".into()]);
+    assert_eq!(refused(&misspelt), HandoverError::NothingToRotate("vote".into()));
+    assert!(matches!(
+        refused(&|draft| draft.keys[0].scheme = Scheme::SplitCoinBls),
+        HandoverError::OtherScheme { .. }
+    ));
+
+    let roster = Roster::new(next_draft(&old, &[1, 2, 5], &[3], 1, &keys)).unwrap();
+    let borrowed =
+        Session::handover(&roster, &identity(1), &backend(), Previous::Member(old[1].clone()), Consent::ALL);
+    assert_eq!(borrowed.unwrap_err(), SetupError::OtherMember(id(2)));
+    assert_eq!(session(&old, &roster, 4, Consent::ALL).unwrap_err(), SetupError::NotInRoster);
+}

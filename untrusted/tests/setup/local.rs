@@ -1,0 +1,94 @@
+//! Set-up in one process.
+
+use std::collections::BTreeSet;
+
+use quorate::setup::{self, Field, HandoverError, Policy, Reason, Roster, Session, SetupError, Step};
+use quorate::{Backend, Epoch, Fingerprint, Scheme};
+
+use crate::{backend, ciphertext, draft, every_scheme, id, identity, key, open, result};
+
+#[test]
+fn every_scheme_gets_a_key_that_any_quorum_and_no_fewer_can_use() {
+    let made = setup::local(4, 1, &every_scheme(3), &backend()).unwrap();
+    let members = open(&made);
+    assert_eq!(made.committee.epoch(), Epoch::FIRST);
+    for spec in made.committee.keys() {
+        let ciphertext = ciphertext(&made.committee, &spec.name);
+        let first = result(&members[..3], spec, &ciphertext);
+        assert!(first.is_some() && first == result(&members[1..], spec, &ciphertext), "{}", spec.name);
+        assert_eq!(result(&members[2..], spec, &ciphertext), None, "{}", spec.name);
+    }
+}
+
+#[test]
+fn no_two_keys_or_committees_share_a_secret() {
+    let schemes = [Scheme::StandardCoin, Scheme::StandardCoinBls, Scheme::CommonCoin];
+    let keys: Vec<_> = (0..6).map(|i| key(&format!("key{i}"), schemes[i % 3], 1)).collect();
+    let secrets = |_| {
+        let committee = setup::local(2, 0, &keys, &backend()).unwrap().committee;
+        committee.body().keys.iter().map(|key| key.verification.clone()).collect::<Vec<_>>()
+    };
+    assert_eq!((0..2).flat_map(secrets).collect::<BTreeSet<_>>().len(), 12);
+}
+
+#[test]
+fn one_member_is_a_committee() {
+    let keys = [key("votes", Scheme::SplitSignature, 1)];
+    let made = setup::local(1, 0, &keys, &backend()).unwrap();
+    assert!(result(&open(&made), &keys[0], &[]).is_some());
+    assert_eq!((made.rounds, made.bytes_sent), (7, 0));
+}
+
+#[test]
+fn a_member_who_never_starts_is_absent_if_the_roster_allows_it() {
+    let keys = [key("votes", Scheme::SplitSignature, 3)];
+    let without_65535 = |absent| {
+        let mut draft = draft(&[3, 40, 500, 65_535], 1, &keys);
+        draft.absent = absent;
+        let roster = Roster::new(draft).unwrap();
+        setup::run(
+            [3, 40, 500].map(|member| Session::setup(&roster, &identity(member), &backend()).unwrap()).into(),
+        )
+    };
+    let made = without_65535(1).unwrap();
+    assert_eq!((made.committee.size(), made.committee.absent().collect()), (4, vec![id(65_535)]));
+    assert!(result(&open(&made), &keys[0], &[]).is_some());
+
+    let error = without_65535(0).unwrap_err();
+    let left_out = vec![(id(65_535), Reason::Silent(Step::Enclaves))];
+    assert_eq!(error, SetupError::TooManyLeftOut { left_out, allowed: 0 });
+    assert!(!error.is_usage());
+}
+
+#[test]
+fn impossible_sizes_are_typed_errors() {
+    for (members, faults, quorum, field) in [
+        (0, 0, 1, Field::Members),
+        (4, 2, 2, Field::Faults),
+        (4, 1, 4, Field::Quorum(0)),
+        (1025, 0, 1, Field::Members),
+    ] {
+        let made = setup::local(members, faults, &[key("coin", Scheme::StandardCoin, quorum)], &backend());
+        assert!(matches!(made, Err(SetupError::Roster(error)) if error.field == field), "{field:?}");
+    }
+}
+
+#[test]
+fn what_the_others_would_refuse_is_refused_before_anything_is_signed() {
+    let draft = || draft(&[1, 2, 3], 1, &[key("coin", Scheme::StandardCoin, 2)]);
+    let start = |draft, member, backend: &Backend| {
+        let error = Session::setup(&Roster::new(draft).unwrap(), &identity(member), backend).unwrap_err();
+        assert!(error.is_usage(), "{error}");
+        error
+    };
+    assert_eq!(start(draft(), 4, &backend()), SetupError::NotInRoster);
+
+    let mut handover = draft();
+    handover.previous = Some(Fingerprint::from_bytes([1; 32]));
+    assert_eq!(start(handover, 1, &backend()), HandoverError::NeedsPrevious.into());
+
+    let mut stronger = draft();
+    stronger.policy = Policy::Simulation { measurements: vec![[1; 32]] };
+    assert!(matches!(start(stronger.clone(), 1, &backend()), SetupError::Unfit(_)));
+    assert!(start(stronger, 1, &Backend::software()).to_string().contains("policy is simulation"));
+}

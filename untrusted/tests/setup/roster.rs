@@ -1,0 +1,126 @@
+//! What makes a roster, and what its id depends on.
+
+use std::collections::BTreeSet;
+use std::time::Duration;
+
+use quorate::setup::{Draft, Field, Policy, Roster};
+use quorate::{Approvals, Fingerprint, Forensics, Quorum, Scheme};
+
+use crate::{draft, id, identity, key};
+
+fn dcap(measurements: &[u8], statuses: &[&str], collateral: &str) -> Policy {
+    Policy::Dcap {
+        measurements: measurements.iter().map(|&byte| [byte; 32]).collect(),
+        tcb_statuses: statuses.iter().map(|&status| status.into()).collect(),
+        collateral: collateral.into(),
+    }
+}
+
+fn full() -> Draft {
+    let keys = [key("votes", Scheme::SplitSignature, 3), key("wallet", Scheme::CommonSignatureP256, 3)];
+    let mut draft = draft(&[1, 2, 3, 4, 9], 1, &keys);
+    draft.start = Duration::from_secs(1_800_000_000);
+    draft.policy = dcap(&[1, 2], &["UpToDate", "SWHardeningNeeded"], "{}");
+    draft.previous = Some(Fingerprint::from_bytes([1; 32]));
+    draft.leaving = vec![id(5), id(6)];
+    draft.rotate = vec!["votes".into(), "wallet".into()];
+    draft
+}
+
+fn changed(change: impl FnOnce(&mut Draft)) -> Draft {
+    let mut draft = full();
+    change(&mut draft);
+    draft
+}
+
+#[test]
+fn the_order_of_entries_does_not_change_the_id() {
+    let reordered = changed(|draft| {
+        draft.members.reverse();
+        draft.keys.reverse();
+        draft.leaving.reverse();
+        draft.rotate.reverse();
+        draft.policy = dcap(&[2, 1, 2], &["SWHardeningNeeded", "UpToDate"], "{}");
+    });
+    let roster = Roster::new(full()).unwrap();
+    assert_eq!(Roster::new(reordered).unwrap(), roster);
+    assert_eq!(Roster::from_bytes(&roster.to_bytes()).unwrap(), roster, "an enclave computes the same id");
+}
+
+#[test]
+fn every_part_of_the_meaning_changes_the_id() {
+    let changes: &[fn(&mut Draft)] = &[
+        |_| (),
+        |draft| draft.name.push('2'),
+        |draft| draft.faults = 2,
+        |draft| draft.absent = 1,
+        |draft| draft.start += Duration::from_nanos(1),
+        |draft| draft.round *= 2,
+        |draft| draft.policy = Policy::Software,
+        |draft| draft.policy = Policy::Simulation { measurements: vec![[1; 32], [2; 32]] },
+        |draft| draft.policy = dcap(&[1], &["UpToDate", "SWHardeningNeeded"], "{}"),
+        |draft| draft.policy = dcap(&[1, 2], &["UpToDate"], "{}"),
+        |draft| draft.policy = dcap(&[1, 2], &["UpToDate", "SWHardeningNeeded"], "[]"),
+        |draft| draft.previous = Some(Fingerprint::from_bytes([2; 32])),
+        |draft| draft.members[4].0 = id(10),
+        |draft| draft.members[4].1 = identity(10).public_key(),
+        |draft| draft.leaving.truncate(1),
+        |draft| draft.rotate.truncate(1),
+        |draft| draft.keys[0].scheme = Scheme::StandardSignature,
+        |draft| draft.keys[0].quorum = Quorum::new(4).unwrap(),
+        |draft| draft.keys[0].forensics = Forensics::Combinatorial,
+        |draft| draft.keys[1].approvals = Approvals::Mac,
+        |draft| draft.keys[1].digests = true,
+    ];
+    let ids: BTreeSet<_> = changes.iter().map(|change| Roster::new(changed(change)).unwrap().id()).collect();
+    assert_eq!(ids.len(), changes.len());
+}
+
+#[test]
+fn each_mistake_is_refused_at_its_place() {
+    let mut small_order = [0; 32];
+    small_order[0] = 1;
+    type Mistake<'a> = &'a dyn Fn(&mut Draft);
+    let cases: &[(Field, &str, Mistake<'_>)] = &[
+        (Field::Name, "1 to 64 bytes", &|draft| draft.name.clear()),
+        (Field::Name, "control", &|draft| draft.name = "a\x1b[2J".into()),
+        (Field::Start, "year", &|draft| draft.start = Duration::MAX),
+        (Field::Round, "millisecond", &|draft| draft.round = Duration::ZERO),
+        (Field::Round, "one day", &|draft| draft.round = Duration::MAX),
+        (Field::Faults, "at least 7 members", &|draft| draft.faults = 3),
+        (Field::Faults, "at least 5 members", &|draft| (draft.faults, _) = (2, draft.members.pop())),
+        (Field::Faults, "131071", &|draft| draft.faults = u16::MAX),
+        (Field::Absent, "above faults", &|draft| draft.absent = 2),
+        (Field::Attestation, "measurement", &|draft| draft.policy = dcap(&[], &[], "{}")),
+        (Field::Members, "no members", &|draft| draft.members.clear()),
+        (Field::Member(3), "id 2 is listed twice", &|draft| draft.members[3].0 = id(2)),
+        (Field::Operator(3), "also member 1's", &|draft| draft.members[3].1 = draft.members[0].1),
+        (Field::Operator(2), "not an Ed25519", &|draft| draft.members[2].1 = small_order),
+        (Field::Leaving(1), "id 9 is listed twice", &|draft| draft.leaving[1] = id(9)),
+        (Field::Leaving(0), "only a handover", &|draft| draft.previous = None),
+        (Field::Rotate(0), "only a handover", &|draft| (draft.previous, draft.leaving) = (None, vec![])),
+        (Field::Rotate(1), "no key named", &|draft| draft.rotate[1] = "walet".into()),
+        (Field::Keys, "no keys", &|draft| draft.keys.clear()),
+        (Field::Keys, "limit is 64", &|draft| draft.keys = vec![draft.keys[0].clone(); 65]),
+        (Field::Key(1), "two keys named", &|draft| draft.keys[1].name = "votes".into()),
+        (Field::Key(0), "only common keys", &|draft| draft.keys[0].approvals = Approvals::Mac),
+        (Field::Quorum(1), "t+1 = 2", &|draft| draft.keys[1].quorum = Quorum::new(1).unwrap()),
+        (Field::Quorum(0), "n-t = 4", &|draft| draft.keys[0].quorum = Quorum::new(5).unwrap()),
+    ];
+    for (field, words, change) in cases {
+        let error = Roster::new(changed(change)).unwrap_err();
+        assert!(error.field == *field && error.to_string().contains(words), "{field:?}: {error:?}");
+    }
+}
+
+#[test]
+fn a_damaged_encoding_is_an_error_or_another_roster() {
+    let roster = Roster::new(full()).unwrap();
+    let bytes = roster.to_bytes();
+    for place in 0..bytes.len() {
+        assert!(Roster::from_bytes(&bytes[..place]).is_err());
+        let mut damaged = bytes.clone();
+        damaged[place] ^= 0x80;
+        assert!(Roster::from_bytes(&damaged).map_or(true, |other| other.id() != roster.id()));
+    }
+}

@@ -18,7 +18,7 @@ fn main() {
     for members in sizes {
         let sandbox = Sandbox::new();
         // The start is far off, so a round that waited for its deadline could not go unnoticed.
-        let plan = Plan { faults: (members - 1) / 2, start_in: 3600, ..Plan::new(1..=members) };
+        let plan = Plan { faults: (members - 1) / 2, start_in: 3600, round: "30s", ..Plan::new(1..=members) };
         sandbox.roster("roster.toml", &plan);
 
         let began = Instant::now();

@@ -367,7 +367,7 @@ pub struct Combine {
     #[arg(long, value_name = "DIR")]
     pub dir: Option<PathBuf>,
     /// The committee file, which is enough for standard and split keys
-    #[arg(long, value_name = "FILE", conflicts_with = "image")]
+    #[arg(long, value_name = "FILE")]
     pub committee: Option<PathBuf>,
     #[command(flatten)]
     pub subject: Subject,

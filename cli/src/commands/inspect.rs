@@ -5,7 +5,10 @@ use std::path::Path;
 
 use quorate::setup::Policy;
 use quorate::storage::{COMMITTEE_FILE, SEALED_FILE};
-use quorate::{Committee, Evidence, Image, KeySpec, MemberId, Share, Variant, limits};
+use quorate::{
+    Coin, Committee, Decrypt, Evidence, Image, KeySpec, MemberId, Operation, PublicKey, Share, Sign, Variant,
+    limits,
+};
 use serde_json::{Map, Value, json};
 use zeroize::Zeroizing;
 
@@ -49,6 +52,10 @@ fn file(bytes: &[u8], path: &Path) -> Result<Value> {
         b"\x7fELF" => Ok(image(&Image::from_bytes(bytes).in_file(path)?)),
         b"QRsh" => Ok(share("share", &Share::from_bytes(bytes).in_file(path)?)),
         b"QRev" => Ok(share("evidence", Evidence::from_bytes(bytes).in_file(path)?.share())),
+        b"QRpk" => public_key::<Sign>(bytes)
+            .or_else(|_| public_key::<Decrypt>(bytes))
+            .or_else(|_| public_key::<Coin>(bytes))
+            .in_file(path),
         b"QRsl" => sealed(bytes).in_file(path),
         b"QRct" => ciphertext("standard-encryption or split-encryption", bytes).in_file(path),
         b"QRch" => ciphertext("common-encryption", bytes).in_file(path),
@@ -114,6 +121,11 @@ fn share(kind: &str, share: &Share) -> Value {
         "input_digest": hex::encode(share.header().input),
         "checked": "no; these are the file's own claims",
     })
+}
+
+fn public_key<O: Operation>(bytes: &[u8]) -> quorate::Result<Value> {
+    let key = PublicKey::<O>::from_bytes(bytes)?;
+    Ok(json!({ "kind": "public key", "scheme": key.scheme().name(), "public_key": hex::encode(key.raw()) }))
 }
 
 fn sealed(bytes: &[u8]) -> Result<Value> {

@@ -129,7 +129,10 @@ impl Operator {
         }
         let rounds = watch.finish();
         match (ended, secured.zip(directory)) {
-            (Ok(outcome), _) => {
+            (Ok(outcome), secured) => {
+                if let Some(((sealed, _), _)) = secured.filter(|((sealed, _), _)| sealed.exists()) {
+                    ui::warn(format_args!("could not erase {}, a second copy of the keys", sealed.display()));
+                }
                 let rounds = text::count(rounds as usize, "round");
                 ui::note(format_args!("finished in {}: {rounds}, {sent} bytes sent", ui::duration(took)));
                 Ok(outcome)

@@ -17,7 +17,7 @@ use tokio_rustls::TlsAcceptor;
 use tokio_rustls::server::TlsStream;
 
 use super::wire::{self, Hello};
-use super::{Event, HANDSHAKE_TIMEOUT, HEARTBEAT, Shared, WINDOW, tls};
+use super::{Event, HANDSHAKE_TIMEOUT, Shared, WINDOW, tls};
 
 /// Unfinished handshakes allowed beyond one for each peer.
 pub const SPARE_HANDSHAKES: usize = 128;
@@ -121,7 +121,8 @@ async fn greet(shared: Arc<Shared>, acceptor: TlsAcceptor, tcp: TcpStream, from:
                     return Err(error);
                 };
                 // Closing with unread bytes would reset the connection, and lose the alert that says why.
-                let _ = timeout(HEARTBEAT, (&mut tcp).take(4096).read_to_end(&mut Vec::new())).await;
+                let _ =
+                    timeout(Duration::from_secs(1), (&mut tcp).take(4096).read_to_end(&mut Vec::new())).await;
                 return Ok(Caller::Stranger(from));
             }
         };
@@ -175,7 +176,7 @@ async fn serve(
     };
     let acknowledgements = async {
         loop {
-            let _ = timeout(HEARTBEAT, latest.changed()).await;
+            let _ = timeout(shared.config.silence / 4, latest.changed()).await;
             let taken = *latest.borrow_and_update();
             writer.write_u64(taken).await?;
             writer.flush().await?;

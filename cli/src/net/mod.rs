@@ -26,8 +26,6 @@ use dial::Outbox;
 
 /// Covers connecting, TLS and the hello.
 const HANDSHAKE_TIMEOUT: Duration = Duration::from_secs(20);
-/// A listener repeats its count this often, so that silence means a dead link.
-const HEARTBEAT: Duration = Duration::from_secs(1);
 /// How many of one peer's messages may be in memory at once. Beyond that its link is not read.
 const WINDOW: usize = 4;
 
@@ -42,7 +40,8 @@ pub struct Config {
     pub roster_id: [u8; 32],
     pub peers: Vec<Peer>,
     pub max_message_len: usize,
-    /// How long a link may be silent before it is dialled again.
+    /// How long a link may be silent before it is dialled again. A listener repeats its count four
+    /// times in this long, so silence means a dead link.
     pub silence: Duration,
     pub clock: fn() -> SystemTime,
 }

@@ -99,8 +99,8 @@ async fn faulty_path(peer: &Peer, budget: u64, hang: bool) -> (Peer, Arc<AtomicU
 async fn forty_messages_cross(budget: u64, hang: bool) -> usize {
     let (a, to_a, b, to_b) = pair().await;
     let (via, connections) = faulty_path(&to_b, budget, hang).await;
-    let a = a.start(&via, |config| config.silence = HEARTBEAT * 2);
-    let mut b = b.start(&to_a, |_| ());
+    let a = a.start(&via, |config| config.silence = Duration::from_secs(2));
+    let mut b = b.start(&to_a, |config| config.silence = Duration::from_secs(2));
     for i in 0..40 {
         a.send(2, vec![i; 9000].into());
     }
@@ -204,7 +204,7 @@ async fn a_reader_that_does_not_keep_up_holds_its_sender_back() {
     for _ in 0..3 * WINDOW {
         a.send(2, vec![0].into());
     }
-    assert!(tokio::time::timeout(HEARTBEAT, a.shared.outboxes[&2].settled()).await.is_err());
+    assert!(tokio::time::timeout(Duration::from_secs(1), a.shared.outboxes[&2].settled()).await.is_err());
     let arrived = b.arrived().iter().filter(|event| matches!(event, Event::Message { .. })).count();
     assert!(arrived <= WINDOW);
     for _ in arrived..3 * WINDOW {

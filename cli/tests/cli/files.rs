@@ -141,6 +141,8 @@ fn inspect_knows_every_file_and_prints_no_secret() {
         )
         .ok();
     let share = sandbox.shares("net", "--key enc --label bid --in c", [3]);
+    let committee = quorate::Committee::from_json(&sandbox.read("net/committee.json")).unwrap();
+    sandbox.write("key", committee.key::<quorate::Coin>("coin").unwrap().public().to_bytes());
     let inspect = |path: &str| sandbox.run(&format!("inspect {path} --json")).ok().json();
     for (path, kind) in [
         ("net", "committee"),
@@ -148,6 +150,7 @@ fn inspect_knows_every_file_and_prints_no_secret() {
         ("net/2", "member directory"),
         ("net/2/keys.sealed", "sealed keys"),
         ("1.pem", "identity"),
+        ("key", "public key"),
         ("c", "ciphertext"),
         (&share, "share"),
     ] {

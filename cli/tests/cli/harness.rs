@@ -170,13 +170,13 @@ impl Sandbox {
         for id in &plan.leaving {
             entries += &format!("\n[[leaving]]\nid = {id}\naddress = \"127.0.0.1:{}\"\n", free_port());
         }
-        let Plan { faults, absent, keys, .. } = plan;
+        let Plan { faults, absent, round, keys, .. } = plan;
         let start = jiff::Timestamp::now() + jiff::SignedDuration::from_secs(plan.start_in);
         let previous =
             plan.previous.as_ref().map_or(String::new(), |previous| format!("previous = \"{previous}\"\n"));
         let policy = policy();
         let text = format!(
-            "{previous}name = \"test\"\nfaults = {faults}\nabsent = {absent}\nstart = {start:.3}\nround = \"1500ms\"\n\n\
+            "{previous}name = \"test\"\nfaults = {faults}\nabsent = {absent}\nstart = {start:.3}\nround = \"{round}\"\n\n\
              [attestation]\n{policy}\n{entries}{keys}"
         );
         self.write(name, &text);
@@ -200,6 +200,7 @@ pub struct Plan {
     pub absent: u16,
     /// Seconds from now.
     pub start_in: i64,
+    pub round: &'static str,
     pub previous: Option<String>,
     pub keys: String,
 }
@@ -214,6 +215,7 @@ impl Plan {
             faults: 1,
             absent: 0,
             start_in: 900,
+            round: "2s",
             previous: None,
             keys: THREE_KEYS.into(),
         }

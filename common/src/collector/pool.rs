@@ -9,7 +9,7 @@ use crate::evidence::Correction;
 use crate::job::Job;
 use crate::sift::Expect;
 use crate::task::Partial;
-use crate::{Evidence, Forensics, MemberId, Rejection, Result, Share, Variant};
+use crate::{Evidence, Forensics, MemberId, Rejection, Result, Scheme, Share, Variant};
 
 /// How far a share has been checked.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -98,8 +98,14 @@ impl Pool {
         match self.job.decode(share, position) {
             Ok(partial) if first.is_some() && !self.yields_to(&partial)? => {}
             Ok(partial) => {
-                let own = split && self.job.own.get() == Some(&partial.share);
-                self.held.push((Arc::new(partial), if own { Level::Authentic } else { Level::Unchecked }));
+                let level = match self.job.spec().scheme {
+                    _ if self.job.own.get() != Some(&partial.share) => Level::Unchecked,
+                    // A member takes its own enclave's word wherever that saves work in an honest round.
+                    Scheme::StandardCoin => Level::Right,
+                    _ if split => Level::Authentic,
+                    _ => Level::Unchecked,
+                };
+                self.held.push((Arc::new(partial), level));
                 self.seen.get_mut(position).into_iter().for_each(|seen| *seen = true);
             }
             Err(share) if split && self.job.signed(&[&share], Expect::Good) == [true] => {

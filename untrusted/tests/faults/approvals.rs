@@ -1,7 +1,7 @@
 //! A common key's enclave counts approvals itself, whatever its host says.
 
 use quorate::internal::call;
-use quorate::{Approvals, Error, RefusalKind, Variant};
+use quorate::{Approvals, Error, RefusalKind, Rejection, Share, Variant};
 
 use crate::quorums::strays;
 use crate::rig::*;
@@ -29,6 +29,31 @@ fn the_enclave_acts_on_a_quorum_of_distinct_members_and_on_no_less() {
         assert_eq!(case.act(&input, &pick(&[0, 1, 0, 1])), nothing([true; 4]));
         let results = case.truth(&input).into_iter().map(|value| (true, value.unwrap())).collect();
         assert_eq!(case.act(&input, &pick(&[4, 1, 4, 2])).results, Some(results));
+    }
+}
+
+#[test]
+fn an_enclave_that_approves_in_passing_counts_its_own_member_once() {
+    for case in common() {
+        let input = case.input(1);
+        let (shares, member) = (case.shares(&input), &case.members[0]);
+        let acts = |others: [&Share; 2]| {
+            let mut request = case.act_call(&input, &others.map(approval));
+            request[0] = call::APPROVE_AND_ACT;
+            call::payload(&member.call(&request).unwrap()).unwrap().rest().len() > 3
+        };
+        assert!(acts([&shares[1], &shares[2]]));
+        for second in [&shares[0], &shares[1], &case.forge(&shares[2])] {
+            assert!(!acts([&shares[1], second]));
+        }
+
+        // The verdicts on the others' approvals must not slip by the one that is not sent.
+        let request = case.request(0, &input);
+        let (own, fake) = (request.share().unwrap(), case.forge(&shares[2]));
+        for first in [[&own, &fake, &shares[1]], [&shares[1], &own, &fake], [&fake, &shares[1], &own]] {
+            let done = request.collector().feed(first.into_iter().chain([&shares[3]])).done();
+            assert_eq!(done.reasons(), [(case.id(2), Rejection::NotAuthentic)]);
+        }
     }
 }
 
@@ -141,7 +166,7 @@ fn a_call_that_does_not_fit_its_key_is_refused() {
             refused(&check);
         }
     }
-    for request in [&[][..], &[0], &[5], &[call::SETUP - 1]] {
+    for request in [&[][..], &[0], &[call::SETUP - 1]] {
         assert_eq!(refusal(&every_case().next().unwrap().members[0], request), RefusalKind::Request);
     }
 }

@@ -142,3 +142,16 @@ fn two_finished_signatures_cannot_cancel() {
         assert!(case.committee().key::<Sign>(&case.spec.name).unwrap().public().verify_all(&pairs).is_err());
     }
 }
+
+#[test]
+fn a_proofs_weights_and_challenge_depend_on_every_part_of_its_statement() {
+    // Whoever can change a part and keep the weights can choose errors that cancel under them.
+    let bases = [Ristretto::generator(), Ristretto::generator().double()];
+    let prove = |parts: [u8; 4]| {
+        let [context, key, points, images] = parts.map(|byte| [byte]);
+        Statement::new(&context, &key, &points, &images).prove(&Scalar::ONE, &bases)
+    };
+    for changed in [[1, 0, 0, 0], [0, 1, 0, 0], [0, 0, 1, 0], [0, 0, 0, 1]] {
+        assert_ne!(prove(changed), prove([0; 4]));
+    }
+}

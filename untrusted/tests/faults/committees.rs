@@ -100,6 +100,7 @@ fn a_committee_needs_n_minus_t_of_its_own_operators() {
 fn no_byte_of_a_committee_can_change_unnoticed() {
     let committee = dealer().committee().clone();
     let bytes = committee.to_bytes();
+    assert_ne!(&committee, DEALER.committee());
     assert_eq!(Committee::from_bytes(&bytes), Ok(committee));
     assert!(Committee::from_bytes(&[&bytes[..], &[0]].concat()).is_err());
     for at in 0..bytes.len() {
@@ -194,4 +195,25 @@ fn an_enclave_does_not_use_a_secret_that_the_committee_does_not_vouch_for() {
             assert_eq!(refusal(&other_key.member(id(1)).unwrap(), &request), RefusalKind::Sealed);
         }
     }
+}
+
+#[test]
+fn a_committee_may_lack_as_many_members_as_may_be_faulty() {
+    let dealer = dealer();
+    let with =
+        |absent: [u16; 2]| amend(&dealer, |body| (body.faults, body.absent) = (2, absent.map(id).into()));
+    let committee = with([6, 7]).unwrap();
+    assert_eq!(committee.operator(id(6)), None);
+    assert_eq!(committee.operator(id(2)), Some(committee.body().members[1].operator));
+    assert_refused(with([7, 6]), "rising order");
+}
+
+#[test]
+fn public_keys_are_equal_across_epochs_and_differ_between_committees() {
+    let key =
+        |dealer: &Dealer| dealer.committee().key::<quorate::Coin>("standard-coin").unwrap().public().clone();
+    let later = next_epoch(&DEALER);
+    assert_eq!(later.committee().previous(), Some(DEALER.committee().fingerprint()));
+    assert_eq!(key(&later), key(&DEALER));
+    assert_ne!(&key(&DEALER), dealer().committee().key("a").unwrap().public());
 }

@@ -3,7 +3,7 @@
 use curve25519_dalek::constants::{ED25519_BASEPOINT_POINT, EIGHT_TORSION, X25519_LOW_ORDER_POINTS};
 use curve25519_dalek::{EdwardsPoint, Scalar};
 use quorate::internal::ed25519::SigningKey;
-use quorate::internal::group::{G1, G2, Group};
+use quorate::internal::group::{G1, G2, Group, Lines, pairs_with};
 use quorate::{Coin, Decrypt, Error, PublicKey, Purpose, Rejection, Scheme, Share, Sign, Variant};
 use sha2::{Digest, Sha512};
 
@@ -243,4 +243,14 @@ fn a_coins_proof_passes_only_for_its_toss_and_is_no_signature() {
         let as_signing = PublicKey::<Sign>::from_raw(Scheme::StandardSignature, key.public().raw()).unwrap();
         assert!(as_signing.verify(&[&input[0].data, LABEL].concat(), proof).is_err());
     }
+}
+
+#[test]
+fn no_pairing_check_passes_on_the_identity() {
+    let (one, zero) = (G1::generator(), G1::identity());
+    let (key, no_key) = (Lines::new(&G2::generator()), Lines::new(&G2::identity()));
+    assert!(pairs_with(&one, &[(one, &key)]));
+    assert!(!pairs_with(&zero, &[(zero, &key)]));
+    assert!(!pairs_with(&one, &[(one, &key), (zero, &key)]));
+    assert!(!pairs_with(&one, &[(one, &key), (one, &no_key)]));
 }

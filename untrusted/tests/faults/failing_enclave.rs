@@ -101,6 +101,18 @@ fn a_reply_without_a_share_does_not_make_a_sound_input_malformed() {
 }
 
 #[test]
+fn a_public_check_without_its_bases_is_not_believed() {
+    for case in cases(Case::is_shared) {
+        let input = case.input(1);
+        // The true flaws, no bases, and an empty share.
+        let (_, request) = flaky(&case, &input, |reply| {
+            Ok([&reply[..5 + usize::from(reply[4])], &[0, 0, 0, 0, 1, 0, 0, 0, 0]].concat())
+        });
+        assert_enclave_failed(request.share());
+    }
+}
+
+#[test]
 fn a_key_without_an_enclave_says_so() {
     for case in every_case() {
         let input = case.input(1);

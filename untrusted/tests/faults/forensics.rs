@@ -105,10 +105,37 @@ fn an_enclave_that_signs_two_shares_is_convicted_in_either_order() {
         let wrong = case.wrong(&shares[0]);
         let late_forgery = case.forge(&wrong);
         for pair in [[&wrong, &shares[0]], [&shares[0], &wrong]] {
+            let mut collector = case.request(4, &input).collector();
+            assert!(collector.feed(pair).is_waiting() && collector.faults()[0].evidence.is_some());
             let done =
                 case.collect(&input, pair.into_iter().chain([&late_forgery]).chain(&shares[1..])).done();
             assert_eq!((done.blamed(case.committee()), done.outputs), (vec![case.id(0)], case.truth(&input)));
         }
+    }
+}
+
+#[test]
+fn a_second_signed_share_is_only_a_conflict_without_direct_forensics() {
+    for case in cases(|case| case.is(Variant::Split) && !case.is_direct()) {
+        let input = case.input(1);
+        let shares = case.shares(&input);
+        let done = case.collect(&input, [&shares[0], &case.wrong(&shares[0]), &shares[1], &shares[2]]).done();
+        assert_eq!(done.reasons(), [(case.id(0), Rejection::Conflict)]);
+        assert_eq!((done.blamed(case.committee()), done.outputs), (vec![], case.truth(&input)));
+    }
+}
+
+#[test]
+fn a_wrong_share_from_a_members_own_enclave_is_found_where_the_result_is_checked() {
+    for case in cases(|case| case.is_tdh2() || case.is_bls()) {
+        let (input, broken) = (case.input(1), case.dealer.broken_member(case.id(0)).unwrap());
+        let request = case.start(&Source::Member(&broken), &[], &input).unwrap();
+        let own = request.share().unwrap();
+        let done = request.collector().feed([&own].into_iter().chain(&case.shares(&input)[1..])).done();
+        assert_eq!(
+            (done.reasons(), done.outputs),
+            (vec![(case.id(0), Rejection::Wrong)], case.truth(&input))
+        );
     }
 }
 

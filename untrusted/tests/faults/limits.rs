@@ -101,9 +101,28 @@ fn the_enclave_holds_its_host_to_the_limits_and_to_the_shape_of_an_input() {
             refused(&case.act_call(&input, &vec![approval(&case.share(0, &input)); limits::MEMBERS + 1]));
         }
     }
-    let reply =
-        every_case().next().unwrap().members[0].call(&vec![call::SHARE; call::MAX_MESSAGE + 1]).unwrap();
-    assert!(call::payload(&reply).err().unwrap().to_string().contains("24 MiB"));
+}
+
+#[test]
+fn an_enclave_approves_only_32_bytes_for_a_key_that_signs_digests() {
+    for mut case in cases(|case| case.spec.scheme == Scheme::CommonSignatureSecp256k1) {
+        case.spec.digests = true;
+        let case = case.resized(1, [1], 0, 1);
+        assert!(case.released(&[item(0, 32)]).is_some());
+        for len in [0, 31, 33] {
+            let request = case.share_call(&encode(case.batch, &[item(0, len)]));
+            assert_eq!(refusal(&case.members[0], &request), RefusalKind::Request);
+        }
+    }
+}
+
+#[test]
+fn a_call_is_refused_for_its_length_only_past_the_limit() {
+    let member = DEALER.member(DEALER.committee().members().next().unwrap()).unwrap();
+    for extra in [0, 1] {
+        let reply = member.call(&vec![0; call::MAX_MESSAGE + extra]).unwrap();
+        assert_eq!(call::payload(&reply).err().unwrap().to_string().contains("24 MiB"), extra == 1);
+    }
 }
 
 #[test]

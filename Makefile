@@ -1,4 +1,6 @@
 CARGO ?= cargo
+# Lints run no code, so the macros and C libraries that they need are built without optimisation.
+lint_flags := --locked --all-features --target-dir target/lint --config 'profile.dev.package."*".opt-level=0'
 
 .DEFAULT_GOAL := help
 .PHONY: help demo test lint
@@ -14,7 +16,7 @@ test: ## Run the tests, on the software back end
 
 lint: ## Check formatting, clippy and the API docs
 	$(CARGO) fmt --all --check
-	$(CARGO) clippy --locked --workspace --all-targets --all-features -- -D warnings
-	RUSTDOCFLAGS="-D warnings" $(CARGO) doc --locked --no-deps --all-features
+	$(CARGO) clippy $(lint_flags) --workspace --all-targets -- -D warnings
+	RUSTDOCFLAGS="-D warnings" $(CARGO) doc $(lint_flags) --workspace --no-deps
 
 include $(wildcard mk/*.mk)

@@ -84,7 +84,8 @@ impl Signer {
     }
 }
 
-#[cfg(all(test, feature = "hybrid"))]
+#[cfg(test)]
+#[cfg(feature = "hybrid")]
 mod tests {
     extern crate std;
 

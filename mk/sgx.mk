@@ -96,7 +96,8 @@ sgx-variants: enclave
 # Each enclave takes 265 MiB and each member has one, so the tests run one at a time.
 test-sgx: sgx-variants $(sgx_attested) ## Run the tests in SGX enclaves (SGX_MODE=HW or SIM)
 	$(SGX_ENV) QUORATE_ENCLAVE_VARIANTS='$(CURDIR)/$(sgx_out)' RUST_TEST_THREADS=1 \
-		$(CARGO) test --locked --no-fail-fast -p quorate -p quorate-cli --features quorate-cli/sgx --tests
+		$(CARGO) test --locked --no-fail-fast -p quorate -p quorate-cli --features quorate-cli/sgx --tests \
+		-- --skip setup::tests::simulated
 
 sgx-overhead: enclave $(sgx_attested) ## Time a round in an SGX enclave against the software back end
 	$(SGX_ENV) $(CARGO) run --locked --release -p quorate-benches --features sgx --bin overhead

@@ -1,0 +1,10 @@
+//! The adapter under the engine: first its contract, call by call, then whole networks.
+#![allow(clippy::expect_used, clippy::indexing_slicing, clippy::panic, clippy::unwrap_used)]
+
+mod cluster;
+mod contract;
+mod handover;
+mod keys;
+mod networks;
+#[path = "../../simulation/mod.rs"]
+mod simulation;

@@ -126,3 +126,39 @@ unsafe extern "C" fn sgx_rijndael128_cmac_msg(
     }
     0
 }
+
+/// 128-bit division. The compiler's own routines come precompiled, and so without fences.
+#[cfg(feature = "hardened")]
+mod division {
+    /// Long division, one bit of the quotient at a time. `/` here would call these routines.
+    const fn divide(dividend: u128, divisor: u128) -> (u128, u128) {
+        let (mut quotient, mut rest, mut bit) = (0, dividend, divisor.leading_zeros() % 128 + 1);
+        while bit > 0 {
+            bit -= 1;
+            let (less, borrowed) = rest.overflowing_sub(divisor << bit);
+            rest = less.wrapping_add((divisor << bit) & (borrowed as u128).wrapping_neg());
+            quotient |= (!borrowed as u128) << bit;
+        }
+        (quotient, rest)
+    }
+
+    // No test runs inside an enclave, so the compiler checks it against its own arithmetic.
+    const _: () = {
+        let (mut dividend, mut divisor) = (u128::MAX, 1);
+        while dividend > 0 {
+            let (quotient, rest) = divide(dividend, divisor);
+            assert!(quotient == dividend / divisor && rest == dividend % divisor);
+            (dividend, divisor) = (dividend / 3, divisor.saturating_mul(5).saturating_add(2));
+        }
+    };
+
+    #[unsafe(no_mangle)]
+    extern "C" fn __udivti3(dividend: u128, divisor: u128) -> u128 {
+        divide(dividend, divisor).0
+    }
+
+    #[unsafe(no_mangle)]
+    extern "C" fn __umodti3(dividend: u128, divisor: u128) -> u128 {
+        divide(dividend, divisor).1
+    }
+}

@@ -1,7 +1,7 @@
 FUZZ_TARGETS ?= parsers enclave collector
 FUZZ_SECONDS ?= 300
 
-.PHONY: fuzz mutants
+.PHONY: fuzz lint-fuzz mutants
 
 # An input that fails is saved in fuzz/found. Give it to fuzz/target/debug/<target> to replay it.
 fuzz: ## Fuzz the parsers, the enclave and the collector, for FUZZ_SECONDS each
@@ -14,3 +14,8 @@ fuzz: ## Fuzz the parsers, the enclave and the collector, for FUZZ_SECONDS each
 
 mutants: ## Remove each check in turn and expect a test to fail (needs cargo-mutants; takes hours)
 	$(CARGO) mutants $(MUTANTS)
+
+lint: lint-fuzz
+lint-fuzz:
+	$(CARGO) fmt --manifest-path fuzz/Cargo.toml --check
+	$(CARGO) clippy $(lint_flags) --manifest-path fuzz/Cargo.toml --all-targets -- -D warnings

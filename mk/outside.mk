@@ -4,6 +4,8 @@ PYTHON ?= python3
 outside_venv := $(CURDIR)/target/outside-venv
 # Set QUORATE to check a command that is already built.
 outside_command := $(abspath $(or $(QUORATE),$(or $(CARGO_TARGET_DIR),target)/debug/quorate))
+python_settings := tests/outside/pyproject.toml
+python_sources := tests/outside trusted/sgx/tools
 
 .PHONY: bench-suites lint-outside outside
 
@@ -16,9 +18,10 @@ outside: $(outside_venv)/installed ## Check our results with OpenSSL, py_ecc, py
 	$(if $(QUORATE),,$(CARGO) build --locked -p quorate-cli)
 	QUORATE='$(outside_command)' $(outside_venv)/bin/pytest tests/outside
 
-lint-outside: $(outside_venv)/installed ## Check the Python of `make outside` with ruff and mypy
-	cd tests/outside && $(outside_venv)/bin/ruff format --check && $(outside_venv)/bin/ruff check
-	cd tests/outside && $(outside_venv)/bin/mypy .
+lint-outside: $(outside_venv)/installed ## Check all Python with ruff and mypy
+	$(outside_venv)/bin/ruff format --check $(python_sources)
+	$(outside_venv)/bin/ruff check $(python_sources)
+	$(outside_venv)/bin/mypy --config-file $(python_settings) $(python_sources)
 
 bench-suites: ## Time the ECDSA, BLS and hybrid common keys against plain signatures
 	$(CARGO) bench --locked -p quorate-benches --features suites --bench suites

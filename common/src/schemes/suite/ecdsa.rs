@@ -15,6 +15,7 @@ use super::ECDSA_LEN;
 use crate::Scheme;
 
 /// The length of a compressed point.
+#[cfg(feature = "hybrid")]
 pub(super) const KEY_LEN: usize = 33;
 
 /// A public key.

@@ -10,6 +10,7 @@ pub(crate) type Listener = Arc<dyn Fn(Event) + Send + Sync>;
 /// Something for the application to act on, which the engine has no report for.
 #[derive(Clone, Debug)]
 #[non_exhaustive]
+#[allow(clippy::large_enum_variant, reason = "events are rare, and a box would show in the API")]
 pub enum Event {
     /// A member's enclave signed a wrong share; it may be this member's own. A scheme reports each
     /// member once.

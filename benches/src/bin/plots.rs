@@ -5,7 +5,7 @@ use std::path::Path;
 use std::time::Duration;
 
 use plotters::prelude::*;
-use quorate::{Approvals, KeySpec, Scheme};
+use quorate::{Approvals, Scheme};
 use quorate_benches::{Mode, SIZES, compare, side, spec};
 
 /// The curves of every plot, in the order in which they are measured.
@@ -17,16 +17,17 @@ const CURVES: [(&str, RGBColor); 5] = [
     ("common key, MACs", RGBColor(0, 158, 115)),
 ];
 
-fn measure([standard, split, common]: [Scheme; 3], t: u16) -> [f64; 5] {
-    let mut with_macs = spec(common, t);
-    with_macs.approvals = Approvals::Mac;
-    let tuned = |key: KeySpec| side(&key, Mode::Tuned);
-    let baseline = side(&spec(standard, t), Mode::OneByOne);
-    compare(
-        [baseline, tuned(spec(standard, t)), tuned(spec(split, t)), tuned(spec(common, t)), tuned(with_macs)],
-        15,
-        Duration::from_millis(500),
-    )
+/// All sizes take turns in one run, so that a change in the machine's speed bends no curve.
+fn measure([standard, split, common]: [Scheme; 3]) -> Vec<[f64; 5]> {
+    let sides: [_; 5 * SIZES.len()] = std::array::from_fn(|index| {
+        let (t, curve) = (SIZES[index / 5], index % 5);
+        let mut key = spec([standard, standard, split, common, common][curve], t);
+        if curve == 4 {
+            key.approvals = Approvals::Mac;
+        }
+        side(&key, if curve == 0 { Mode::OneByOne } else { Mode::Tuned })
+    });
+    compare(sides, 15, Duration::ZERO).as_chunks().0.into()
 }
 
 fn draw(file: &Path, title: &str, times: &[[f64; 5]]) -> Result<(), Box<dyn Error>> {
@@ -78,7 +79,7 @@ fn main() -> Result<(), Box<dyn Error>> {
         ("coin", "One toss of a common coin", [StandardCoin, SplitCoin, CommonCoin]),
     ] {
         let file = Path::new(&directory).join(name).with_extension("svg");
-        draw(&file, title, &SIZES.map(|t| measure(schemes, t)))?;
+        draw(&file, title, &measure(schemes))?;
         eprintln!("wrote {}", file.display());
     }
     Ok(())

@@ -11,10 +11,13 @@ const TURN: Duration = Duration::from_millis(10);
 pub type Side = Box<dyn FnMut() -> Duration>;
 
 /// The result of `work`, and the CPU time that this thread spent on it.
+///
+/// Both clocks can only overstate that: the thread's by the system call that reads it, which shows in
+/// the shortest rounds, and the wall's by any time that the thread was not running.
 pub fn timed<T>(work: impl FnOnce() -> T) -> (T, Duration) {
-    let start = ThreadTime::now();
+    let (thread, wall) = (ThreadTime::now(), Instant::now());
     let result = black_box(work());
-    (result, start.elapsed())
+    (result, wall.elapsed().min(thread.elapsed()))
 }
 
 /// Each side's median in microseconds. After one unmeasured round each, the sides take turns until

@@ -7,6 +7,7 @@ use alloc::vec::Vec;
 
 use curve25519_dalek::constants::ED25519_BASEPOINT_POINT;
 use curve25519_dalek::edwards::{CompressedEdwardsY, EdwardsPoint, VartimeEdwardsPrecomputation};
+use curve25519_dalek::scalar::HalfWidthScalar;
 use curve25519_dalek::traits::{VartimeMultiscalarMul, VartimePrecomputedMultiscalarMul};
 use ed25519_dalek::hazmat::{ExpandedSecretKey, raw_sign};
 use sha2::{Digest, Sha512};
@@ -82,12 +83,13 @@ impl VerifyingKey {
             (r + EdwardsPoint::vartime_double_scalar_mul_basepoint(&k, &self.point, &-s)).is_small_order()
         })
     }
-}
 
-impl VerifyingKey {
     /// Whether each message has the signature beside it.
     #[must_use]
     pub fn verify_all(&self, signed: &[(&[u8], &[u8])]) -> bool {
+        if let [(message, signature)] = signed {
+            return self.verify(message, signature);
+        }
         let batch: Vec<_> =
             signed.iter().map(|&(message, signature)| Signed { key: 0, message, signature }).collect();
         KeyRing::new([*self].into()).verify(&batch)
@@ -109,27 +111,35 @@ pub struct Signed<'a> {
 pub struct KeyRing {
     keys: Vec<VerifyingKey>,
     tables: Once<VartimeEdwardsPrecomputation>,
+    /// `2¹²⁸·A` for each key, which halves the doublings of a single check.
+    shifted: Vec<Once<EdwardsPoint>>,
 }
 
 impl KeyRing {
     /// Holds `keys`, which are then named by position.
     pub fn new(keys: Vec<VerifyingKey>) -> Self {
-        Self { keys, tables: Once::new() }
-    }
-
-    /// The key at `position`.
-    pub fn get(&self, position: usize) -> Option<&VerifyingKey> {
-        self.keys.get(position)
+        Self { shifted: keys.iter().map(|_| Once::new()).collect(), keys, tables: Once::new() }
     }
 
     /// Whether every signature holds.
     #[must_use]
     pub fn verify(&self, batch: &[Signed<'_>]) -> bool {
-        match batch {
-            [] => true,
-            [one] => self.get(one.key).is_some_and(|key| key.verify(one.message, one.signature)),
-            _ => self.weighted_sum(batch).is_some_and(|sum| sum.is_small_order()),
-        }
+        let sum = match batch {
+            [] => return true,
+            [one] => self.single_sum(one),
+            _ => self.weighted_sum(batch),
+        };
+        sum.is_some_and(|sum| sum.is_small_order())
+    }
+
+    /// `R + k·A - s·B`.
+    fn single_sum(&self, signed: &Signed<'_>) -> Option<EdwardsPoint> {
+        let key = self.keys.get(signed.key)?;
+        let Equation { r, k, s } = key.equation(signed.message, signed.signature)?;
+        let shifted = self.shifted.get(signed.key)?.call_once(|| (0..128).fold(key.point, |p, _| p + p));
+        let (low, high) = (*k.as_bytes().first_chunk()?, *k.as_bytes().last_chunk()?);
+        let [low, high] = [low, high].map(HalfWidthScalar::from_bytes);
+        Some(r + EdwardsPoint::vartime_triple_scalar_mul_basepoint(&low, &key.point, &high, shifted, &-s))
     }
 
     /// `Σ zᵢ·(Rᵢ + kᵢ·Aᵢ - sᵢ·B)`.
@@ -137,7 +147,7 @@ impl KeyRing {
         let mut transcript = Transcript::new("ed25519 batch");
         let mut equations = Vec::with_capacity(batch.len());
         for signed in batch {
-            let equation = self.get(signed.key)?.equation(signed.message, signed.signature)?;
+            let equation = self.keys.get(signed.key)?.equation(signed.message, signed.signature)?;
             // `k` is a hash of `R`, the key and the message.
             transcript.append(equation.k.as_bytes());
             transcript.append(equation.s.as_bytes());
@@ -150,7 +160,7 @@ impl KeyRing {
 
         // Each tabled key costs a little even when it is not used, so a small batch skips the tables.
         if batch.len() * 12 < self.keys.len() {
-            let keys = batch.iter().map(|signed| self.get(signed.key).map(|key| key.point));
+            let keys = batch.iter().map(|signed| self.keys.get(signed.key).map(|key| key.point));
             return EdwardsPoint::optional_multiscalar_mul(
                 terms().map(|((_, equation), z)| z * equation.k).chain([base]).chain(weights.iter().copied()),
                 keys.chain([ED25519_BASEPOINT_POINT].into_iter().chain(nonces).map(Some)),
@@ -199,7 +209,8 @@ mod tests {
     fn errors_made_to_cancel_fail_the_batch() {
         let good = [0, 1, 2].map(|i| SigningKey::from_seed(&[i; 32]).sign(b"m"));
         for ring in [ring(3), ring(40)] {
-            assert!(verify(&ring, &good));
+            assert!(verify(&ring, &good) && verify(&ring, &good[..1]));
+            assert!(!verify(&ring, &[shift_s(good[0], Scalar::ONE)]));
             assert!(!verify(&ring, &[shift_s(good[0], Scalar::ONE), good[1], good[2]]));
             assert!(!verify(
                 &ring,
@@ -218,6 +229,7 @@ mod tests {
             let k = ring.keys[1].equation(b"m", &signature).unwrap().k;
             let signature = shift_s(signature, r + k * key.secret.scalar);
             assert!(ring.keys[1].verify(b"m", &signature));
+            assert!(ring.verify(&[Signed { key: 1, message: b"m", signature: &signature }]));
             assert!(verify(&ring, &[SigningKey::from_seed(&[0; 32]).sign(b"m"), signature]));
         }
     }

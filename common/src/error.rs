@@ -119,6 +119,7 @@ pub enum Error {
 
 impl Error {
     #[doc(hidden)]
+    #[cold]
     pub fn invalid(what: &'static str, problem: impl Into<String>) -> Self {
         // A problem may quote hostile input of any length.
         const LONGEST: usize = 1000;

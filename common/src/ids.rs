@@ -16,6 +16,7 @@ macro_rules! positive {
 
         impl $name {
             /// Refuses zero.
+            #[inline]
             pub fn new(value: $int) -> Result<Self> {
                 <$inner>::new(value)
                     .map(Self)

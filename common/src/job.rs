@@ -3,10 +3,10 @@
 
 use alloc::sync::Arc;
 use alloc::vec::Vec;
+use core::sync::atomic::AtomicBool;
 
 use spin::Once;
 
-use crate::ed25519::Signed;
 use crate::input::Input;
 use crate::key::Handle;
 use crate::link::Acted;
@@ -16,9 +16,7 @@ use crate::schemes::{Points, Trust, hpke};
 use crate::share::Header;
 use crate::sift::{Expect, sift};
 use crate::task::{Partial, Task, slots};
-use crate::{
-    Approvals, Committee, Error, Flaw, Forensics, KeySpec, MemberId, Result, Scheme, Share, Variant, limits,
-};
+use crate::{Approvals, Error, Flaw, Forensics, KeySpec, MemberId, Result, Scheme, Share, Variant, limits};
 
 pub(crate) struct Job {
     pub key: Arc<Handle>,
@@ -27,34 +25,16 @@ pub(crate) struct Job {
     pub task: Option<Arc<dyn Task>>,
     /// This member's share, once made.
     pub own: Once<Share>,
+    /// Whether a quorum of unchecked shares has given no result, so that some are known to be bad.
+    pub failed: AtomicBool,
     common_flaws: Once<Vec<Option<Flaw>>>,
-}
-
-/// Whether each body ends in its member's validity signature over the header and the rest.
-///
-/// Hosts and enclaves both judge signed shares here. A member without a seat has no valid signature.
-pub fn check_signatures(committee: &Committee, shares: &[(Header, &[u8])], expect: Expect) -> Vec<bool> {
-    let parts: Vec<_> = shares
-        .iter()
-        .map(|(header, body)| {
-            let (content, signature) = body.split_last_chunk::<64>()?;
-            Some((committee.body().position(header.member)?, header.vouching_for(content), signature))
-        })
-        .collect();
-    let signed: Vec<_> = parts
-        .iter()
-        .flatten()
-        .map(|(key, message, signature)| Signed { key: *key, message, signature: *signature })
-        .collect();
-    let mut verdicts = sift(&signed, expect, |batch| committee.validity_keys().verify(batch)).into_iter();
-    parts.iter().map(|part| part.is_some() && verdicts.next() == Some(true)).collect()
 }
 
 impl Job {
     pub fn new(key: Arc<Handle>, input: Input) -> Arc<Self> {
         let input = Arc::new(input);
         let task = key.material.sharing.clone().map(|sharing| sharing.task(input.clone()));
-        Arc::new(Self { key, input, task, own: Once::new(), common_flaws: Once::new() })
+        Arc::new(Self { key, input, task, own: Once::new(), failed: false.into(), common_flaws: Once::new() })
     }
 
     pub fn spec(&self) -> &KeySpec {
@@ -130,13 +110,11 @@ impl Job {
         }
     }
 
-    /// Whether each share bears its member's validity signature.
+    /// Whether each admitted share bears its member's validity signature.
     pub fn signed(&self, shares: &[&Share], expect: Expect) -> Vec<bool> {
-        check_signatures(
-            &self.key.committee,
-            &shares.iter().map(|share| (share.header, share.body())).collect::<Vec<_>>(),
-            expect,
-        )
+        let bodies: Vec<_> = shares.iter().map(|share| (share.member(), share.body())).collect();
+        let subject = shares.first().map(|share| self.header(share.member()).subject());
+        subject.map(|subject| subject.check(&self.key.committee, &bodies, expect)).unwrap_or_default()
     }
 
     /// Each share's cheapest check: its signature or MAC, or for a standard key its proof or pairing.

@@ -73,7 +73,8 @@ impl Handle {
 
     /// The seat of a member whose shares count.
     pub fn seat(&self, member: MemberId) -> Result<usize> {
-        let position = self.committee.body().position(member).ok_or(Rejection::UnknownMember.of(member))?;
+        let position =
+            self.committee.body().position(member).ok_or_else(|| Rejection::UnknownMember.of(member))?;
         if self.excluded.contains(&member) {
             return Err(Rejection::Excluded.of(member));
         }

@@ -6,7 +6,7 @@
 use alloc::vec::Vec;
 
 use crate::MemberId;
-use crate::group::{Field, Group};
+use crate::group::{Field, Group, divide};
 
 /// The factors of `|xᵢ · Πⱼ≠ᵢ (xⱼ - xᵢ)|`.
 fn denominator(ids: &[MemberId], own: MemberId) -> impl Iterator<Item = u16> {
@@ -59,6 +59,24 @@ fn gcd(mut a: u128, mut b: u128) -> u128 {
     a
 }
 
+/// `1/d`, in machine integers: with the order `a·d + b` and `y·d - x·b = ±1`, it is `±(y + x·a)`.
+fn small_inverse<F: Field>(d: u128) -> Option<F> {
+    let below_order = (-F::from_u128(1)).encode();
+    let (high, rest) = divide(0, u128::from_le_bytes(*below_order.last_chunk()?), d);
+    let (low, rest) = divide(rest, u128::from_le_bytes(*below_order.first_chunk()?), d);
+    let shift = F::from_u128(1 << 64);
+    let a = F::from_u128(high) * shift * shift + F::from_u128(low);
+
+    // Euclid's algorithm. Each row is `|y·d - x·b|`, `x`, `y`. None exceeds `d`, and the sign alternates.
+    let (mut last, mut next, mut positive) = ([d, 0, 1], [rest + 1, 1, 0], true);
+    while let Some(times) = last[0].checked_div(next[0]) {
+        (last, next) = (next, [last[0] % next[0], last[1] + times * next[1], last[2] + times * next[2]]);
+        positive = !positive;
+    }
+    let inverse = F::from_u128(last[2]) + F::from_u128(last[1]) * a;
+    Some(if positive { inverse } else { -inverse })
+}
+
 /// Interpolates any number of times over one set of members.
 pub struct Interpolator<G: Group>(Plan<G::Scalar>);
 
@@ -97,7 +115,7 @@ impl<G: Group> Interpolator<G> {
                 factors.iter().map(|factor| factor.checked_mul(numerator / common)).collect::<Option<_>>()?;
             None
         } else {
-            Some(G::Scalar::from_u128(numerator) * G::Scalar::from_u128(common).inverse())
+            Some(G::Scalar::from_u128(numerator) * small_inverse(common)?)
         };
         Some(Plan::Short { factors, negative: ids.iter().map(|&id| negative(ids, id)).collect(), scale })
     }
@@ -127,7 +145,7 @@ pub fn evaluate<F: Field>(coefficients: &[F], id: MemberId) -> F {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::group::{G1, Ristretto};
+    use crate::group::{Fr, G1, Ristretto, Scalar};
     use crate::transcript::Transcript;
 
     fn recovers_the_secret<G: Group>() {
@@ -151,6 +169,15 @@ mod tests {
             assert_eq!(Interpolator::new(&ids).vartime_at_zero(&points), expected, "{ids:?}");
             assert_eq!(G::vartime_sum(&coefficients(&ids), &points), expected, "{ids:?}");
         }
+    }
+
+    #[test]
+    fn a_small_inverse_is_the_inverse() {
+        for d in [1, 2, 3, 720_720, u64::MAX.into(), 3u128.pow(80), u128::MAX] {
+            assert!(small_inverse(d) == Some(Scalar::from_u128(d).inverse()));
+            assert!(small_inverse(d) == Some(Fr::from_u128(d).inverse()));
+        }
+        
     }
 
     #[test]

@@ -74,6 +74,6 @@ pub mod internal {
             }
         )+};
     }
-    expose!(call, committee, dleq, ed25519, group, input, job, lagrange, link, parallel);
+    expose!(call, committee, dleq, ed25519, group, input, lagrange, link, parallel);
     expose!(scheme, schemes, share, sift, transcript, wire);
 }

@@ -48,7 +48,7 @@ impl dyn Link {
     pub(crate) fn check(&self, key: u8, input: &Input, approvals: &[&Share]) -> Result<Vec<bool>> {
         let mut request = call::start(call::CHECK, 37 + 34 * approvals.len());
         write_approvals(request.u8(key).raw(input.digest()), approvals);
-        self.exchange(request, |reply| approvals.iter().map(|_| reply.flag()).collect())
+        self.exchange(request, |reply| read_verdicts(reply, approvals.len()))
     }
 
     /// Has the enclave use a common key. `own` is the approval that it has itself made of `input`.
@@ -60,16 +60,14 @@ impl dyn Link {
         own: Option<&Share>,
     ) -> Result<Acted> {
         let own = approvals.iter().position(|&approval| Some(approval) == own);
+        let name = if own.is_some() { call::APPROVE_AND_ACT } else { call::ACT };
+        let mut request = call::start(name, 9 + input.as_bytes().len() + 66 * approvals.len());
         let mut others = approvals.to_vec();
-        let name = own.map_or(call::ACT, |place| {
-            others.remove(place);
-            call::APPROVE_AND_ACT
-        });
-        let mut request = call::start(name, 9 + input.as_bytes().len() + 66 * others.len());
+        own.map(|place| others.remove(place));
         write_approvals(request.u8(key).bytes(input.as_bytes()), &others);
         self.exchange(request, |reply| {
-            let verdict = |place| if Some(place) == own { Ok(true) } else { reply.flag() };
-            let verdicts = (0..approvals.len()).map(verdict).collect::<Result<_>>()?;
+            let mut verdicts = read_verdicts(reply, others.len())?;
+            own.into_iter().for_each(|place| verdicts.insert(place, true));
             let outcomes = reply.flag()?.then(|| reply.list(limits::BATCH, read_outcome)).transpose()?;
             if outcomes.as_ref().is_some_and(|outcomes| outcomes.len() != input.len()) {
                 return Err(reply.invalid("it does not have a result for each item"));
@@ -84,6 +82,14 @@ fn write_approvals(out: &mut Writer, approvals: &[&Share]) {
     for approval in approvals {
         out.member(approval.member()).raw(approval.body());
     }
+}
+
+fn read_verdicts(reply: &mut Reader<'_>, count: usize) -> Result<Vec<bool>> {
+    let mut verdicts = Vec::with_capacity(count + 1);
+    for _ in 0..count {
+        verdicts.push(reply.flag()?);
+    }
+    Ok(verdicts)
 }
 
 fn read_outcome(reply: &mut Reader<'_>) -> Result<Outcome> {

@@ -5,6 +5,7 @@ use alloc::sync::Arc;
 use alloc::vec::Vec;
 use core::fmt;
 use core::marker::PhantomData;
+use core::sync::atomic::Ordering::Relaxed;
 
 use crate::job::Job;
 use crate::scheme::Family;
@@ -96,6 +97,11 @@ impl<W: Work> Request<W> {
         Ok(Share { header: self.job.header(member), body: body.into() })
     }
 
+    /// A batch check that is bound to fail is not worth its pairing.
+    fn expect(&self) -> Expect {
+        if self.job.failed.load(Relaxed) { Expect::Bad } else { Expect::Good }
+    }
+
     fn decode(&self, share: &Share) -> Result<Partial> {
         let position = self.job.admit(share)?;
         self.job.decode(share.clone(), position).map_err(|share| Rejection::Encoding.of(share.member()))
@@ -104,9 +110,11 @@ impl<W: Work> Request<W> {
     fn authentic<'a>(&self, shares: impl IntoIterator<Item = &'a Share>) -> Result<Vec<Result<Partial>>> {
         let job = &self.job;
         let mut entries: Vec<_> = shares.into_iter().map(|share| self.decode(share)).collect();
-        let reason =
-            if job.variant() == Variant::Standard { Rejection::Wrong } else { Rejection::NotAuthentic };
-        reject(&mut entries, reason, |partials| job.authentic(partials, Expect::Good))?;
+        let (reason, expect) = match job.variant() {
+            Variant::Standard => (Rejection::Wrong, self.expect()),
+            _ => (Rejection::NotAuthentic, Expect::Good),
+        };
+        reject(&mut entries, reason, |partials| job.authentic(partials, expect))?;
         Ok(entries)
     }
 
@@ -144,7 +152,9 @@ impl<W: Work> Request<W> {
         }
         let mut entries = self.authentic(shares)?;
         if job.variant() == Variant::Split {
-            reject(&mut entries, Rejection::Wrong, |partials| Ok(job.right(partials, Expect::Good)))?;
+            // Shares that are not authentic already explain a failure.
+            let expect = if entries.iter().all(Result::is_ok) { self.expect() } else { Expect::Good };
+            reject(&mut entries, Rejection::Wrong, |partials| Ok(job.right(partials, expect)))?;
         }
         Ok(entries.into_iter().map(|entry| entry.map(|partial| Verified(Arc::new(partial)))).collect())
     }
@@ -176,6 +186,7 @@ impl<W: Work> Request<W> {
             }
             if quorum.len() == self.job.key.quorum() {
                 let outcomes = self.job.resolve(&quorum.iter().collect::<Vec<_>>(), Trust::Unchecked)?;
+                self.job.failed.store(outcomes.is_none(), Relaxed);
                 return Ok(outcomes.map(|outcomes| W::output(scheme, outcomes)));
             }
         }

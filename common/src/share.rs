@@ -3,9 +3,11 @@
 use alloc::vec::Vec;
 use core::fmt;
 
+use crate::ed25519::Signed;
 use crate::group::{G1, Ristretto};
 use crate::scheme::Family;
 use crate::schemes::SharePoint;
+use crate::sift::{Expect, sift};
 use crate::transcript::Transcript;
 use crate::wire::{Format, Reader, Writer};
 use crate::{
@@ -60,9 +62,10 @@ impl Header {
         bytes
     }
 
-    /// What a validity key signs: this header, and every point and proof of the body.
-    pub fn vouching_for(&self, content: &[u8]) -> [u8; 32] {
-        Transcript::new("validity").bytes(&self.to_bytes()).bytes(content).digest()
+    /// The hash of all but the member, which every share of one request has in common.
+    pub fn subject(&self) -> Subject {
+        let bytes = self.to_bytes();
+        Subject(Transcript::new("subject").bytes(&[&bytes[..47], &bytes[49..]].concat()).digest())
     }
 
     /// Names the part in which this header is not `expected`.
@@ -80,6 +83,36 @@ impl Header {
         } else {
             return Ok(());
         })
+    }
+}
+
+/// See [`Header::subject`].
+pub struct Subject([u8; 32]);
+
+impl Subject {
+    /// What a validity key signs: the header, and every point and proof of the body.
+    pub fn vouched(&self, member: MemberId, content: &[u8]) -> Vec<u8> {
+        [&self.0, &member.get().to_be_bytes()[..], content].concat()
+    }
+
+    /// Whether each body ends in its member's validity signature over the rest.
+    ///
+    /// Hosts and enclaves both judge signed shares here. A member without a seat has no valid signature.
+    pub fn check(&self, committee: &Committee, bodies: &[(MemberId, &[u8])], expect: Expect) -> Vec<bool> {
+        let parts: Vec<_> = bodies
+            .iter()
+            .map(|&(member, body)| {
+                let (content, signature) = body.split_last_chunk::<64>()?;
+                Some((committee.body().position(member)?, self.vouched(member, content), signature))
+            })
+            .collect();
+        let signed: Vec<_> = parts
+            .iter()
+            .flatten()
+            .map(|(key, message, signature)| Signed { key: *key, message, signature: *signature })
+            .collect();
+        let mut verdicts = sift(&signed, expect, |batch| committee.validity_keys().verify(batch)).into_iter();
+        parts.iter().map(|part| part.is_some() && verdicts.next() == Some(true)).collect()
     }
 }
 

@@ -5,7 +5,7 @@
 use alloc::format;
 use alloc::vec::Vec;
 
-use crate::{Error, MemberId, Result};
+use crate::{Error, MemberId, Result, limits};
 
 /// The opening of a stored or transmitted object: four bytes that name it, then a version byte.
 #[derive(Clone, Copy, Debug)]
@@ -30,6 +30,7 @@ impl Format {
     }
 
     /// Checks an object's opening.
+    #[inline]
     pub fn reader<'a>(&self, bytes: &'a [u8]) -> Result<Reader<'a>> {
         let mut reader = Reader::new(self.what, bytes);
         if reader.array()? != &self.magic {
@@ -54,17 +55,20 @@ impl Writer {
     }
 
     /// Appends bytes whose length the reader knows.
+    #[inline]
     pub fn raw(&mut self, bytes: &[u8]) -> &mut Self {
         self.0.extend_from_slice(bytes);
         self
     }
 
     /// Appends a byte.
+    #[inline]
     pub fn u8(&mut self, value: u8) -> &mut Self {
         self.raw(&[value])
     }
 
     /// Appends a 16-bit integer.
+    #[inline]
     pub fn u16(&mut self, value: u16) -> &mut Self {
         self.raw(&value.to_be_bytes())
     }
@@ -76,16 +80,19 @@ impl Writer {
 
     /// Appends a length or a count. The limits keep these far below 2³²; a larger one is written
     /// as a value that every reader refuses.
+    #[inline]
     pub fn count(&mut self, count: usize) -> &mut Self {
         self.raw(&u32::try_from(count).unwrap_or(u32::MAX).to_be_bytes())
     }
 
     /// Appends bytes behind their length.
+    #[inline]
     pub fn bytes(&mut self, bytes: &[u8]) -> &mut Self {
         self.count(bytes.len()).raw(bytes)
     }
 
     /// Appends a member's id.
+    #[inline]
     pub fn member(&mut self, member: MemberId) -> &mut Self {
         self.u16(member.get())
     }
@@ -115,16 +122,19 @@ impl<'a> Reader<'a> {
     }
 
     /// An error about the thing being read.
+    #[cold]
     pub fn invalid(&self, problem: &str) -> Error {
         Error::invalid(self.what, problem)
     }
 
     /// Takes `len` bytes.
+    #[inline]
     pub fn raw(&mut self, len: usize) -> Result<&'a [u8]> {
         self.rest.split_off(..len).ok_or_else(|| self.invalid("it is cut short"))
     }
 
     /// Takes `N` bytes.
+    #[inline]
     pub fn array<const N: usize>(&mut self) -> Result<&'a [u8; N]> {
         let (head, rest) = self.rest.split_first_chunk().ok_or_else(|| self.invalid("it is cut short"))?;
         self.rest = rest;
@@ -132,11 +142,13 @@ impl<'a> Reader<'a> {
     }
 
     /// Takes a byte.
+    #[inline]
     pub fn u8(&mut self) -> Result<u8> {
         Ok(u8::from_be_bytes(*self.array()?))
     }
 
     /// Takes a byte that must be 0 or 1.
+    #[inline]
     pub fn flag(&mut self) -> Result<bool> {
         match self.u8()? {
             0 => Ok(false),
@@ -146,16 +158,19 @@ impl<'a> Reader<'a> {
     }
 
     /// Takes a 16-bit integer.
+    #[inline]
     pub fn u16(&mut self) -> Result<u16> {
         Ok(u16::from_be_bytes(*self.array()?))
     }
 
     /// Takes a 64-bit integer.
+    #[inline]
     pub fn u64(&mut self) -> Result<u64> {
         Ok(u64::from_be_bytes(*self.array()?))
     }
 
     /// Takes a length or a count of at most `limit`.
+    #[inline]
     pub fn count(&mut self, limit: usize) -> Result<usize> {
         let count = u32::from_be_bytes(*self.array()?);
         usize::try_from(count)
@@ -165,6 +180,7 @@ impl<'a> Reader<'a> {
     }
 
     /// Takes at most `limit` bytes from behind their length.
+    #[inline]
     pub fn bytes(&mut self, limit: usize) -> Result<&'a [u8]> {
         let len = self.count(limit)?;
         self.raw(len)
@@ -176,13 +192,20 @@ impl<'a> Reader<'a> {
     }
 
     /// Takes a member's id.
+    #[inline]
     pub fn member(&mut self) -> Result<MemberId> {
         MemberId::new(self.u16()?)
     }
 
-    /// Takes a count of at most `limit`, then that many things. Memory grows only as they are read.
+    /// Takes a count of at most `limit`, then that many things. Beyond a committee's worth, memory grows
+    /// only as they are read.
     pub fn list<T>(&mut self, limit: usize, mut read: impl FnMut(&mut Self) -> Result<T>) -> Result<Vec<T>> {
-        (0..self.count(limit)?).map(|_| read(self)).collect()
+        let count = self.count(limit)?;
+        let mut list = Vec::with_capacity(count.min(self.rest.len()).min(limits::MEMBERS));
+        for _ in 0..count {
+            list.push(read(self)?);
+        }
+        Ok(list)
     }
 
     /// Takes all that is left.
@@ -191,6 +214,7 @@ impl<'a> Reader<'a> {
     }
 
     /// Refuses trailing bytes.
+    #[inline]
     pub fn finish(self) -> Result<()> {
         match self.rest.len() {
             0 => Ok(()),

@@ -5,7 +5,7 @@ use alloc::vec::Vec;
 
 use quorate_common::internal::ed25519::SigningKey;
 use quorate_common::internal::input::Input;
-use quorate_common::internal::job::check_signatures;
+
 use quorate_common::internal::parallel;
 use quorate_common::internal::share::{Header, Layout};
 use quorate_common::internal::sift::Expect;
@@ -79,8 +79,8 @@ impl Opened {
         cache.call_once(expand).as_ref().map_err(Clone::clone)
     }
 
-    fn header(&self, key: &Key, member: MemberId, digest: &[u8; 32]) -> Header {
-        Header::new(&self.committee, key.index, key.spec.scheme, member, digest)
+    fn header(&self, key: &Key, digest: &[u8; 32]) -> Header {
+        Header::new(&self.committee, key.index, key.spec.scheme, self.secrets.member, digest)
     }
 
     /// Answers [`SHARE`](quorate_common::internal::call::SHARE).
@@ -89,7 +89,7 @@ impl Opened {
         let input = Input::parse(&key.spec, request.bytes(Input::LIMIT)?)?;
         request.finish()?;
 
-        let header = self.header(key, self.secrets.member, input.digest());
+        let header = self.header(key, input.digest());
         let mut reply = Writer::with_capacity(384);
         let (mut body, well_formed) = match &key.held {
             Held::Share(share) => {
@@ -104,9 +104,9 @@ impl Opened {
             return Ok(reply.finish());
         }
         match (&key.macs, key.spec.scheme.variant()) {
-            (Some(macs), _) => body = macs.tag(self.position, &header),
+            (Some(macs), _) => body = macs.tag(self.position, input.digest()),
             (None, Variant::Standard) => {}
-            (None, _) => body.extend(self.validity.sign(&header.vouching_for(&body))),
+            (None, _) => body.extend(self.validity.sign(&header.subject().vouched(header.member, &body))),
         }
         reply.u8(true.into()).bytes(&body);
         Ok(reply.finish())
@@ -114,16 +114,21 @@ impl Opened {
 
     /// Judges each approval against a header that this enclave builds itself.
     fn judge(&self, key: &Key, digest: &[u8; 32], approvals: &[Approval<'_>]) -> Vec<bool> {
-        let approvals = approvals.iter().map(|&(member, tag)| (self.header(key, member, digest), tag));
-        match &key.macs {
-            None => check_signatures(&self.committee, &approvals.collect::<Vec<_>>(), Expect::Good),
-            Some(macs) => {
-                let seat = |header: &Header| self.committee.body().position(header.member);
-                approvals
-                    .map(|(header, tag)| seat(&header).is_some_and(|seat| macs.holds(seat, &header, tag)))
-                    .collect()
-            }
-        }
+        let Some(macs) = &key.macs else {
+            return self.header(key, digest).subject().check(&self.committee, approvals, Expect::Good);
+        };
+        let seat = |member| self.committee.body().position(member);
+        approvals
+            .iter()
+            .map(|&(member, tag)| seat(member).is_some_and(|at| macs.holds(at, digest, tag)))
+            .collect()
+    }
+
+    /// How many seats these members fill.
+    fn distinct(&self, members: impl Iterator<Item = MemberId>) -> usize {
+        let mut seen = [false; limits::MEMBERS];
+        let seats = members.filter_map(|member| self.committee.body().position(member));
+        seats.filter(|&seat| seen.get_mut(seat).is_some_and(|seen| !core::mem::replace(seen, true))).count()
     }
 
     /// Answers [`CHECK`](quorate_common::internal::call::CHECK).
@@ -147,18 +152,12 @@ impl Opened {
         let approvals = read_approvals(request, Layout::of(&key.spec).tag)?;
 
         let verdicts = self.judge(key, input.digest(), &approvals);
-        let mut approving: Vec<MemberId> = approvals
-            .iter()
-            .zip(&verdicts)
-            .filter(|(_, good)| **good)
-            .map(|(approval, _)| approval.0)
-            .collect();
-        approving.extend(approve.then_some(self.secrets.member));
-        approving.sort_unstable();
-        approving.dedup();
-        let mut opening: Vec<u8> = verdicts.into_iter().map(u8::from).collect();
-        if approving.len() < key.spec.quorum.get().into() {
-            opening.push(false.into());
+        let good = approvals.iter().zip(&verdicts).filter(|(_, good)| **good).map(|(approval, _)| approval.0);
+        let quorum =
+            self.distinct(good.chain(approve.then_some(self.secrets.member))) >= key.spec.quorum.get().into();
+        let mut opening = Vec::with_capacity(verdicts.len() + 1);
+        opening.extend(verdicts.into_iter().chain([quorum]).map(u8::from));
+        if !quorum {
             return Ok(opening);
         }
 
@@ -166,8 +165,8 @@ impl Opened {
         let results = results.into_iter().collect::<Result<Vec<_>, Refusal>>()?;
         let len: usize =
             results.iter().map(|result| 5 + result.as_ref().map_or(0, |value| value.len())).sum();
-        let mut reply = Writer::with_capacity(opening.len() + 5 + len);
-        reply.raw(&opening).u8(true.into()).count(results.len());
+        let mut reply = Writer::with_capacity(opening.len() + 4 + len);
+        reply.raw(&opening).count(results.len());
         for result in &results {
             reply
                 .u8(Flaw::code(result.as_ref().err().copied()))

@@ -113,8 +113,8 @@ impl Dealer {
     pub fn vouch(&self, header: &Header, body: &mut [u8]) -> Result<()> {
         let (content, signature) =
             body.split_last_chunk_mut().ok_or_else(|| Error::invalid("share", "it has no signature"))?;
-        *signature =
-            SigningKey::from_seed(&self.secrets(header.member)?.validity).sign(&header.vouching_for(content));
+        *signature = SigningKey::from_seed(&self.secrets(header.member)?.validity)
+            .sign(&header.subject().vouched(header.member, content));
         Ok(())
     }
 

@@ -88,7 +88,13 @@ impl Body {
     }
 
     /// Where `member` sits.
+    #[inline]
     pub fn position(&self, member: MemberId) -> Option<usize> {
+        // Most committees count from 1 with no gaps, and this runs twice for each share.
+        let guess = usize::from(member.get() - 1);
+        if self.members.get(guess).is_some_and(|seat| seat.id == member) {
+            return Some(guess);
+        }
         self.members.binary_search_by_key(&member, |seat| seat.id).ok()
     }
 

@@ -109,8 +109,7 @@ impl Committee {
         &self.0.body
     }
 
-    #[doc(hidden)]
-    pub fn validity_keys(&self) -> &KeyRing {
+    pub(crate) fn validity_keys(&self) -> &KeyRing {
         &self.0.validity
     }
 

@@ -13,7 +13,7 @@ use blst::*;
 use subtle::ConstantTimeEq;
 use zeroize::{DefaultIsZeroes, Zeroizing};
 
-use super::{Field, Group};
+use super::{Field, Group, divide};
 
 /// Calls a `blst` function that writes its result through its first argument.
 macro_rules! output {
@@ -287,7 +287,9 @@ fn g1_sum(scalars: &[Fr], points: Vec<blst_p1_affine>) -> G1 {
     let mut factors = Vec::with_capacity(2 * points.len());
     let mut bases = Vec::with_capacity(2 * points.len());
     for (scalar, point) in scalars.iter().zip(points) {
-        let (quotient, remainder) = divide(&scalar.encode(), LAMBDA);
+        let bytes = scalar.encode();
+        let half = |bytes: Option<&[u8; 16]>| bytes.map_or(0, |bytes| u128::from_le_bytes(*bytes));
+        let (quotient, remainder) = divide(half(bytes.last_chunk()), half(bytes.first_chunk()), LAMBDA);
         factors.push(remainder);
         bases.push(point);
         if quotient != 0 {
@@ -296,20 +298,6 @@ fn g1_sum(scalars: &[Fr], points: Vec<blst_p1_affine>) -> G1 {
         }
     }
     G1::short_sum(&factors, &bases)
-}
-
-/// Long division of a little-endian number whose upper half is below `divisor`.
-fn divide(number: &[u8; 32], divisor: u128) -> (u128, u128) {
-    let half = |bytes: Option<&[u8; 16]>| bytes.map_or(0, |bytes| u128::from_le_bytes(*bytes));
-    let (mut quotient, mut remainder) = (half(number.first_chunk()), half(number.last_chunk()));
-    for _ in 0..128 {
-        let carry = remainder >> 127 == 1;
-        remainder = remainder << 1 | quotient >> 127;
-        let fits = carry || remainder >= divisor;
-        remainder = remainder.wrapping_sub(if fits { divisor } else { 0 });
-        quotient = quotient << 1 | u128::from(fits);
-    }
-    (quotient, remainder)
 }
 
 impl G1 {

@@ -78,6 +78,19 @@ pub trait Group:
     fn vartime_short_sum(factors: &[u128], points: &[Self]) -> Self;
 }
 
+/// The quotient and remainder of `high·2¹²⁸ + low`, for `high < divisor`, in variable time.
+pub(crate) fn divide(high: u128, low: u128, divisor: u128) -> (u128, u128) {
+    let (mut quotient, mut remainder) = (low, high);
+    for _ in 0..128 {
+        let carry = remainder >> 127 == 1;
+        remainder = remainder << 1 | quotient >> 127;
+        let fits = carry || remainder >= divisor;
+        remainder = remainder.wrapping_sub(if fits { divisor } else { 0 });
+        quotient = quotient << 1 | u128::from(fits);
+    }
+    (quotient, remainder)
+}
+
 #[cfg(test)]
 mod tests {
     use alloc::vec::Vec;

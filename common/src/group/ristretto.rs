@@ -1,6 +1,6 @@
 //! ristretto255, from `curve25519-dalek`.
 
-use alloc::vec::Vec;
+use alloc::collections::BinaryHeap;
 
 use curve25519_dalek::constants::RISTRETTO_BASEPOINT_POINT;
 use curve25519_dalek::ristretto::CompressedRistretto;
@@ -73,18 +73,25 @@ impl Group for Ristretto {
         Self::vartime_multiscalar_mul(scalars.iter().take(terms), points.iter().take(terms))
     }
 
+    /// Bos and Coster: `a·P + b·Q = (a mod b)·P + b·(Q + ⌊a/b⌋·P)`, always on the two largest factors.
+    /// The library's sum would double 256 times and table every point, however short the factors are.
     fn vartime_short_sum(factors: &[u128], points: &[Self]) -> Self {
-        // The library doubles 256 times and tables every point, however short the scalars are. A
-        // plain ladder wins until its additions, one per bit set, outnumber those.
-        let bits = 128 - factors.iter().fold(0, |all, factor| all | factor).leading_zeros();
-        let additions: usize = factors.iter().map(|factor| factor.count_ones() as usize).sum();
-        if bits as usize + additions > 170 + factors.len() * (8 + bits as usize / 6) {
-            let scalars: Vec<Scalar> = factors.iter().map(|&factor| factor.into()).collect();
-            return Self::vartime_sum(&scalars, points);
+        let times = |point: Self, factor: u128| {
+            let step =
+                |sum: Self, bit: u32| if factor >> bit & 1 == 1 { sum + sum + point } else { sum + sum };
+            (0..factor.ilog2()).rev().fold(point, step)
+        };
+        let mut points = points.to_vec();
+        let mut heap: BinaryHeap<_> =
+            factors.iter().copied().zip(0..points.len()).filter(|term| term.0 != 0).collect();
+        while let Some((a, p)) = heap.pop() {
+            let Some(&point) = points.get(p) else { break };
+            let Some((b, next)) = heap.peek().and_then(|&(b, q)| Some((b, points.get_mut(q)?))) else {
+                return times(point, a);
+            };
+            *next += times(point, a / b);
+            heap.extend((a % b != 0).then_some((a % b, p)));
         }
-        (0..bits).rev().fold(Group::identity(), |sum: Self, bit| {
-            let terms = factors.iter().zip(points).filter(|(factor, _)| *factor >> bit & 1 == 1);
-            terms.fold(sum + sum, |sum, (_, point)| sum + point)
-        })
+        Group::identity()
     }
 }

@@ -122,9 +122,9 @@ fn a_validity_signature_with_a_small_order_part_passes_alone_in_a_batch_and_in_t
         for small in EIGHT_TORSION {
             let nonce = Scalar::from(77u8);
             let r = (EdwardsPoint::mul_base(&nonce) + small).compress().to_bytes();
-            let signed =
-                [r, SigningKey::from_seed(&seed).public(), shares[1].header().vouching_for(&content)];
-            let k = Scalar::from_bytes_mod_order_wide(&Sha512::digest(signed.as_flattened()).into());
+            let message = shares[1].header().subject().vouched(case.id(1), &content);
+            let signed = [&r[..], &SigningKey::from_seed(&seed).public(), &message].concat();
+            let k = Scalar::from_bytes_mod_order_wide(&Sha512::digest(signed).into());
             let s = nonce + k * Scalar::from_bytes_mod_order(clamped);
             shares[1] = assemble(shares[1].header(), &[&content, &r[..], s.as_bytes()].concat());
 

@@ -3,6 +3,8 @@
 //! The suite is DHKEM(X25519, HKDF-SHA256), HKDF-SHA256 and ChaCha20-Poly1305. The label is the
 //! associated data.
 
+mod secret;
+
 use alloc::vec::Vec;
 
 use curve25519_dalek::MontgomeryPoint;
@@ -10,7 +12,9 @@ use curve25519_dalek::constants::X25519_LOW_ORDER_POINTS;
 use hpke::aead::ChaCha20Poly1305;
 use hpke::kdf::HkdfSha256;
 use hpke::kem::X25519HkdfSha256;
-use hpke::{Deserializable, Kem, OpModeR, OpModeS, Serializable};
+use hpke::{Deserializable, Kem, OpModeS, Serializable};
+
+pub use secret::SecretKey;
 
 use crate::input::Item;
 use crate::transcript::Transcript;
@@ -67,35 +71,5 @@ impl Key {
         let mut out = FORMAT.writer(8 + label.len() + 32 + body.len());
         out.bytes(label).raw(&enc.to_bytes()).bytes(&body);
         Ok(out.finish())
-    }
-}
-
-/// The private key, which only enclaves hold. It is wiped when dropped.
-pub struct SecretKey(<X25519HkdfSha256 as Kem>::PrivateKey);
-
-impl SecretKey {
-    /// RFC 9180's `DeriveKeyPair`.
-    pub fn from_seed(seed: &[u8; 32]) -> Self {
-        Self(X25519HkdfSha256::derive_keypair(seed).0)
-    }
-
-    /// The public key's encoding.
-    pub fn public(&self) -> Vec<u8> {
-        X25519HkdfSha256::sk_to_pk(&self.0).to_bytes().to_vec()
-    }
-
-    /// Decrypts.
-    pub fn open(&self, item: Item<'_>) -> Result<Vec<u8>, Flaw> {
-        let (enc, body) = check(item)?;
-        let enc = Deserializable::from_bytes(enc).map_err(|_| Flaw::Encoding)?;
-        hpke::single_shot_open::<ChaCha20Poly1305, HkdfSha256, X25519HkdfSha256>(
-            &OpModeR::Base,
-            &self.0,
-            &enc,
-            INFO,
-            body,
-            item.label,
-        )
-        .map_err(|_| Flaw::Body)
     }
 }

@@ -1,0 +1,129 @@
+//! The receiver's side of HPKE.
+//!
+//! The `hpke` crate, which encrypts, would derive the public key again for each message and use the
+//! Montgomery ladder. Decrypting without those takes half the time.
+
+use alloc::vec::Vec;
+
+use chacha20poly1305::aead::{Aead, Payload};
+use chacha20poly1305::{ChaCha20Poly1305, KeyInit};
+use curve25519_dalek::MontgomeryPoint;
+use hkdf::{Hkdf, HkdfExtract};
+use sha2::Sha256;
+use zeroize::Zeroizing;
+
+use super::{INFO, check};
+use crate::Flaw;
+use crate::input::Item;
+
+/// A `suite_id`, which labels every use of HKDF (RFC 9180, section 4).
+struct Suite(&'static [u8]);
+
+const KEM: Suite = Suite(b"KEM\x00\x20");
+const HPKE: Suite = Suite(b"HPKE\x00\x20\x00\x01\x00\x03");
+
+impl Suite {
+    /// `LabeledExtract`: the key, and the same ready to expand.
+    fn extract(&self, salt: &[u8], label: &[u8], ikm: &[u8]) -> (Zeroizing<[u8; 32]>, Hkdf<Sha256>) {
+        let mut extract = HkdfExtract::<Sha256>::new(Some(salt));
+        [b"HPKE-v1", self.0, label, ikm].into_iter().for_each(|part| extract.input_ikm(part));
+        let (key, expander) = extract.finalize();
+        (Zeroizing::new(key.into()), expander)
+    }
+
+    /// `LabeledExpand`, with `info` in two parts.
+    fn expand<const N: usize>(
+        &self,
+        key: &Hkdf<Sha256>,
+        label: &[u8],
+        info: [&[u8]; 2],
+    ) -> Zeroizing<[u8; N]> {
+        // HKDF fails only for a length far above this.
+        const { assert!(N <= 32) };
+        let mut out = Zeroizing::new([0; N]);
+        let _ =
+            key.expand_multi_info(&[&[0, N as u8], b"HPKE-v1", self.0, label, info[0], info[1]], &mut *out);
+        out
+    }
+}
+
+/// X25519. A point of the curve is multiplied in Edwards form, for which there is vector code; one
+/// of the twist has no such form. Which it is depends on `point` alone, and so is public.
+fn x25519(secret: &[u8; 32], point: MontgomeryPoint) -> Zeroizing<MontgomeryPoint> {
+    Zeroizing::new(match point.to_edwards(0) {
+        Some(point) => Zeroizing::new(point.mul_clamped(*secret)).to_montgomery(),
+        None => point.mul_clamped(*secret),
+    })
+}
+
+/// The private key, which only enclaves hold. It is wiped when dropped.
+pub struct SecretKey {
+    secret: Zeroizing<[u8; 32]>,
+    public: [u8; 32],
+    /// `key_schedule_context`, which is the same for every message.
+    context: Vec<u8>,
+}
+
+impl SecretKey {
+    /// `DeriveKeyPair` (section 7.1.3).
+    pub fn from_seed(seed: &[u8; 32]) -> Self {
+        let secret = KEM.expand(&KEM.extract(b"", b"dkp_prk", seed).1, b"sk", [b"", b""]);
+        let (psk_id, info) =
+            (HPKE.extract(b"", b"psk_id_hash", b"").0, HPKE.extract(b"", b"info_hash", INFO).0);
+        let context = [&[0], &psk_id[..], &info[..]].concat();
+        Self { public: MontgomeryPoint::mul_base_clamped(*secret).0, secret, context }
+    }
+
+    /// The public key's encoding.
+    pub fn public(&self) -> Vec<u8> {
+        self.public.into()
+    }
+
+    /// `Decap` (section 4.1), `KeySchedule` (5.1), and `Open` of the first message (5.2).
+    pub fn open(&self, item: Item<'_>) -> Result<Vec<u8>, Flaw> {
+        // This refuses the points of low order, which alone would give a shared point of zero.
+        let (enc, body) = check(item)?;
+        let (_, point) = KEM.extract(b"", b"eae_prk", x25519(&self.secret, MontgomeryPoint(*enc)).as_bytes());
+        let shared = KEM.expand::<32>(&point, b"shared_secret", [enc, &self.public]);
+        let (_, secret) = HPKE.extract(&*shared, b"secret", b"");
+        let key = HPKE.expand::<32>(&secret, b"key", [&self.context, b""]);
+        let nonce = HPKE.expand::<12>(&secret, b"base_nonce", [&self.context, b""]);
+        let sealed = Payload { msg: body, aad: item.label };
+        ChaCha20Poly1305::new((&*key).into()).decrypt((&*nonce).into(), sealed).map_err(|_| Flaw::Body)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use curve25519_dalek::EdwardsPoint;
+    use curve25519_dalek::constants::EIGHT_TORSION;
+    use hpke::kem::X25519HkdfSha256;
+    use hpke::{Kem, Serializable};
+
+    use super::*;
+    use crate::schemes::hpke::Key;
+    use crate::transcript::Transcript;
+
+    #[test]
+    fn it_derives_the_keys_and_opens_the_messages_of_the_hpke_crate() {
+        for byte in 0..8 {
+            let key = SecretKey::from_seed(&[byte; 32]);
+            assert_eq!(key.public(), X25519HkdfSha256::derive_keypair(&[byte; 32]).1.to_bytes().as_slice());
+            let data = Key::parse(&key.public).unwrap().encrypt(&[byte; 32], b"label", b"text").unwrap();
+            assert_eq!(key.open(Item { label: b"label", data: &data }).unwrap(), b"text");
+        }
+    }
+
+    #[test]
+    fn the_edwards_form_agrees_with_the_ladder_on_any_bytes() {
+        let mut stream = Transcript::new("test").stream();
+        let mixed =
+            EIGHT_TORSION.map(|small| (EdwardsPoint::mul_base(&stream.scalar()) + small).to_montgomery());
+        // Half of these lie on the twist, and half have the top bit set. The last is not reduced.
+        let any: Vec<_> = (0..64).map(|_| *stream.array()).chain([[0xff; 32]]).map(MontgomeryPoint).collect();
+        for point in mixed.into_iter().chain(any) {
+            let secret = stream.array();
+            assert_eq!(x25519(&secret, point).0, point.mul_clamped(*secret).0);
+        }
+    }
+}

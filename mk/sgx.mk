@@ -23,7 +23,7 @@ sgx_cc := $(if $(sgx_hardened),$(sgx_tools)/cc-hardened.sh,gcc)
 
 # `cpuid` is illegal in an enclave, so every choice of instructions is made here, at compile time.
 sgx_rustflags := -C target-feature=+avx2,+bmi1,+bmi2,+adx
-sgx_rustflags += --cfg sha2_256_backend="soft" --cfg aes_backend="soft" --cfg keccak_backend="avx2"
+sgx_rustflags += --cfg quorate_enclave --cfg sha2_256_backend="soft" --cfg aes_backend="soft" --cfg keccak_backend="avx2"
 sgx_rustflags += $(if $(sgx_hardened),-C target-feature=+lvi-cfi -C target-feature=+lvi-load-hardening)
 
 # `env -u` drops the settings that would outrank these.
@@ -39,7 +39,7 @@ SGX_ENV = SGX_SDK='$(SGX_SDK)' SGX_MODE=$(SGX_MODE) QUORATE_ENCLAVE='$(CURDIR)/$
 	QUORATE_COLLATERAL='$(abspath $(or $(QUORATE_COLLATERAL),$(sgx_collateral)))' \
 	$(if $(sgx_simulated),LD_LIBRARY_PATH='$(SGX_SDK)/sdk_libs'$${LD_LIBRARY_PATH:+:$$LD_LIBRARY_PATH})
 
-.PHONY: enclave enclave-check enclave-library lint-sgx sgx-collateral sgx-overhead sgx-quote sgx-sdk sgx-settings sgx-variants test-sgx
+.PHONY: enclave enclave-check enclave-library enclave-size lint-sgx sgx-collateral sgx-overhead sgx-quote sgx-sdk sgx-settings sgx-variants test-sgx
 
 sgx-settings:
 	@case '$(SGX_MODE) $(SGX_LVI)' in 'HW on' | 'HW off' | 'SIM on' | 'SIM off') ;; \
@@ -60,6 +60,12 @@ enclave-check: ## Check the hardware enclave's code for illegal instructions (ne
 	@$(MAKE) --no-print-directory enclave-library SGX_MODE=HW SGX_LVI=on
 	@! $(CARGO) tree --locked --manifest-path trusted/sgx/Cargo.toml --all-features --format '{f}' | grep -w testing || \
 	{ echo 'the image must not have the `testing` feature' >&2; exit 1; }
+
+enclave-size: enclave-library ## Count the lines and the crates that the image is built from
+	@trusted/sgx/tools/size.sh $(sgx_archive:.a=.d)
+	@$(sgx_cargo) tree --locked --manifest-path trusted/sgx/Cargo.toml --edges normal,no-proc-macro --prefix none | \
+		cut -d' ' -f1,2 | sort -u | grep -vc '^quorate' | xargs printf '%6d other crates\n'
+	@size $(sgx_object) | awk 'NR == 2 { printf "%6d KiB of code and constants\n", $$1 / 1024 }'
 
 # SGX demands RSA-3072 with exponent 3. Nothing trusts this key: policies name the measurement.
 $(SGX_SIGNING_KEY):
@@ -105,5 +111,5 @@ sgx-overhead: enclave $(sgx_attested) ## Time a round in an SGX enclave against 
 lint: lint-sgx
 lint-sgx:
 	$(CARGO) fmt --manifest-path trusted/sgx/Cargo.toml --check
-	BLST_TEST_NO_STD=1 $(CARGO) clippy --locked --release --manifest-path trusted/sgx/Cargo.toml --all-features \
+	BLST_TEST_NO_STD=1 RUSTFLAGS='--cfg quorate_enclave' $(CARGO) clippy --locked --release --manifest-path trusted/sgx/Cargo.toml --all-features \
 		--target-dir target/enclave/lint -- -D warnings

@@ -7,7 +7,7 @@ use std::error::Error;
 use std::time::Duration;
 
 use cpu_time::ThreadTime;
-use quorate::setup::{self, Consent, Draft, Local, Policy, Previous, Roster, Session};
+use quorate::setup::{self, Consent, Draft, Local, Policy, Previous, Roster, RosterMember, Session};
 use quorate::{Backend, KeySpec, Member, Quorum, Scheme};
 
 type Result<T> = std::result::Result<T, Box<dyn Error>>;
@@ -16,7 +16,8 @@ type Result<T> = std::result::Result<T, Box<dyn Error>>;
 fn refresh(old: &Local, faults: u16, keys: &[KeySpec], backend: &Backend) -> Result<Local> {
     let mut draft = Draft::new("bench", faults, Duration::ZERO, Duration::from_secs(1), Policy::Software);
     draft.previous = Some(old.committee.fingerprint());
-    draft.members = old.members.iter().map(|member| (member.id, member.identity.public_key())).collect();
+    draft.members =
+        old.members.iter().map(|member| RosterMember::new(member.id, member.identity.public_key())).collect();
     draft.keys = keys.into();
     let roster = Roster::new(draft)?;
     let mut sessions = Vec::new();

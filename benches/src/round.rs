@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use quorate::testing::Dealer;
-use quorate::{Backend, Done, Key, KeySpec, Member, Progress, Quorum, Request, Scheme, Share, Work};
+use quorate::{Backend, Done, Key, KeySpec, Progress, Quorum, Request, Scheme, Share, Work};
 use rand::seq::SliceRandom;
 
 use crate::{Side, Workload, timed, with_operation};
@@ -91,10 +91,7 @@ impl<O: Workload> Bench<O> {
     pub fn generated(spec: &KeySpec, backend: &Backend) -> Self {
         let t = spec.quorum.get() - 1;
         let made = quorate::setup::local(2 * t + 1, t, std::slice::from_ref(spec), backend).unwrap();
-        let open = |sealed| {
-            Member::from_sealed(made.committee.clone(), sealed, backend).unwrap().key(&spec.name).unwrap()
-        };
-        let keys = made.members.iter().map(|member| open(&member.sealed)).collect();
+        let keys = made.open(backend).unwrap().iter().map(|member| member.key(&spec.name).unwrap()).collect();
         Self { keys, dealer: None, t: t.into() }
     }
 

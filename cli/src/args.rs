@@ -437,3 +437,24 @@ pub struct Completions {
     /// The shell
     pub shell: clap_complete::Shell,
 }
+
+#[cfg(test)]
+mod tests {
+    use clap::{Command, CommandFactory};
+
+    fn flags(path: &str, command: &Command) -> String {
+        let path = format!("{path}{} ", command.get_name());
+        let own = command.get_arguments().map(|flag| {
+            let name =
+                flag.get_long().map_or(flag.get_id().as_str().to_uppercase(), |name| format!("--{name}"));
+            format!("{path}{name}{}\n", if flag.is_required_set() { " (required)" } else { "" })
+        });
+        own.chain(command.get_subcommands().map(|command| flags(&path, command))).collect()
+    }
+
+    /// `make semver` refuses to lose a line of that list.
+    #[test]
+    fn every_flag_is_listed() {
+        assert_eq!(flags("", &super::Cli::command()), include_str!("../tests/cli/flags.txt"));
+    }
+}

@@ -57,28 +57,28 @@ pub fn require_member_directory(directory: &Path) -> Result {
 }
 
 /// A member's directory, read and not yet unsealed.
-pub struct Sealed<'a> {
+pub struct Directory<'a> {
     pub committee: Committee,
-    keys: zeroize::Zeroizing<Vec<u8>>,
+    keys: quorate::Sealed,
     directory: &'a Path,
 }
 
-impl<'a> Sealed<'a> {
+impl<'a> Directory<'a> {
     pub fn read(directory: &'a Path) -> Result<Self> {
         require_member_directory(directory)?;
         let (committee, keys) = storage::read_member(directory)?;
-        Ok(Self { committee, keys: keys.into(), directory })
+        Ok(Self { committee, keys, directory })
     }
 
     pub fn is_software(&self) -> bool {
-        sealed_by(&self.keys) == Ok(EnclaveKind::Software)
+        self.keys.enclave_kind() == Ok(EnclaveKind::Software)
     }
 
     /// `flag` is the option that chose the back end.
     pub fn open(&self, backend: &Backend, flag: &str) -> Result<Member> {
         Member::from_sealed(self.committee.clone(), &self.keys, backend).map_err(|error| {
             let failure = Failure::from(error).in_file(&self.directory.join(SEALED_FILE));
-            match sealed_by(&self.keys) {
+            match self.keys.enclave_kind() {
                 Ok(kind) if kind != EnclaveKind::Software && failure.exit == Exit::Usage => {
                     failure.hint(format_args!("{flag} names the image."))
                 }
@@ -88,14 +88,8 @@ impl<'a> Sealed<'a> {
     }
 }
 
-/// The kind of enclave that a sealed file names as its author.
-pub fn sealed_by(sealed: &[u8]) -> quorate::Result<EnclaveKind> {
-    let format = quorate::internal::wire::Format { what: "sealed file", magic: *b"QRsl", version: 1 };
-    EnclaveKind::from_code(format.reader(sealed)?.u8()?)
-}
-
 pub fn member(directory: &Path, image: Option<&Path>) -> Result<Member> {
-    Sealed::read(directory)?.open(&backend(image)?, "--enclave")
+    Directory::read(directory)?.open(&backend(image)?, "--enclave")
 }
 
 /// What a share is for, checked against the key's purpose.
@@ -172,7 +166,7 @@ impl Ciphertext<'_> {
 
 /// The label that a ciphertext claims. In both kinds it is the first field.
 pub fn label_of(ciphertext: &[u8]) -> Option<&[u8]> {
-    use quorate::internal::schemes::{hpke, tdh2};
+    use quorate_common::internal::schemes::{hpke, tdh2};
     [tdh2::FORMAT, hpke::FORMAT]
         .iter()
         .find_map(|format| format.reader(ciphertext).ok()?.bytes(limits::LABEL).ok())

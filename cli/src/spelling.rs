@@ -30,12 +30,12 @@ pub fn flag(word: &str) -> Result<bool, String> {
     choice(word, &[true, false])
 }
 
-pub fn quorum(word: &str, members: usize, faults: u16) -> Result<Quorum, String> {
+pub fn quorum(word: &str, members: u16, faults: u16) -> Result<Quorum, String> {
     let compact: String = word.split_whitespace().collect();
     // Where there are too many faults, the check of the whole committee says so, and better.
     let number = match compact.to_ascii_lowercase().as_str() {
         "t+1" => faults.saturating_add(1),
-        "n-t" => u16::try_from(members).unwrap_or(u16::MAX).saturating_sub(faults).max(1),
+        "n-t" => members.saturating_sub(faults).max(1),
         number => number.parse().unwrap_or(0),
     };
     Quorum::new(number).map_err(|_| {
@@ -44,7 +44,7 @@ pub fn quorum(word: &str, members: usize, faults: u16) -> Result<Quorum, String>
 }
 
 /// `NAME=SCHEME[:QUORUM][,OPTION=VALUE]...`
-pub fn key(spelling: &str, members: usize, faults: u16) -> Result<KeySpec, String> {
+pub fn key(spelling: &str, members: u16, faults: u16) -> Result<KeySpec, String> {
     let mut parts = spelling.split(',');
     let (name, kind) =
         parts.next().and_then(|head| head.split_once('=')).ok_or("write NAME=SCHEME[:QUORUM]")?;
@@ -58,7 +58,7 @@ pub fn key(spelling: &str, members: usize, faults: u16) -> Result<KeySpec, Strin
             _ => spec.digests = flag(value)?,
         }
     }
-    spec.check(members, faults.into()).map_err(|error| error.to_string())?;
+    spec.check(members, faults).map_err(|error| error.to_string())?;
     Ok(spec)
 }
 

@@ -177,7 +177,6 @@ mod tests {
             assert!(small_inverse(d) == Some(Scalar::from_u128(d).inverse()));
             assert!(small_inverse(d) == Some(Fr::from_u128(d).inverse()));
         }
-        
     }
 
     #[test]

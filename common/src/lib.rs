@@ -17,52 +17,46 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 #![no_std]
+// The SGX image is built with `--cfg quorate_enclave`, which leaves out all that only hosts and clients use.
+#![cfg_attr(quorate_enclave, allow(dead_code))]
 
 extern crate alloc;
 #[cfg(any(test, feature = "std"))]
 extern crate std;
 
 mod call;
-mod collector;
 mod committee;
 mod dleq;
 mod ed25519;
 mod error;
-mod evidence;
 mod group;
+#[cfg(not(quorate_enclave))]
+mod host;
 mod ids;
 mod input;
-mod job;
-mod key;
 mod lagrange;
 pub mod limits;
-mod link;
-mod operation;
-mod output;
+mod outcome;
 mod parallel;
-mod public_key;
-mod request;
 mod scheme;
 mod schemes;
 pub mod setup;
 mod share;
 mod sift;
-mod task;
 mod transcript;
 mod wire;
 
-pub use collector::{Collector, Done, Fault, Progress};
 pub use committee::Committee;
 pub use error::{Error, Flaw, Refusal, RefusalKind, Rejection, Result};
-pub use evidence::Evidence;
 pub use ids::{Epoch, Fingerprint, MemberId, Quorum};
-pub use key::Key;
-pub use operation::{Batch, Ciphertext, Coin, Decrypt, Operation, Sign, Toss, Work};
-pub use output::{CoinValue, Decryption, Signature};
-pub use public_key::PublicKey;
-pub use request::{Authentic, Request, Verified};
 pub use scheme::{Approvals, EnclaveKind, Forensics, KeySpec, Purpose, Scheme, Variant};
 pub use share::Share;
+
+#[cfg(not(quorate_enclave))]
+pub use host::{
+    Authentic, Batch, Ciphertext, Coin, CoinValue, Collector, Decrypt, Decryption, Done, Evidence, Fault,
+    Key, Operation, Progress, PublicKey, Request, Sign, Signature, Toss, Verified, Work,
+};
 
 /// What Quorate's own crates share. It is no part of the public API, and changes without notice.
 #[doc(hidden)]
@@ -74,6 +68,8 @@ pub mod internal {
             }
         )+};
     }
-    expose!(call, committee, dleq, ed25519, group, input, lagrange, link, parallel);
+    expose!(call, committee, dleq, ed25519, group, input, lagrange, parallel);
     expose!(scheme, schemes, share, sift, transcript, wire);
+    #[cfg(not(quorate_enclave))]
+    pub use crate::host::link;
 }

@@ -94,7 +94,7 @@ coded! {
 }
 
 coded! {
-    /// What counts as an enclave, from the weakest to the strongest.
+    /// What counts as an enclave.
     EnclaveKind, "kind of enclave" {
         /// The software back end, which hides nothing from its host.
         Software = 1, "software";
@@ -188,12 +188,12 @@ impl Scheme {
 /// A key's name, scheme and settings.
 ///
 /// ```
-/// use quorate_common::{Approvals, KeySpec, Quorum, Scheme};
+/// use quorate::{Approvals, KeySpec, Quorum, Scheme};
 ///
 /// let mut votes = KeySpec::new("votes", Scheme::CommonSignature, Quorum::new(3)?);
 /// votes.approvals = Approvals::Mac;
 /// votes.check(4, 1)?;
-/// # Ok::<(), quorate_common::Error>(())
+/// # Ok::<(), quorate::Error>(())
 /// ```
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
@@ -221,7 +221,7 @@ impl KeySpec {
     }
 
     /// Checks that the settings fit the scheme, and a committee of `members` with up to `faults` faulty.
-    pub fn check(&self, members: usize, faults: usize) -> Result<()> {
+    pub fn check(&self, members: u16, faults: u16) -> Result<()> {
         let Self { name, scheme, quorum, .. } = self;
         let allowed = |c: char| c.is_ascii_alphanumeric() || "-_.".contains(c);
         if name.is_empty() || name.len() > limits::NAME || !name.chars().all(allowed) {
@@ -231,7 +231,7 @@ impl KeySpec {
             ));
         }
         let (least, most) = (faults.saturating_add(1), members.saturating_sub(faults));
-        if !(least..=most).contains(&quorum.count()) {
+        if !(least..=most).contains(&quorum.get()) {
             let problem = format!("key {name} has {quorum}, and needs from t+1 = {least} to n-t = {most}");
             return Err(Error::invalid("quorum", problem));
         }

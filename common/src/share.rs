@@ -157,6 +157,18 @@ impl Layout {
 /// A share is deterministic, and never holds the input. Parsing checks only its framing: until a
 /// [`Request`](crate::Request) or a [`Collector`](crate::Collector) has checked it, all that it
 /// says is a claim.
+///
+/// ```
+/// # use quorate::{KeySpec, MemberId, Quorum, Scheme, Sign, testing::Dealer};
+/// # let dealer = Dealer::new(7, 1..=3, 1, &[KeySpec::new("votes", Scheme::SplitSignature, Quorum::new(2)?)])?;
+/// # let member = dealer.member(MemberId::new(1)?)?;
+/// let request = member.key::<Sign>("votes")?.request(b"block 7")?;
+/// let share = request.share()?;
+///
+/// assert_eq!(quorate::Share::from_bytes(&share.to_bytes())?, share);
+/// assert_eq!(request.share_from_body(member.id(), share.body())?, share);
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
 #[derive(Clone, PartialEq, Eq)]
 pub struct Share {
     pub(crate) header: Header,

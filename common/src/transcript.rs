@@ -3,7 +3,7 @@
 use alloc::vec::Vec;
 use core::convert::Infallible;
 
-use hpke::rand_core::{TryCryptoRng, TryRng, utils};
+use rand_core::{TryCryptoRng, TryRng, utils};
 use sha2::{Digest, Sha512};
 use zeroize::Zeroizing;
 

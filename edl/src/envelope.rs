@@ -5,6 +5,7 @@
 
 use alloc::format;
 use alloc::vec::Vec;
+use core::fmt::Display;
 
 use quorate_common::internal::transcript::Transcript;
 use quorate_common::internal::wire::Format;
@@ -25,28 +26,36 @@ pub fn wrap(kind: EnclaveKind, body: &[u8]) -> Vec<u8> {
     out.finish()
 }
 
+fn refuse(detail: impl Display) -> Refusal {
+    Refusal::new(RefusalKind::Sealed, format!("{detail}"))
+}
+
+/// The kind of enclave that wrote an intact file, and its body.
+pub fn read(file: &[u8]) -> Result<(EnclaveKind, &[u8]), Refusal> {
+    // The version comes first, since a later one may end in another checksum.
+    if let Err(error @ Error::Version { .. }) = FORMAT.reader(file) {
+        return Err(refuse(error));
+    }
+    let intact = file.split_last_chunk().filter(|(content, sum)| checksum(content) == **sum);
+    let (content, _) = intact.ok_or_else(|| {
+        refuse("the sealed state is changed or cut short, or is some other file; restore it from a backup")
+    })?;
+    let mut reader = FORMAT.reader(content).map_err(refuse)?;
+    Ok((reader.u8().and_then(EnclaveKind::from_code).map_err(refuse)?, reader.rest()))
+}
+
 /// The body of an intact file that an enclave of this kind wrote.
 pub fn open(kind: EnclaveKind, file: &[u8]) -> Result<&[u8], Refusal> {
-    let refuse = |detail| Refusal::new(RefusalKind::Sealed, detail);
-    let unreadable = |error: Error| refuse(format!("{error}"));
-    let Some((content, _)) = file.split_last_chunk().filter(|(content, sum)| checksum(content) == **sum)
-    else {
-        return Err(refuse(
-            "the sealed state is changed or cut short, or is some other file; restore it from a backup"
-                .into(),
-        ));
-    };
-    let mut reader = FORMAT.reader(content).map_err(unreadable)?;
-    let writer = reader.u8().and_then(EnclaveKind::from_code).map_err(unreadable)?;
+    let (writer, body) = read(file)?;
     if writer == kind {
-        return Ok(reader.rest());
+        return Ok(body);
     }
     let (author, remedy) = match writer {
         EnclaveKind::Software => ("the software back end", "open it without an enclave image"),
         EnclaveKind::Simulation => ("a simulated SGX enclave", "open it with the image that sealed it"),
         _ => ("an SGX hardware enclave", "open it with the image that sealed it, on the same machine"),
     };
-    Err(refuse(format!("the sealed state was written by {author}; {remedy}")))
+    Err(refuse(format_args!("the sealed state was written by {author}; {remedy}")))
 }
 
 #[cfg(test)]
@@ -54,15 +63,19 @@ mod tests {
     use super::*;
 
     #[test]
-    fn every_changed_bit_and_every_cut_is_named_as_damage() {
+    fn every_changed_bit_and_every_cut_is_refused_by_name() {
         let file = wrap(EnclaveKind::Software, b"keys");
         assert_eq!(open(EnclaveKind::Software, &file).unwrap(), b"keys");
         for bit in 0..8 * file.len() {
             let mut changed = file.clone();
             changed[bit / 8] ^= 1 << (bit % 8);
-            for damaged in [&changed[..], &file[..bit / 8]] {
-                assert!(open(EnclaveKind::Software, damaged).unwrap_err().detail.contains("changed or cut"));
-            }
+            let detail = |damaged| open(EnclaveKind::Software, damaged).unwrap_err().detail;
+            assert!(detail(&file[..bit / 8]).contains("changed or cut"));
+            assert!(detail(&changed).contains(if bit / 8 == 4 {
+                "format version"
+            } else {
+                "changed or cut"
+            }));
         }
     }
 

@@ -2,7 +2,7 @@
 //!
 //! `quorate.edl` defines the interface, and `quorate.config.xml` the enclave's layout. This crate
 //! mirrors both in Rust, so that the host builds without generated code. Applications use the
-//! `quorate` crate instead.
+//! `quorate` crate instead: the Rust API of this one can change with any release.
 #![no_std]
 
 extern crate alloc;
@@ -75,7 +75,8 @@ impl Marker {
     /// The ELF section that holds the marker.
     pub const SECTION: &str = ".quorate";
 
-    /// Rises with every change to `quorate.edl`.
+    /// Rises with every change to `quorate.edl` or to the calls that it carries. Keys leave an image only
+    /// by a handover, so hosts must go on speaking every interface that was released.
     const INTERFACE: u8 = 1;
 
     /// Encodes the marker.

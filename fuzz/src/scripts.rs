@@ -4,12 +4,12 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::time::Duration;
 
-use quorate::internal::call;
-use quorate::internal::committee::Body;
-use quorate::internal::ed25519::SigningKey;
-use quorate::internal::transcript::Transcript;
-use quorate::internal::wire::{Reader, Writer};
-use quorate::setup::{Draft, Policy, Roster};
+use quorate_common::internal::call;
+use quorate_common::internal::committee::Body;
+use quorate_common::internal::ed25519::SigningKey;
+use quorate_common::internal::transcript::Transcript;
+use quorate_common::internal::wire::{Reader, Writer};
+use quorate::setup::{Draft, RosterMember, Policy, Roster};
 use quorate::{Committee, EnclaveKind, KeySpec, MemberId, Quorum, Refusal, Scheme};
 use quorate_common::setup::internal::{Dealers, EnclaveKeys, Plan, Table, calls, write_signatures};
 use quorate_trusted::{Enclave, Platform};
@@ -92,7 +92,7 @@ fn operator(id: MemberId) -> SigningKey {
 }
 
 fn signatures(statement: &[u8]) -> Vec<(MemberId, [u8; 64])> {
-    ids().map(|id| (id, operator(id).sign(statement))).into()
+    ids().map(|id| RosterMember::new(id, operator(id).sign(statement))).into()
 }
 
 fn signed<'a>(out: &'a mut Writer, statement: &[u8]) -> &'a mut Writer {
@@ -105,7 +105,7 @@ pub fn roster(previous: Option<&Committee>) -> Roster {
     let second = Duration::from_secs(1);
     let mut draft = Draft::new("fuzz", 1, second, second, Policy::Software);
     draft.previous = previous.map(Committee::fingerprint);
-    draft.members = ids().map(|id| (id, operator(id).public())).into();
+    draft.members = ids().map(|id| RosterMember::new(id, operator(id).public())).into();
     draft.keys = [Scheme::SplitEncryption, Scheme::SplitSignature, Scheme::CommonCoin]
         .map(|scheme| KeySpec::new(scheme.name(), scheme, Quorum::new(2).unwrap()))
         .into();

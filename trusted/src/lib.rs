@@ -2,7 +2,7 @@
 //!
 //! All of it lies behind one function, [`Enclave::call`]: bytes in, bytes out. It trusts nothing
 //! that its host says, and asks its [`Platform`] for randomness, sealing and evidence. Applications
-//! use it through the `quorate` crate; this interface changes with each release.
+//! use it through the `quorate` crate; the Rust API of this one can change with any release.
 #![no_std]
 #![forbid(unsafe_code)]
 

@@ -41,7 +41,7 @@ pub fn deal(seed: u64, ids: &[MemberId], faults: u16, keys: &[KeySpec]) -> Resul
 
     let (mut records, mut secrets) = (Vec::new(), Vec::new());
     for spec in &keys {
-        spec.check(ids.len(), faults.into())?;
+        spec.check(ids.len() as u16, faults)?;
         let (record, per_member) = match spec.scheme.family() {
             Family::Tdh2 | Family::Prf => share_out::<Ristretto>(spec, &ids, &mut random),
             Family::Bls | Family::BlsCoin => share_out::<G2>(spec, &ids, &mut random),

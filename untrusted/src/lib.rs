@@ -6,7 +6,7 @@
 //! decryption ([`Decrypt`]) and coins ([`Coin`]), and for every [`Variant`]:
 //!
 //! ```
-//! use quorate::{Backend, Ciphertext, Decrypt, KeySpec, Member, Progress, Quorum, Scheme, setup};
+//! use quorate::{Backend, Ciphertext, Decrypt, KeySpec, Progress, Quorum, Scheme, setup};
 //!
 //! let spec = KeySpec::new("mempool", Scheme::SplitEncryption, Quorum::new(2)?);
 //! let made = setup::local(3, 1, &[spec], &Backend::software())?;
@@ -17,8 +17,7 @@
 //!
 //! // Each member does this on its own machine.
 //! let mut requests = Vec::new();
-//! for stored in &made.members {
-//!     let member = Member::from_sealed(made.committee.clone(), &stored.sealed, &Backend::software())?;
+//! for member in made.open(&Backend::software())? {
 //!     requests.push(member.key::<Decrypt>("mempool")?.request(Ciphertext::new(b"chain 7", &bytes))?);
 //! }
 //!
@@ -29,7 +28,17 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 //!
-//! **This library is unaudited.** The default [`Backend`] runs the trusted code in this process and
+//! | To | See |
+//! |---|---|
+//! | open the keys that `quorate setup` wrote | [`Member`] |
+//! | take shares from a network | [`Collector`] |
+//! | verify and combine shares yourself | [`Request`] |
+//! | toss a coin, or decrypt a whole block | [`CoinValue`], [`Key::batch`] |
+//! | encrypt or verify as a client | [`PublicKey`], [`Committee`] |
+//! | convict a broken enclave | [`Evidence`] |
+//! | run set-up over your own network | [`setup::Session`] |
+//!
+//! **This library is unaudited.** The software [`Backend`] runs the trusted code in this process and
 //! hides nothing from its host: split and common keys need an SGX enclave to mean anything.
 //!
 //! | Feature | Adds |
@@ -44,15 +53,22 @@
 mod attestation;
 mod backend;
 mod member;
+mod sealed;
 pub mod setup;
 pub mod storage;
 #[cfg(feature = "testing")]
 pub mod testing;
 
-pub use backend::{Backend, Image};
+pub use backend::{Backend, SgxImage};
 pub use member::Member;
-pub use quorate_common::*;
+pub use quorate_common::{
+    Approvals, Authentic, Batch, Ciphertext, Coin, CoinValue, Collector, Committee, Decrypt, Decryption,
+    Done, EnclaveKind, Epoch, Error, Evidence, Fault, Fingerprint, Flaw, Forensics, Key, KeySpec, MemberId,
+    Operation, Progress, PublicKey, Purpose, Quorum, Refusal, RefusalKind, Rejection, Request, Result,
+    Scheme, Share, Sign, Signature, Toss, Variant, Verified, Work, limits,
+};
+pub use sealed::Sealed;
 
 #[cfg(doctest)]
-#[doc = include_str!("../../README.md")]
+#[doc = include_str!(concat!("../", env!("CARGO_PKG_README")))]
 struct Readme;

@@ -8,6 +8,8 @@ use quorate_common::internal::call;
 use quorate_common::internal::link::Link;
 use quorate_common::{Committee, Error, Key, MemberId, Operation, RefusalKind, Result};
 
+use zeroize::Zeroizing;
+
 use crate::backend::{Backend, Instance};
 use crate::storage;
 
@@ -15,13 +17,19 @@ use crate::storage;
 ///
 /// Clones are cheap and share the enclave, which any number of threads may use at once.
 ///
-/// ```no_run
-/// use quorate::{Key, Member, Sign};
+/// ```
+/// use quorate::{Backend, Key, Member, Sign};
 ///
-/// let member = Member::open("state/epoch-1")?;
+/// # let votes = quorate::KeySpec::new("votes", quorate::Scheme::SplitSignature, quorate::Quorum::new(1)?);
+/// # let (made, root) = (quorate::setup::local(1, 0, &[votes], &Backend::software())?, tempfile::tempdir()?);
+/// # quorate::storage::NewDirectory::new(root.path())?.write_local(&made)?;
+/// # let directory = root.path().join("1");
+/// // `directory` is the `--dir` of `quorate setup`.
+/// let member = Member::open(directory, &Backend::software())?;
 /// let votes: Key<Sign> = member.key("votes")?;
 /// let share = votes.request(b"block 7")?.share()?;
-/// # Ok::<(), quorate::Error>(())
+/// assert_eq!(share.member(), member.id());
+/// # Ok::<(), Box<dyn std::error::Error>>(())
 /// ```
 #[derive(Clone)]
 pub struct Member {
@@ -43,16 +51,8 @@ impl Link for Opened {
 }
 
 impl Member {
-    /// Opens the directory that set-up wrote for this member, on the software back end.
-    ///
-    /// **That back end hides nothing from its host.** For split and common keys, use
-    /// [`Member::open_with`] and an SGX image.
-    pub fn open(directory: impl AsRef<Path>) -> Result<Self> {
-        Self::open_with(directory, &Backend::software())
-    }
-
     /// Opens the directory that set-up wrote for this member, on the back end that wrote it.
-    pub fn open_with(directory: impl AsRef<Path>, backend: &Backend) -> Result<Self> {
+    pub fn open(directory: impl AsRef<Path>, backend: &Backend) -> Result<Self> {
         let directory = directory.as_ref();
         let (committee, sealed) = storage::read_member(directory)?;
         Self::from_sealed(committee, &sealed, backend).map_err(|error| match &error {
@@ -67,8 +67,10 @@ impl Member {
     /// Opens sealed keys that the application has stored itself.
     pub fn from_sealed(committee: Committee, sealed: &[u8], backend: &Backend) -> Result<Self> {
         let instance = backend.start()?;
-        let mut request = call::start(call::OPEN, 0);
-        let reply = instance.call(request.bytes(sealed).raw(&committee.to_bytes()).as_bytes())?;
+        let public = committee.to_bytes();
+        let mut request = call::start(call::OPEN, 4 + sealed.len() + public.len());
+        request.bytes(sealed).raw(&public);
+        let reply = instance.call(&Zeroizing::new(request.finish()))?;
         let id = call::payload(&reply)?.member()?;
         Ok(Self::new(committee, Arc::new(Opened(id, instance))))
     }

@@ -13,8 +13,11 @@ use std::io::{self, ErrorKind, Read, Write};
 use std::os::unix::fs::{DirBuilderExt, OpenOptionsExt, PermissionsExt};
 use std::path::{Path, PathBuf};
 
-use quorate_common::{Committee, Error, Fingerprint, MemberId, Result, limits};
+use quorate_common::{Committee, Error, Fingerprint, Result, limits};
 use tempfile::TempDir;
+
+use crate::Sealed;
+use crate::setup::Local;
 
 /// The name of the committee file in a member's directory.
 pub const COMMITTEE_FILE: &str = "committee.json";
@@ -23,14 +26,20 @@ pub const SEALED_FILE: &str = "keys.sealed";
 
 /// A place for a new epoch. Take it before set-up starts, so that a wrong path costs no attempt.
 ///
-/// ```no_run
-/// # fn set_up(committee: quorate::Committee, sealed: Vec<u8>) -> quorate::Result<()> {
-/// let mut place = quorate::storage::NewDirectory::new("state/epoch-1")?;
+/// ```
+/// # let votes = quorate::KeySpec::new("votes", quorate::Scheme::SplitSignature, quorate::Quorum::new(1)?);
+/// # let (made, root) = (quorate::setup::local(1, 0, &[votes], &Backend::software())?, tempfile::tempdir()?);
+/// # let (committee, sealed, path) = (&made.committee, &made.members[0].sealed, root.path().join("epoch-1"));
+/// use quorate::{Backend, Member, storage::NewDirectory};
+///
+/// let mut place = NewDirectory::new(&path)?;
 /// // When set-up asks for its keys to be stored:
-/// place.secure(committee.fingerprint(), &sealed)?;
+/// place.secure(committee.fingerprint(), sealed)?;
 /// // When set-up is done:
-/// place.write_member(&committee, &sealed)?;
-/// # Ok(()) }
+/// place.write_member(committee, sealed)?;
+///
+/// Member::open(&path, &Backend::software())?;
+/// # Ok::<(), Box<dyn std::error::Error>>(())
 /// ```
 #[derive(Debug)]
 pub struct NewDirectory {
@@ -100,18 +109,15 @@ impl NewDirectory {
         self.publish(|directory| fill(directory, &committee.to_json(), sealed))
     }
 
-    /// Writes the committee file and, named by their ids, the directories of several members.
-    pub fn write_members<'a>(
-        self,
-        committee: &Committee,
-        members: impl IntoIterator<Item = (MemberId, &'a [u8])>,
-    ) -> Result<()> {
-        let json = committee.to_json();
+    /// Writes a committee that was made in one process: its file, and beside that each member's
+    /// directory, named by its id.
+    pub fn write_local(self, local: &Local) -> Result<()> {
+        let json = local.committee.to_json();
         self.publish(|root| {
-            for (id, sealed) in members {
-                let directory = root.join(id.to_string());
+            for member in &local.members {
+                let directory = root.join(member.id.to_string());
                 DirBuilder::new().mode(0o700).create(&directory)?;
-                fill(&directory, &json, sealed)?;
+                fill(&directory, &json, &member.sealed)?;
             }
             create(&root.join(COMMITTEE_FILE), json.as_bytes())?;
             sync(root)
@@ -152,12 +158,12 @@ impl NewDirectory {
 }
 
 /// Reads a member's directory: its committee, and its keys, still sealed.
-pub fn read_member(directory: impl AsRef<Path>) -> Result<(Committee, Vec<u8>)> {
+pub fn read_member(directory: impl AsRef<Path>) -> Result<(Committee, Sealed)> {
     let (json, sealed) = (directory.as_ref().join(COMMITTEE_FILE), directory.as_ref().join(SEALED_FILE));
     let committee = Committee::from_json(&read(&json)?);
     let committee =
         committee.map_err(|cause| Error::File { path: json.display().to_string(), cause: cause.into() })?;
-    Ok((committee, read(&sealed)?))
+    Ok((committee, read(&sealed)?.into()))
 }
 
 /// Erases a member's directory: overwrites and removes the sealed keys, then removes the committee file.

@@ -37,9 +37,10 @@ use quorate_common::{Committee, Decrypt, Error, Flaw, KeySpec, MemberId, PublicK
 use quorate_trusted::Enclave;
 use quorate_trusted::testing::{Secrets, deal};
 
-use crate::Member;
 use crate::backend::Software;
 use crate::member::Opened;
+
+use crate::{Member, Sealed};
 
 /// Makes a committee's keys in one place, and keeps them all.
 #[derive(Clone)]
@@ -95,8 +96,8 @@ impl Dealer {
     }
 
     /// A member's keys, sealed for [`Member::from_sealed`] on the software back end.
-    pub fn sealed(&self, id: MemberId) -> Result<Vec<u8>> {
-        Ok(self.secrets(id)?.seal(&Software)?)
+    pub fn sealed(&self, id: MemberId) -> Result<Sealed> {
+        Ok(self.secrets(id)?.seal(&Software)?.into())
     }
 
     /// What a faulty host with an intact enclave can make of `share`: one that is well formed but

@@ -73,9 +73,8 @@ fn committee(
             (Some(dealt), format!("dealt, not generated, as there are over {MOST_GENERATED} members,"));
     } else {
         let made = setup::local(size, faults, keys, backend)?;
-        let sealed = made.members.iter().map(|member| member.sealed.as_slice());
-        let open = |sealed| Member::from_sealed(made.committee.clone(), sealed, backend);
-        members = sealed.clone().map(open).collect::<quorate::Result<_>>()?;
+        members = made.open(backend)?;
+        let sealed = made.members.iter().map(|member| &*member.sealed);
         let is_software = backend.kind() == EnclaveKind::Software;
         dealer = is_software.then(|| Dealer::from_sealed(made.committee.clone(), sealed)).transpose()?;
         how = "generated, with no dealer,".into();

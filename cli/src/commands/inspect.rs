@@ -3,11 +3,11 @@
 use std::fs;
 use std::path::Path;
 
-use quorate::setup::Policy;
+use quorate::setup::{Policy, RosterMember};
 use quorate::storage::{COMMITTEE_FILE, SEALED_FILE};
 use quorate::{
-    Coin, Committee, Decrypt, Evidence, Image, KeySpec, MemberId, Operation, PublicKey, Share, Sign, Variant,
-    limits,
+    Coin, Committee, Decrypt, Evidence, KeySpec, MemberId, Operation, PublicKey, Sealed, SgxImage, Share,
+    Sign, Variant, limits,
 };
 use serde_json::{Map, Value, json};
 use zeroize::Zeroizing;
@@ -49,7 +49,7 @@ fn directory(path: &Path) -> Result<Value> {
 fn file(bytes: &[u8], path: &Path) -> Result<Value> {
     let holds = |words: &[u8]| bytes.windows(words.len()).any(|window| window == words);
     match bytes.first_chunk().unwrap_or(&[0; 4]) {
-        b"\x7fELF" => Ok(image(&Image::from_bytes(bytes).in_file(path)?)),
+        b"\x7fELF" => Ok(image(&SgxImage::from_bytes(bytes).in_file(path)?)),
         b"QRsh" => Ok(share("share", &Share::from_bytes(bytes).in_file(path)?)),
         b"QRev" => Ok(share("evidence", Evidence::from_bytes(bytes).in_file(path)?.share())),
         b"QRpk" => public_key::<Sign>(bytes)
@@ -101,7 +101,7 @@ fn raw(bytes: &[u8]) -> Result<Value> {
     Ok(json!({ "kind": "raw bytes", "bytes": bytes.len(), "could_be": guess }))
 }
 
-fn image(image: &Image) -> Value {
+fn image(image: &SgxImage) -> Value {
     json!({
         "kind": "enclave image",
         "measurement": hex::encode(image.measurement()),
@@ -129,7 +129,9 @@ fn public_key<O: Operation>(bytes: &[u8]) -> quorate::Result<Value> {
 }
 
 fn sealed(bytes: &[u8]) -> Result<Value> {
-    Ok(json!({ "kind": "sealed keys", "enclave": load::sealed_by(bytes)?.name(), "bytes": bytes.len() }))
+    Ok(
+        json!({ "kind": "sealed keys", "enclave": Sealed::from(bytes.to_vec()).enclave_kind()?.name(), "bytes": bytes.len() }),
+    )
 }
 
 fn ciphertext(scheme: &str, bytes: &[u8]) -> Result<Value> {
@@ -187,11 +189,11 @@ fn committee(kind: &str, committee: &Committee) -> Result<Value> {
 
 fn roster(RosterFile { roster, addresses }: &RosterFile) -> Value {
     let (measurements, tcb_statuses) = match roster.policy() {
-        Policy::Simulation { measurements } => (measurements.as_slice(), [].as_slice()),
+        Policy::Simulation { measurements, .. } => (measurements.as_slice(), [].as_slice()),
         Policy::Dcap { measurements, tcb_statuses, .. } => (measurements.as_slice(), tcb_statuses.as_slice()),
         _ => Default::default(),
     };
-    let member = |(id, operator): &(MemberId, _)| json!({ "id": id.get(), "address": addresses.get(id), "operator": hex::encode(operator) });
+    let member = |RosterMember { id, operator, .. }: &RosterMember| json!({ "id": id.get(), "address": addresses.get(id), "operator": hex::encode(operator) });
     let leaver = |id: &MemberId| json!({ "id": id.get(), "address": addresses.get(id) });
     json!({
         "kind": "roster",
@@ -204,7 +206,7 @@ fn roster(RosterFile { roster, addresses }: &RosterFile) -> Value {
         "round": format!("{:?}", roster.round()),
         "attestation": roster.policy().kind().name(),
         "measurements": Vec::from_iter(measurements.iter().map(hex::encode)),
-        "tcb_statuses": tcb_statuses,
+        "tcb_statuses": Vec::from_iter(tcb_statuses.iter().map(|status| status.name())),
         "members": Vec::from_iter(roster.members().iter().map(member)),
         "leaving": Vec::from_iter(roster.leaving().iter().map(leaver)),
         "keys": Vec::from_iter(roster.keys().iter().map(|spec| key(spec, ("rotate", roster.rotate().contains(&spec.name).into())))),

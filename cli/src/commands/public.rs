@@ -2,8 +2,7 @@
 
 use std::path::Path;
 
-use ed25519_dalek::pkcs8::spki::der::pem::{LineEnding, encode_string};
-use quorate::{Coin, Committee, Decrypt, Error, Evidence, KeySpec, Purpose, Scheme, Sign, Toss, limits};
+use quorate::{Coin, Committee, Decrypt, Error, Evidence, KeySpec, Purpose, Sign, Toss, limits};
 use zeroize::Zeroizing;
 
 use crate::args::{self, KeyFormat};
@@ -24,7 +23,7 @@ pub fn pubkey(args: &args::Pubkey) -> Result {
     }
     match args.format {
         KeyFormat::Hex => ui::print(hex::encode(raw)),
-        KeyFormat::Pem => ui::print_bytes(pem(&committee, key, &raw)?.as_bytes()),
+        KeyFormat::Pem => ui::print_bytes(pem(&committee, key)?.as_bytes()),
     }
 }
 
@@ -36,16 +35,12 @@ pub fn raw_public_key(committee: &Committee, key: &KeySpec) -> Result<Vec<u8>> {
     })
 }
 
-fn pem(committee: &Committee, key: &KeySpec, raw: &[u8]) -> Result<String> {
-    /// The DER before the key in an X25519 SubjectPublicKeyInfo (RFC 8410, section 4).
-    const X25519: [u8; 12] = [0x30, 0x2a, 0x30, 0x05, 0x06, 0x03, 0x2b, 0x65, 0x6e, 0x03, 0x21, 0x00];
-    let pem = match key.scheme {
-        Scheme::CommonEncryption => {
-            encode_string("PUBLIC KEY", LineEnding::LF, &[&X25519, raw].concat()).ok()
-        }
-        _ => committee.key::<Sign>(&key.name).and_then(|key| key.public().to_pem()).ok(),
+fn pem(committee: &Committee, key: &KeySpec) -> Result<String> {
+    let pem = match key.scheme.purpose() {
+        Purpose::Decrypt => committee.key::<Decrypt>(&key.name).and_then(|key| key.public().to_pem()),
+        _ => committee.key::<Sign>(&key.name).and_then(|key| key.public().to_pem()),
     };
-    pem.ok_or_else(|| {
+    pem.map_err(|_| {
         Failure::usage(format_args!("a {} key has no standard PEM form; use --format hex", key.scheme))
     })
 }

@@ -5,7 +5,7 @@ use std::time::Instant;
 
 use quorate::setup::{self, Change, Consent, Outcome, Previous, Session};
 use quorate::storage::{COMMITTEE_FILE, NewDirectory};
-use quorate::{Committee, KeySpec, Member, Quorum, Scheme, limits};
+use quorate::{Committee, KeySpec, Member, Quorum, Scheme, Sealed, limits};
 
 use crate::drive::Operator;
 use crate::failure::{Failure, InFile, Result};
@@ -60,7 +60,7 @@ fn local(args: &args::Setup) -> Result {
         )));
     }
     let key = |key: &String| {
-        spelling::key(key, members.into(), faults)
+        spelling::key(key, members, faults)
             .map_err(|problem| Failure::usage(format_args!("--key {}: {problem}", text::quote(key))))
     };
     let keys = if args.keys.is_empty() {
@@ -77,10 +77,7 @@ fn local(args: &args::Setup) -> Result {
     }
     let (began, status) = (Instant::now(), Status::new(format_args!("generating {what}")));
     let made = setup::local(members, faults, &keys, &backend)?;
-    place.write_members(
-        &made.committee,
-        made.members.iter().map(|member| (member.id, member.sealed.as_slice())),
-    )?;
+    place.write_local(&made)?;
     drop(status);
     ui::note(format_args!(
         "generated {what}, of whom {faults} may be faulty, in {}",
@@ -97,7 +94,7 @@ fn local(args: &args::Setup) -> Result {
 
 pub fn handover(args: &args::Handover) -> Result {
     let file = RosterFile::read(&args.roster)?;
-    let sealed = args.from_dir.as_deref().map(load::Sealed::read).transpose()?;
+    let sealed = args.from_dir.as_deref().map(load::Directory::read).transpose()?;
     let old = match (&sealed, &args.from_committee) {
         (Some(sealed), _) => sealed.committee.clone(),
         (None, Some(path)) => load::committee(path)?,
@@ -109,11 +106,7 @@ pub fn handover(args: &args::Handover) -> Result {
             .hint(format_args!("Add at the top: previous = \"{}\"", old.fingerprint())));
     }
     let changes = setup::changes(&old, &file.roster).in_file(&args.roster)?;
-    let consent = Consent {
-        lower_quorum: args.allow_lower_quorum,
-        drop_keys: args.allow_drop,
-        rotate_keys: args.allow_rotate,
-    };
+    let consent = consent([args.allow_lower_quorum, args.allow_drop, args.allow_rotate]);
     let mut lines = vec![format!(
         "handover from epoch {} ({}) to epoch {}:",
         old.epoch(),
@@ -183,14 +176,20 @@ pub fn handover(args: &args::Handover) -> Result {
     report(&outcome, args.dir.as_deref())
 }
 
+const CONSENT_FLAGS: [&str; 3] = ["--allow-lower-quorum", "--allow-drop", "--allow-rotate"];
+
+/// What those flags agree to.
+fn consent(given: [bool; 3]) -> Consent {
+    let mut consent = Consent::default();
+    [consent.lower_quorum, consent.drop_keys, consent.rotate_keys] = given;
+    consent
+}
+
 /// The flag that consents to a change, if it needs one.
 fn flag_for(change: &Change) -> Option<&'static str> {
-    let flags = [
-        ("--allow-lower-quorum", Consent { lower_quorum: false, ..Consent::ALL }),
-        ("--allow-drop", Consent { drop_keys: false, ..Consent::ALL }),
-        ("--allow-rotate", Consent { rotate_keys: false, ..Consent::ALL }),
-    ];
-    flags.into_iter().find(|(_, without)| !without.covers(change)).map(|(flag, _)| flag)
+    CONSENT_FLAGS
+        .into_iter()
+        .find(|&left_out| !consent(CONSENT_FLAGS.map(|flag| flag != left_out)).covers(change))
 }
 
 fn report(outcome: &Outcome, directory: Option<&Path>) -> Result {
@@ -216,7 +215,7 @@ fn announce(committee: &Committee, directory: Option<&Path>) -> Result {
 
 pub fn recover(args: &args::Recover) -> Result {
     let committee = load::committee(&args.committee)?;
-    let sealed = files::read(&args.sealed, "a file of sealed keys", limits::FILE)?;
+    let sealed = Sealed::from(files::read(&args.sealed, "a file of sealed keys", limits::FILE)?);
     let backend = load::backend(args.enclave.image.as_deref())?;
     Member::from_sealed(committee.clone(), &sealed, &backend).in_file(&args.sealed)?;
     NewDirectory::new(&args.dir)?.write_member(&committee, &sealed)?;

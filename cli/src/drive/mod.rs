@@ -88,7 +88,7 @@ impl Operator {
         let peers: Vec<Peer> = session
             .peers()
             .into_iter()
-            .map(|(id, operator)| Peer { id: id.get(), address: address(id), operator })
+            .map(|peer| Peer { id: peer.id.get(), address: address(peer.id), operator: peer.operator })
             .collect();
         let mut signals = Signals::new()?;
         attempt.record()?;
@@ -159,7 +159,7 @@ struct Driver {
     watch: Watch,
     place: Option<NewDirectory>,
     /// The sealed keys, and the file that holds them until the directory is written.
-    secured: Option<(PathBuf, Vec<u8>)>,
+    secured: Option<(PathBuf, quorate::Sealed)>,
     sent: usize,
 }
 
@@ -202,12 +202,12 @@ impl Driver {
     fn work(&mut self) -> Result<Option<Outcome>> {
         while let Some(output) = self.session.poll()? {
             match output {
-                Output::Send { to, bytes } => {
+                Output::Send { to, bytes, .. } => {
                     self.sent += bytes.len();
                     self.network.send(to.get(), bytes);
                 }
                 Output::Event(event) => self.watch.protocol(&event),
-                Output::Store { fingerprint, sealed } => {
+                Output::Store { fingerprint, sealed, .. } => {
                     let place =
                         self.place.as_mut().ok_or_else(|| Failure::usage("this member needs --dir"))?;
                     let path = place.secure(fingerprint, &sealed).map_err(Failure::system)?;
@@ -215,6 +215,7 @@ impl Driver {
                     self.session.stored();
                 }
                 Output::Done(outcome) => return Ok(Some(outcome)),
+                _ => {}
             }
         }
         Ok(None)

@@ -148,7 +148,7 @@ impl Watch {
 
     pub fn protocol(&mut self, event: &Event) {
         match event {
-            Event::Round { step, round } => {
+            Event::Round { step, round, .. } => {
                 self.round = round + 1;
                 if self.step.replace(*step) != Some(*step) {
                     self.status.note(format_args!("round {} of {}: {step}", self.round, self.rounds));
@@ -158,7 +158,9 @@ impl Watch {
                 self.present.remove(&member.get());
                 self.status.note(event);
             }
-            Event::Late { member, .. } | Event::Ignored { member, .. } | Event::OtherRoster { member } => {
+            Event::Late { member, .. }
+            | Event::Ignored { member, .. }
+            | Event::OtherRoster { member, .. } => {
                 self.about(member.get(), event.to_string());
             }
             _ => self.status.note(event),

@@ -5,7 +5,7 @@ mod toml;
 use std::collections::BTreeMap;
 use std::path::Path;
 
-use quorate::setup::{Draft, Field, Policy, Roster};
+use quorate::setup::{Draft, Field, Policy, Roster, RosterMember, TcbStatus};
 use quorate::{Approvals, EnclaveKind, Fingerprint, Forensics, KeySpec, MemberId, Purpose, Scheme};
 use unicode_normalization::UnicodeNormalization;
 
@@ -20,15 +20,6 @@ const ATTESTATION: &[&str] = &["kind", "measurements", "tcb_statuses", "collater
 const MEMBER: &[&str] = &["id", "address", "operator"];
 const LEAVING: &[&str] = &["id", "address"];
 const KEY: &[&str] = &["name", "scheme", "quorum", "approvals", "forensics", "digests", "rotate"];
-
-const TCB_STATUSES: &[&str] = &[
-    "UpToDate",
-    "SWHardeningNeeded",
-    "ConfigurationNeeded",
-    "ConfigurationAndSWHardeningNeeded",
-    "OutOfDate",
-    "OutOfDateConfigurationNeeded",
-];
 
 pub const LIMIT: usize = 2 * MIB;
 
@@ -77,12 +68,12 @@ fn parse(source: &str, directory: &Path) -> Result<RosterFile> {
     for member in &members {
         let operator =
             member.require("operator", "operator = \"<the hex that `quorate identity new` printed>\"")?;
-        draft.members.push((id(member)?, operator.hex32()?));
+        draft.members.push(RosterMember::new(id(member)?, operator.hex32()?));
     }
     draft.leaving = leaving.iter().map(id).collect::<Result<_>>()?;
     let mut rotated = Vec::new();
     for entry in &keys {
-        let spec = key(entry, members.len(), draft.faults)?;
+        let spec = key(entry, members.len().try_into().unwrap_or(u16::MAX), draft.faults)?;
         if entry.get("rotate").map_or(Ok(false), |value| value.read(spelling::flag))? {
             draft.rotate.push(spec.name.clone());
             rotated.push(entry.place_of("rotate"));
@@ -124,7 +115,7 @@ fn parse(source: &str, directory: &Path) -> Result<RosterFile> {
     Ok(RosterFile { roster, addresses })
 }
 
-fn key(entry: &Table, members: usize, faults: u16) -> Result<KeySpec> {
+fn key(entry: &Table, members: u16, faults: u16) -> Result<KeySpec> {
     let name = entry.require("name", "name = \"votes\"")?.text()?;
     let scheme = entry
         .require("scheme", "scheme = \"split-signature\"")?
@@ -171,26 +162,20 @@ fn policy(section: &Table, directory: &Path) -> Result<Policy> {
         }
         EnclaveKind::Simulation => {
             refuse(&["tcb_statuses", "collateral"])?;
-            Ok(Policy::Simulation {
-                measurements: section.get("measurements").map_or(Ok(Vec::new()), measurements)?,
-            })
+            Ok(Policy::simulation(section.get("measurements").map_or(Ok(Vec::new()), measurements)?))
         }
         _ => {
-            let status =
-                |value: Value| value.read(|word| spelling::choice(word, TCB_STATUSES).map(String::from));
-            Ok(Policy::Dcap {
-                measurements: measurements(
+            let status = |value: Value| value.read(|word| spelling::choice(word, TcbStatus::ALL));
+            Ok(Policy::dcap(
+                measurements(
                     section.require("measurements", "measurements = [\"<from `quorate inspect IMAGE`>\"]")?,
                 )?,
-                tcb_statuses: match section.get("tcb_statuses") {
+                match section.get("tcb_statuses") {
                     Some(value) => value.list().into_iter().map(status).collect::<Result<_>>()?,
-                    None => vec!["UpToDate".into()],
+                    None => vec![TcbStatus::UpToDate],
                 },
-                collateral: collateral(
-                    section.require("collateral", "collateral = \"collateral.json\"")?,
-                    directory,
-                )?,
-            })
+                collateral(section.require("collateral", "collateral = \"collateral.json\"")?, directory)?,
+            ))
         }
     }
 }

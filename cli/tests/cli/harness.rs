@@ -37,7 +37,7 @@ pub fn enclave() -> Option<String> {
 
 /// The `[attestation]` lines that the tests' back end passes.
 fn policy() -> String {
-    match enclave().map(|image| quorate::Image::read(image).unwrap()) {
+    match enclave().map(|image| quorate::SgxImage::from_bytes(&std::fs::read(image).unwrap()).unwrap()) {
         None => "kind = \"software\"".into(),
         Some(image) if image.kind() == quorate::EnclaveKind::Simulation => "kind = \"simulation\"".into(),
         Some(image) => format!(

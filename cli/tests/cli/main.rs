@@ -3,6 +3,7 @@
 
 mod evidence;
 mod files;
+mod golden;
 mod handover;
 mod harness;
 mod manual;

@@ -83,8 +83,8 @@ pub struct Body {
 
 impl Body {
     /// `n`.
-    pub fn size(&self) -> usize {
-        self.members.len() + self.absent.len()
+    pub fn size(&self) -> u16 {
+        (self.members.len() + self.absent.len()).try_into().unwrap_or(u16::MAX)
     }
 
     /// Where `member` sits.
@@ -157,14 +157,17 @@ impl Body {
     /// Checks all that needs no curve arithmetic.
     pub fn check(&self) -> Result<()> {
         let invalid = |problem: &str| Err(Error::invalid("committee", problem));
-        let (n, t) = (self.size(), usize::from(self.faults));
-        limits::check("members", n, limits::MEMBERS)?;
+        let (n, t) = (self.size(), self.faults);
+        limits::check("members", n.into(), limits::MEMBERS)?;
         limits::check("keys", self.keys.len(), limits::KEYS)?;
         limits::check("bytes in a name", self.name.len(), limits::NAME)?;
-        if 2 * t >= n {
-            return invalid(&format!("{t} faults need at least {} members, and it has {n}", 2 * t + 1));
+        if t.saturating_mul(2) >= n {
+            return invalid(&format!(
+                "{t} faults need at least {} members, and it has {n}",
+                2 * u32::from(t) + 1
+            ));
         }
-        if self.absent.len() > t {
+        if self.absent.len() > t.into() {
             return invalid("more members are absent than may be faulty");
         }
         if self.previous.is_some() == (self.epoch == Epoch::FIRST) {

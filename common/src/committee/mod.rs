@@ -9,12 +9,10 @@ use alloc::sync::Arc;
 use alloc::vec::Vec;
 use core::fmt;
 
-use spin::Once;
-
 pub use body::{Body, KeyRecord, Seat};
 
 use crate::ed25519::{KeyRing, VerifyingKey};
-use crate::key::Material;
+
 use crate::wire::Format;
 use crate::{EnclaveKind, Epoch, Error, Fingerprint, KeySpec, MemberId, Result, limits};
 
@@ -29,6 +27,18 @@ pub type Endorsements = Vec<(MemberId, [u8; 64])>;
 /// committee that parses. Compare its [`fingerprint`](Self::fingerprint) with one that you trust.
 ///
 /// Clones are cheap, and share their precomputed tables.
+///
+/// ```
+/// # use quorate::{KeySpec, MemberId, Quorum, Scheme, Sign, testing::Dealer};
+/// # let dealer = Dealer::new(7, 1..=3, 1, &[KeySpec::new("votes", Scheme::SplitSignature, Quorum::new(2)?)])?;
+/// # let (json, trusted) = (dealer.committee().to_json(), dealer.committee().fingerprint().to_string());
+/// let committee = quorate::Committee::from_json(json.as_bytes())?;
+/// assert_eq!(committee.fingerprint(), trusted.parse()?);
+///
+/// assert_eq!((committee.size(), committee.faults()), (3, 1));
+/// let votes = committee.key::<Sign>("votes")?;
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
 #[derive(Clone)]
 pub struct Committee(Arc<Inner>);
 
@@ -37,8 +47,8 @@ struct Inner {
     endorsements: Endorsements,
     fingerprint: Fingerprint,
     validity: KeyRing,
-    /// Decoded on first use: a thousand points of G2 take a while.
-    keys: Vec<Once<Result<Arc<Material>>>>,
+    #[cfg(not(quorate_enclave))]
+    materials: crate::host::Materials,
 }
 
 impl Committee {
@@ -72,15 +82,21 @@ impl Committee {
                 )));
             }
         }
-        let need = body.size() - usize::from(body.faults);
+        let need = usize::from(body.size() - body.faults);
         if endorsements.len() < need {
             return Err(invalid(format!(
                 "{} operators sign it, and it needs n-t = {need}",
                 endorsements.len()
             )));
         }
-        let keys = body.keys.iter().map(|_| Once::new()).collect();
-        Ok(Self(Arc::new(Inner { keys, body, endorsements, fingerprint, validity: KeyRing::new(validity) })))
+        Ok(Self(Arc::new(Inner {
+            #[cfg(not(quorate_enclave))]
+            materials: crate::host::Materials::new(body.keys.len()),
+            body,
+            endorsements,
+            fingerprint,
+            validity: KeyRing::new(validity),
+        })))
     }
 
     /// Reads the binary encoding, which enclaves use.
@@ -113,13 +129,9 @@ impl Committee {
         &self.0.validity
     }
 
-    pub(crate) fn material(&self, index: usize) -> Result<Arc<Material>> {
-        match (u8::try_from(index), self.0.keys.get(index), self.0.body.keys.get(index)) {
-            (Ok(index), Some(cache), Some(record)) => {
-                cache.call_once(|| Material::new(index, record)).clone()
-            }
-            _ => Err(Error::invalid("key", "the committee has none at this position")),
-        }
+    #[cfg(not(quorate_enclave))]
+    pub(crate) fn materials(&self) -> &crate::host::Materials {
+        &self.0.materials
     }
 
     /// The name that the roster gave it. This is the operators' text: escape it before printing.
@@ -153,13 +165,13 @@ impl Committee {
     }
 
     /// `n`: the members, the [`absent`](Self::absent) ones included.
-    pub fn size(&self) -> usize {
+    pub fn size(&self) -> u16 {
         self.0.body.size()
     }
 
     /// `t`: how many members may be faulty.
-    pub fn faults(&self) -> usize {
-        self.0.body.faults.into()
+    pub fn faults(&self) -> u16 {
+        self.0.body.faults
     }
 
     /// The members that hold keys, by rising id.

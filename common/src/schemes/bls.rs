@@ -8,7 +8,7 @@ use super::{Base, Combined, SharePoint, Threshold, Trust};
 use crate::Flaw;
 use crate::group::{G1, G2, Group, Lines, pairs_with};
 use crate::input::Item;
-use crate::output::Outcome;
+use crate::outcome::Outcome;
 
 use crate::transcript::Transcript;
 

@@ -18,7 +18,7 @@ use alloc::vec::Vec;
 pub use point::{Claim, Points, SharePoint};
 
 use crate::input::{Input, Item};
-use crate::output::Outcome;
+use crate::outcome::Outcome;
 use crate::scheme::Family;
 use crate::wire::{Reader, Writer};
 use crate::{Error, Flaw, Result, Scheme, limits, parallel};

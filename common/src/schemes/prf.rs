@@ -8,7 +8,7 @@ use super::{Base, Combined, Threshold, Trust};
 use crate::Flaw;
 use crate::group::{Group, Ristretto};
 use crate::input::Item;
-use crate::output::Outcome;
+use crate::outcome::Outcome;
 use crate::transcript::Transcript;
 
 /// A public key. It only keeps different keys' coins apart.

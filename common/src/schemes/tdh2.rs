@@ -22,7 +22,7 @@ use zeroize::Zeroizing;
 use super::{Base, Combined, Threshold, Trust};
 use crate::group::{Field, Group, Ristretto, Scalar};
 use crate::input::Item;
-use crate::output::Outcome;
+use crate::outcome::Outcome;
 use crate::sift::{Expect, sift};
 use crate::transcript::Transcript;
 use crate::wire::Format;

@@ -12,9 +12,9 @@ mod proofs;
 mod roster;
 mod table;
 
-pub use policy::Policy;
+pub use policy::{Policy, TcbStatus};
 pub use problem::{Field, HandoverError, Problem, RosterError};
-pub use roster::{Draft, Roster};
+pub use roster::{Draft, Roster, RosterMember};
 
 /// The messages and public checks that a host and its enclave share. No part of the public API.
 #[doc(hidden)]

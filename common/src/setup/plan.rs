@@ -3,7 +3,7 @@
 use alloc::vec::Vec;
 
 use super::pedersen::Curve;
-use super::{HandoverError, Roster};
+use super::{HandoverError, Roster, RosterMember};
 use crate::committee::{Body, KeyRecord, Seat};
 use crate::scheme::Family;
 use crate::{Epoch, KeySpec, MemberId, Result, Variant, limits};
@@ -105,7 +105,7 @@ impl Plan {
         if let Some(&id) = self.roster.leaving().iter().find(|&&id| old.position(id).is_none()) {
             return Err(HandoverError::NotAMember(id));
         }
-        for &(new, operator) in self.roster.members() {
+        for &RosterMember { id: new, operator } in self.roster.members() {
             if let Some(seat) = old.members.iter().find(|seat| seat.operator == operator && seat.id != new) {
                 return Err(HandoverError::OtherId { old: seat.id, new });
             }
@@ -136,7 +136,7 @@ impl Plan {
 
     /// The old committee's `n-t`.
     pub fn old_honest(&self) -> usize {
-        self.old.as_ref().map_or(0, |old| old.size().saturating_sub(old.faults.into()))
+        self.old.as_ref().map_or(0, |old| old.size().saturating_sub(old.faults).into())
     }
 
     /// The fewest members that may remain.

@@ -73,7 +73,7 @@ pub enum Problem {
         /// `t`.
         faults: u16,
         /// `n`.
-        members: usize,
+        members: u16,
     },
     /// More members may be left out than may be faulty.
     #[error("absent = {absent} is above faults = {faults}, and a member who is left out counts as faulty")]

@@ -19,6 +19,23 @@ const FORMAT: Format = Format { what: "roster", magic: *b"QRro", version: 1 };
 const LAST_START: Duration = Duration::from_secs(253_402_300_800);
 const ROUNDS: core::ops::RangeInclusive<Duration> = Duration::from_millis(1)..=Duration::from_hours(24);
 
+/// A member, as a roster lists it.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct RosterMember {
+    /// Its id.
+    pub id: MemberId,
+    /// Its operator's Ed25519 key.
+    pub operator: [u8; 32],
+}
+
+impl RosterMember {
+    /// The member `id`, run by the operator with this public key.
+    pub fn new(id: MemberId, operator: [u8; 32]) -> Self {
+        Self { id, operator }
+    }
+}
+
 /// A roster that has not been checked. The order of its lists means nothing.
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
@@ -38,8 +55,8 @@ pub struct Draft {
     pub policy: Policy,
     /// For a handover, the committee that hands over.
     pub previous: Option<Fingerprint>,
-    /// Each member's id, and its operator's Ed25519 key.
-    pub members: Vec<(MemberId, [u8; 32])>,
+    /// The members.
+    pub members: Vec<RosterMember>,
     /// For a handover, the old members who help and then leave.
     pub leaving: Vec<MemberId>,
     /// The keys. In a handover, one whose name the old committee has is carried over.
@@ -66,14 +83,18 @@ impl Draft {
         }
     }
 
+    fn size(&self) -> u16 {
+        self.members.len().try_into().unwrap_or(u16::MAX)
+    }
+
     fn check(&self) -> Result<(), RosterError> {
-        let (n, faults, absent) = (self.members.len(), self.faults, self.absent);
+        let (n, faults, absent) = (self.size(), self.faults, self.absent);
         let printable = !self.name.chars().any(char::is_control);
         require(printable && (1..=limits::NAME).contains(&self.name.len()), Field::Name, Problem::Name)?;
         require(self.start < LAST_START, Field::Start, Problem::Start)?;
         require(ROUNDS.contains(&self.round), Field::Round, Problem::Round)?;
         self.check_members()?;
-        require(2 * usize::from(faults) < n, Field::Faults, Problem::TooManyFaults { faults, members: n })?;
+        require(faults.saturating_mul(2) < n, Field::Faults, Problem::TooManyFaults { faults, members: n })?;
         require(absent <= faults, Field::Absent, Problem::TooManyAbsent { absent, faults })?;
         self.check_keys()
     }
@@ -84,7 +105,7 @@ impl Draft {
         limits::check("leaving members", self.leaving.len(), limits::MEMBERS)
             .map_err(at(Field::Leaving(limits::MEMBERS)))?;
         let (mut ids, mut operators) = (BTreeSet::new(), BTreeMap::new());
-        for (i, (id, operator)) in self.members.iter().enumerate() {
+        for (i, RosterMember { id, operator }) in self.members.iter().enumerate() {
             require(ids.insert(id), Field::Member(i), Problem::RepeatedId(*id))?;
             require(VerifyingKey::from_bytes(operator).is_some(), Field::Operator(i), Problem::Operator)?;
             if let Some(other) = operators.insert(operator, *id) {
@@ -103,7 +124,7 @@ impl Draft {
         limits::check("keys", self.keys.len(), limits::KEYS).map_err(at(Field::Keys))?;
         let mut names = BTreeSet::new();
         for (i, key) in self.keys.iter().enumerate() {
-            key.check(self.members.len(), self.faults.into()).map_err(|error| match error {
+            key.check(self.size(), self.faults).map_err(|error| match error {
                 Error::Invalid { what: "quorum", .. } => at(Field::Quorum(i))(error),
                 _ => at(Field::Key(i))(error),
             })?;
@@ -127,7 +148,7 @@ impl Draft {
             out.raw(previous.as_bytes());
         }
         out.count(self.members.len());
-        for (id, operator) in &self.members {
+        for RosterMember { id, operator } in &self.members {
             out.member(*id).raw(operator);
         }
         out.count(self.leaving.len());
@@ -155,7 +176,7 @@ impl Draft {
             round: read_duration(&mut reader)?,
             policy: Policy::read(&mut reader)?,
             previous: if reader.flag()? { Some(Fingerprint::from_bytes(*reader.array()?)) } else { None },
-            members: reader.list(limits::MEMBERS, |r| Ok((r.member()?, *r.array()?)))?,
+            members: reader.list(limits::MEMBERS, |r| Ok(RosterMember::new(r.member()?, *r.array()?)))?,
             leaving: reader.list(limits::MEMBERS, Reader::member)?,
             keys: reader.list(limits::KEYS, KeySpec::read)?,
             rotate: reader.list(limits::KEYS, |r| Ok(r.text(limits::NAME)?.into()))?,
@@ -189,20 +210,20 @@ fn read_duration(reader: &mut Reader<'_>) -> Result<Duration> {
 /// It holds no addresses: how messages travel is the driver's business, and changes no id.
 ///
 /// ```
-/// use core::time::Duration;
-/// use quorate_common::setup::{Draft, Field, Policy, Roster};
-/// use quorate_common::{KeySpec, MemberId, Quorum, Scheme};
+/// use std::time::Duration;
+/// use quorate::setup::{Draft, Field, Identity, Policy, Roster, RosterMember};
+/// use quorate::{KeySpec, MemberId, Quorum, Scheme};
 ///
-/// # let operator = quorate_common::internal::ed25519::SigningKey::from_seed(&[1; 32]).public();
+/// # let operator = Identity::from_seed(&[1; 32]).public_key();
 /// let (start, round) = (Duration::from_secs(1_800_000_000), Duration::from_secs(2));
 /// let mut draft = Draft::new("testnet", 0, start, round, Policy::Software);
-/// draft.members.push((MemberId::new(1)?, operator));
+/// draft.members.push(RosterMember::new(MemberId::new(1)?, operator));
 /// draft.keys.push(KeySpec::new("votes", Scheme::SplitSignature, Quorum::new(1)?));
 /// assert!(Roster::new(draft.clone()).is_ok());
 ///
 /// draft.faults = 1;
 /// assert_eq!(Roster::new(draft).unwrap_err().field, Field::Faults);
-/// # Ok::<(), quorate_common::Error>(())
+/// # Ok::<(), quorate::Error>(())
 /// ```
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Roster {
@@ -215,7 +236,7 @@ impl Roster {
     pub fn new(mut draft: Draft) -> Result<Self, RosterError> {
         draft.check()?;
         draft.policy.normalize().map_err(at(Field::Attestation))?;
-        draft.members.sort_unstable();
+        draft.members.sort_unstable_by_key(|member| member.id);
         draft.leaving.sort_unstable();
         draft.keys.sort_unstable_by(|a, b| a.name.cmp(&b.name));
         draft.rotate.sort_unstable();
@@ -242,6 +263,11 @@ impl Roster {
     /// The committee's name.
     pub fn name(&self) -> &str {
         &self.draft.name
+    }
+
+    /// `n`: how many members it lists, without those who leave.
+    pub fn size(&self) -> u16 {
+        self.draft.size()
     }
 
     /// `t`: how many members may be faulty.
@@ -274,15 +300,15 @@ impl Roster {
         self.draft.previous
     }
 
-    /// The members and their operator keys, by rising id.
-    pub fn members(&self) -> &[(MemberId, [u8; 32])] {
+    /// The members, by rising id.
+    pub fn members(&self) -> &[RosterMember] {
         &self.draft.members
     }
 
     /// A member's operator key. A leaving member's is in the old committee.
     pub fn operator(&self, member: MemberId) -> Option<[u8; 32]> {
-        let position = self.members().binary_search_by_key(&member, |entry| entry.0).ok()?;
-        self.members().get(position).map(|entry| entry.1)
+        let position = self.members().binary_search_by_key(&member, |entry| entry.id).ok()?;
+        self.members().get(position).map(|entry| entry.operator)
     }
 
     /// The old members who help with a handover and then leave, by rising id.

@@ -8,7 +8,7 @@ use std::collections::HashSet;
 use std::sync::LazyLock;
 
 use libfuzzer_sys::fuzz_target;
-use quorate::internal::call;
+use quorate_common::internal::call;
 use quorate::{Approvals, Error, Variant};
 use quorate_fuzz::rig::{Case, DEALER, approval, encode};
 use quorate_fuzz::scripts::{Host, Replayable, generate};

@@ -6,12 +6,12 @@
 use std::sync::LazyLock;
 
 use libfuzzer_sys::fuzz_target;
-use quorate::internal::committee::Body;
-use quorate::internal::wire::{Reader, Writer};
+use quorate_common::internal::committee::Body;
+use quorate_common::internal::wire::{Reader, Writer};
 use quorate::setup::Roster;
 use quorate::testing::Dealer;
 use quorate::{
-    Backend, Ciphertext, Coin, Committee, Decrypt, EnclaveKind, Evidence, Image, Member, Operation,
+    Backend, Ciphertext, Coin, Committee, Decrypt, EnclaveKind, Evidence, SgxImage, Member, Operation,
     PublicKey, Share, Sign, Toss,
 };
 use quorate_edl::{Marker, envelope};
@@ -40,7 +40,7 @@ const PARSERS: [Parser; 11] = [
     (sealed_file, || vec![sealed()]),
     (sealed_state, || vec![envelope::open(EnclaveKind::Software, &sealed()).unwrap().into()]),
     (roster, || [None, Some(SMALL.committee())].map(|old| scripts::roster(old).to_bytes()).into()),
-    (|bytes| drop(Image::from_bytes(bytes)), || vec![image()]),
+    (|bytes| drop(SgxImage::from_bytes(bytes)), || vec![image()]),
 ];
 
 fn share(bytes: &[u8]) {
@@ -203,7 +203,7 @@ fn image() -> Vec<u8> {
         file[64 * number + 24..][..16].copy_from_slice(place.as_flattened());
         file.extend(content);
     }
-    Image::from_bytes(&file).unwrap();
+    SgxImage::from_bytes(&file).unwrap();
     file
 }
 

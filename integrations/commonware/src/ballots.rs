@@ -211,7 +211,7 @@ impl Ballots {
         let signature = match self.or_report(self.signatures.recall(&bodies, &self.reports))? {
             Some(signature) => signature,
             None if self.key.spec().scheme.variant() == Variant::Common => return None,
-            None => self.key.assemble_unchecked(bodies).ok()?,
+            None => self.key.combine_unchecked(bodies).ok()?,
         };
         let coin = match self.coin_key {
             Some(_) => Some(self.or_report(self.coins.recall(&coins(votes), &self.reports))??),

@@ -77,12 +77,12 @@ impl<P: PublicKey, const WIDTH: usize> Scheme<P, WIDTH> {
         let committee = votes.committee();
         let verifier =
             Verifier::new(namespace, votes.public().clone(), coin.as_ref().map(|key| key.public().clone()))?;
-        check_quorum(votes.spec(), committee.size())?;
+        check_quorum(votes.spec(), committee.size().into())?;
         if let Some(coin) = coin {
             if (coin.committee().fingerprint(), coin.member()) != (committee.fingerprint(), votes.member()) {
                 return Err(Error::MixedKeys);
             }
-            check_quorum(coin.spec(), committee.size())?;
+            check_quorum(coin.spec(), committee.size().into())?;
         }
         let needed = votes.body_len() + coin.as_ref().map_or(0, Key::body_len);
         if needed > WIDTH {

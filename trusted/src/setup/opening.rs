@@ -13,6 +13,7 @@ use quorate_common::internal::group::Scalar;
 use quorate_common::internal::lagrange::coefficients;
 use quorate_common::internal::transcript::{Stream, Transcript};
 use quorate_common::internal::wire::{Reader, Writer};
+use quorate_common::setup::RosterMember;
 use quorate_common::setup::internal::{OPENING_LEN, Opening, Ristretto255, Role, Slot, count_signers};
 use quorate_common::{MemberId, Refusal, limits};
 use subtle::ConstantTimeEq;
@@ -187,8 +188,11 @@ impl Active {
             mac: derive("mac root").secret(),
             keys,
         };
-        let mut out = Writer::default();
-        body.write(out.bytes(&secrets.seal(platform)?));
+        // On the software back end the sealed keys are plain, so the reply must not grow once it holds them.
+        let (mut public, sealed) = (Writer::default(), Zeroizing::new(secrets.seal(platform)?));
+        body.write(&mut public);
+        let mut out = Writer::with_capacity(4 + sealed.len() + public.as_bytes().len());
+        out.bytes(&sealed).raw(public.as_bytes());
         Ok(out.finish())
     }
 }
@@ -196,7 +200,7 @@ impl Active {
 fn body(own: &Own, extracted: &Extracting, keys: Vec<KeyRecord>) -> Result<Body, Refusal> {
     let roster = &own.plan.roster;
     let (mut members, mut absent) = (Vec::new(), Vec::new());
-    for &(id, operator) in roster.members() {
+    for &RosterMember { id, operator, .. } in roster.members() {
         match extracted.table.enclaves.get(&id).filter(|_| extracted.members.contains(&id)) {
             Some(enclave) => members.push(Seat { id, operator, validity: enclave.validity }),
             None => absent.push(id),

@@ -10,23 +10,13 @@ mod tests;
 
 use std::{env, fs};
 
-use quorate_common::setup::Policy;
+use quorate_common::setup::{Policy, TcbStatus};
 use quorate_common::{EnclaveKind, Error};
 
 use crate::Backend;
 
 /// The most bytes in evidence. A quote with its certificates has about 4,600.
 pub(crate) const MAX_EVIDENCE: usize = 16 << 10;
-
-/// The TCB statuses that a policy can accept. `Revoked` is not among them.
-const TCB_STATUSES: [&str; 6] = [
-    "UpToDate",
-    "SWHardeningNeeded",
-    "ConfigurationNeeded",
-    "ConfigurationAndSWHardeningNeeded",
-    "OutOfDate",
-    "OutOfDateConfigurationNeeded",
-];
 
 /// Why evidence, or a policy, is refused.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
@@ -52,8 +42,6 @@ pub(crate) enum AttestationError {
     NoCollateral(String),
     #[error("the roster's collateral cannot be read: {0}")]
     Collateral(String),
-    #[error("a policy cannot accept the TCB status {:?}; it can accept {}", .0, TCB_STATUSES.join(", "))]
-    UnknownStatus(String),
     #[cfg(not(feature = "dcap"))]
     #[error("this program cannot verify DCAP quotes; build it with `--features dcap`")]
     Unsupported,
@@ -61,11 +49,8 @@ pub(crate) enum AttestationError {
 
 /// Refuses a policy under which this build could not judge evidence, before a set-up depends on it.
 pub(crate) fn check_policy(policy: &Policy) -> Result<(), AttestationError> {
-    let Policy::Dcap { tcb_statuses, collateral, .. } = policy else { return Ok(()) };
-    match tcb_statuses.iter().find(|status| !TCB_STATUSES.contains(&status.as_str())) {
-        Some(status) => Err(AttestationError::UnknownStatus(status.clone())),
-        None => dcap::collateral(collateral).map(drop),
-    }
+    let Policy::Dcap { collateral, .. } = policy else { return Ok(()) };
+    dcap::collateral(collateral).map(drop)
 }
 
 /// Checks that an enclave which `policy` accepts stood behind `binding`, at this Unix time.
@@ -85,14 +70,18 @@ pub(crate) fn verify(
     }
     match policy {
         Policy::Software if body == binding => Ok(()),
-        Policy::Simulation { measurements } => {
+        Policy::Simulation { measurements, .. } => {
             let claims = Claims::from_report(body).ok_or(AttestationError::Malformed)?;
             claims.check(measurements.is_empty() || measurements.contains(&claims.measurement), binding)
         }
-        Policy::Dcap { measurements, tcb_statuses, collateral } => {
+        Policy::Dcap { measurements, tcb_statuses, collateral, .. } => {
             let (claims, status) = dcap::verify(body, collateral, at)?;
             claims.check(measurements.contains(&claims.measurement), binding)?;
-            if tcb_statuses.contains(&status) { Ok(()) } else { Err(AttestationError::TcbStatus(status)) }
+            if tcb_statuses.iter().any(|accepted| accepted.name() == status) {
+                Ok(())
+            } else {
+                Err(AttestationError::TcbStatus(status))
+            }
         }
         _ => Err(AttestationError::Binding),
     }
@@ -151,17 +140,18 @@ impl Backend {
     /// On hardware it takes the collateral from the file that the environment variable
     /// `QUORATE_COLLATERAL` names, and accepts every TCB status but `Revoked`. Operators of a real
     /// committee write their own.
+    #[doc(hidden)]
     pub fn policy(&self) -> Result<Policy, Error> {
         let Some(image) = self.image() else { return Ok(Policy::Software) };
         let measurements = vec![image.measurement()];
         if image.kind() == EnclaveKind::Simulation {
-            return Ok(Policy::Simulation { measurements });
+            return Ok(Policy::simulation(measurements));
         }
         let path = env::var_os("QUORATE_COLLATERAL").ok_or_else(|| {
             Error::invalid("policy", "hardware needs collateral; name this machine's in QUORATE_COLLATERAL")
         })?;
         let collateral = fs::read(&path)
             .map_err(|error| Error::invalid("policy", format!("QUORATE_COLLATERAL is {path:?}: {error}")))?;
-        Ok(Policy::Dcap { measurements, tcb_statuses: TCB_STATUSES.map(String::from).into(), collateral })
+        Ok(Policy::dcap(measurements, TcbStatus::ALL.into(), collateral))
     }
 }

@@ -3,6 +3,7 @@ use quorate_trusted::Platform;
 use super::AttestationError::*;
 use super::*;
 use crate::backend::Software;
+use crate::setup;
 
 const BINDING: [u8; 64] = [5; 64];
 const MEASUREMENT: [u8; 32] = [6; 32];
@@ -21,15 +22,11 @@ fn simulated_evidence(flags: u8) -> Vec<u8> {
 }
 
 fn simulation(measurements: &[[u8; 32]]) -> Policy {
-    Policy::Simulation { measurements: measurements.into() }
+    Policy::simulation(measurements.into())
 }
 
 fn dcap_policy(measurement: [u8; 32], status: &str, collateral: &[u8]) -> Policy {
-    Policy::Dcap {
-        measurements: vec![measurement],
-        tcb_statuses: vec![status.into()],
-        collateral: collateral.into(),
-    }
+    Policy::dcap(vec![measurement], vec![status.parse().unwrap()], collateral.into())
 }
 
 #[test]
@@ -71,9 +68,7 @@ fn a_debug_enclave_or_an_unlisted_measurement_is_refused() {
 
 #[test]
 fn a_policy_that_cannot_be_applied_is_refused_before_set_up() {
-    for status in ["Revoked", "uptodate"] {
-        assert_eq!(check_policy(&dcap_policy(MEASUREMENT, status, b"{}")), Err(UnknownStatus(status.into())));
-    }
+    assert!("Revoked".parse::<setup::TcbStatus>().is_err());
     for collateral in ["", "{}", "[]", "[{}]"] {
         let error = check_policy(&dcap_policy(MEASUREMENT, "UpToDate", collateral.as_bytes())).unwrap_err();
         assert!(error.to_string().contains(if cfg!(feature = "dcap") {
@@ -149,7 +144,9 @@ mod real_quote {
         assert_eq!(case.with(|_| ()), Ok(()));
         assert_eq!(case.with(|case| case.measurement[31] ^= 1), Err(Measurement(case.measurement)));
         assert_eq!(case.with(|case| case.binding[63] ^= 1), Err(Binding));
-        for status in TCB_STATUSES.into_iter().filter(|status| *status != STATUS) {
+        for status in
+            setup::TcbStatus::ALL.iter().map(|status| status.name()).filter(|status| *status != STATUS)
+        {
             assert_eq!(case.with(|case| case.status = status), Err(TcbStatus(STATUS.into())));
         }
     }

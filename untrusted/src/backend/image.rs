@@ -1,16 +1,11 @@
 //! Reading a signed SGX image, without Intel's SDK.
 
-use std::fs::File;
-use std::io::Read;
 use std::path::Path;
 
 use elf::ElfBytes;
 use elf::endian::LittleEndian;
 use quorate_common::{EnclaveKind, Error, Result};
 use quorate_edl::Marker;
-
-/// Far above any real image.
-const MAX_IMAGE: u64 = 64 << 20;
 
 // Offsets in the note that `sgx_sign` fills: the note's header and name, then the SDK's `metadata_t`,
 // which holds the processor's SIGSTRUCT.
@@ -27,18 +22,13 @@ const DEBUG: u8 = 1 << 1;
 /// These are the signer's claims, and the processor refuses to start an image whose measurement is not
 /// the claimed one. To learn what code a measurement stands for, build the image yourself.
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Image {
+pub struct SgxImage {
     measurement: [u8; 32],
     debug: bool,
     marker: Marker,
 }
 
-impl Image {
-    /// Reads the image at this path.
-    pub fn read(path: impl AsRef<Path>) -> Result<Self> {
-        Ok(read(path.as_ref())?.0)
-    }
-
+impl SgxImage {
     /// Reads an image from its bytes.
     pub fn from_bytes(bytes: &[u8]) -> Result<Self> {
         let invalid =
@@ -83,12 +73,19 @@ impl Image {
 }
 
 /// The image at `path`, and its bytes.
-pub(super) fn read(path: &Path) -> Result<(Image, Vec<u8>)> {
+#[cfg(any(test, feature = "sgx"))]
+pub(super) fn read(path: &Path) -> Result<(SgxImage, Vec<u8>)> {
+    use std::fs::File;
+    use std::io::Read;
+
+    /// Far above any real image.
+    const MAX_IMAGE: u64 = 64 << 20;
+
     let mut bytes = Vec::new();
     (File::open(path).and_then(|file| file.take(MAX_IMAGE + 1).read_to_end(&mut bytes)))
         .map_err(|error| Error::invalid("enclave image", format!("it cannot be read: {error}")))
         .and_then(|length| match length as u64 {
-            ..=MAX_IMAGE => Image::from_bytes(&bytes),
+            ..=MAX_IMAGE => SgxImage::from_bytes(&bytes),
             _ => Err(Error::invalid("enclave image", "it is longer than 64 MiB, so it is something else")),
         })
         .map(|image| (image, bytes))
@@ -105,12 +102,13 @@ mod tests {
 
     #[test]
     fn other_files_are_refused_by_name() {
-        let problem = |result: Result<Image>| result.unwrap_err().to_string();
-        assert!(problem(Image::from_bytes(b"")).contains("not an ELF file"));
-        assert!(problem(Image::from_bytes(b"\x7fELF\x02\x01\x01")).contains("cut short"));
-        assert!(problem(Image::read("no\nsuch.so")).starts_with("no\\nsuch.so: "));
+        let problem = |result: Result<SgxImage>| result.unwrap_err().to_string();
+        let at = |path: &str| read(path.as_ref()).map(|(image, _)| image);
+        assert!(problem(SgxImage::from_bytes(b"")).contains("not an ELF file"));
+        assert!(problem(SgxImage::from_bytes(b"\x7fELF\x02\x01\x01")).contains("cut short"));
+        assert!(problem(at("no\nsuch.so")).starts_with("no\\nsuch.so: "));
         if cfg!(target_os = "linux") {
-            assert!(problem(Image::read("/bin/sh")).contains("not an SGX enclave"));
+            assert!(problem(at("/bin/sh")).contains("not an SGX enclave"));
         }
     }
 
@@ -118,12 +116,12 @@ mod tests {
     fn an_image_is_debug_unless_its_signature_forbids_that() {
         let marker = Marker { simulation: false, hardened: true };
         let mut note = vec![0; 2048];
-        assert_eq!(Image::signed(&note, marker), None);
+        assert_eq!(SgxImage::signed(&note, marker), None);
         note[METADATA..][..8].copy_from_slice(&METADATA_MAGIC.to_le_bytes());
         for (flag, mask, debug) in [(0, DEBUG, false), (0, 0, true), (DEBUG, DEBUG, true)] {
             (note[ATTRIBUTES], note[ATTRIBUTE_MASK]) = (flag, mask);
-            assert_eq!(Image::signed(&note, marker).unwrap().is_debug(), debug);
+            assert_eq!(SgxImage::signed(&note, marker).unwrap().is_debug(), debug);
         }
-        assert_eq!(Image::signed(&note[..ENCLAVE_HASH + 31], marker), None);
+        assert_eq!(SgxImage::signed(&note[..ENCLAVE_HASH + 31], marker), None);
     }
 }

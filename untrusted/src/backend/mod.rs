@@ -11,7 +11,7 @@ mod software;
 use std::path::Path;
 use std::sync::Arc;
 
-pub use image::Image;
+pub use image::SgxImage;
 use quorate_common::internal::call;
 use quorate_common::{EnclaveKind, Error, Result};
 use quorate_trusted::Enclave;
@@ -45,7 +45,7 @@ pub(crate) trait Instance: Send + Sync {
 /// }
 /// # Ok::<(), quorate::Error>(())
 /// ```
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug)]
 pub struct Backend {
     #[cfg(feature = "sgx")]
     sgx: Option<Arc<sgx::Loader>>,
@@ -53,12 +53,16 @@ pub struct Backend {
 }
 
 impl Backend {
-    /// Runs the trusted code in this process. This is the default.
+    /// Runs the trusted code in this process.
     ///
     /// **It hides nothing from its host**, and stores keys unencrypted. It is right for tests and for
     /// standard keys, which assume no enclave.
     pub fn software() -> Self {
-        Self::default()
+        Self {
+            #[cfg(feature = "sgx")]
+            sgx: None,
+            _private: (),
+        }
     }
 
     /// Runs the trusted code in SGX enclaves, loaded from the signed image at this path.
@@ -81,7 +85,7 @@ impl Backend {
     }
 
     /// The image that it loads, unless it is the software back end.
-    pub fn image(&self) -> Option<&Image> {
+    pub(crate) fn image(&self) -> Option<&SgxImage> {
         #[cfg(feature = "sgx")]
         return self.sgx.as_deref().map(sgx::Loader::image);
         #[cfg(not(feature = "sgx"))]
@@ -90,7 +94,7 @@ impl Backend {
 
     /// The kind of enclave that it runs.
     pub fn kind(&self) -> EnclaveKind {
-        self.image().map_or(EnclaveKind::Software, Image::kind)
+        self.image().map_or(EnclaveKind::Software, SgxImage::kind)
     }
 
     /// Starts an SGX enclave and returns a DCAP quote from it, or in the simulator a report.

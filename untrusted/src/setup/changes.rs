@@ -5,7 +5,7 @@ use std::fmt;
 use quorate_common::setup::internal::Plan;
 use quorate_common::{Committee, EnclaveKind, KeySpec, MemberId};
 
-use super::{Policy, Roster, SetupError};
+use super::{Policy, Roster, RosterMember, SetupError};
 
 /// One thing that a handover does. It displays as a line for the operator.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -14,22 +14,24 @@ pub enum Change {
     /// The committee gets another name.
     Name(String),
     /// `n` or `t` changes.
+    #[non_exhaustive]
     Size {
         /// `n` and `t` now.
-        old: (usize, usize),
+        old: (u16, u16),
         /// `n` and `t` after.
-        new: (usize, usize),
+        new: (u16, u16),
     },
     /// The enclaves that the keys go to. A committee records only its policy's kind, so this is
     /// always listed.
+    #[non_exhaustive]
     Policy {
         /// The kind now.
         old: EnclaveKind,
         /// The roster's policy.
         new: Policy,
     },
-    /// A member joins, with this operator key.
-    Joins(MemberId, [u8; 32]),
+    /// A member joins.
+    Joins(RosterMember),
     /// A member helps, and then leaves.
     Leaves(MemberId),
     /// A member leaves without taking part, or its id goes to another operator.
@@ -37,6 +39,7 @@ pub enum Change {
     /// A new key is made.
     Added(KeySpec),
     /// A key keeps its public key.
+    #[non_exhaustive]
     Carried {
         /// Its settings now.
         old: KeySpec,
@@ -50,7 +53,13 @@ pub enum Change {
 }
 
 /// The changes that an old operator agrees to beyond the harmless ones. The default is none.
+///
+/// ```
+/// let mut consent = quorate::setup::Consent::default();
+/// consent.rotate_keys = true;
+/// ```
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
 pub struct Consent {
     /// Fewer members may use a carried key than before.
     pub lower_quorum: bool,
@@ -61,9 +70,6 @@ pub struct Consent {
 }
 
 impl Consent {
-    /// Agrees to everything.
-    pub const ALL: Self = Self { lower_quorum: true, drop_keys: true, rotate_keys: true };
-
     /// Whether `change` is harmless, or agreed to.
     pub fn covers(&self, change: &Change) -> bool {
         match change {
@@ -86,7 +92,7 @@ pub fn changes(old: &Committee, roster: &Roster) -> Result<Vec<Change>, SetupErr
     if old.name() != roster.name() {
         changes.push(Change::Name(roster.name().into()));
     }
-    let sizes = ((old.size(), old.faults()), (roster.members().len(), roster.faults().into()));
+    let sizes = ((old.size(), old.faults()), (roster.size(), roster.faults()));
     if sizes.0 != sizes.1 {
         changes.push(Change::Size { old: sizes.0, new: sizes.1 });
     }
@@ -95,9 +101,7 @@ pub fn changes(old: &Committee, roster: &Roster) -> Result<Vec<Change>, SetupErr
     let stays = |id| old.operator(id) == roster.operator(id);
     let left = |id| if roster.leaving().contains(&id) { Change::Leaves(id) } else { Change::Gone(id) };
     changes.extend(old.members().filter(|&id| !stays(id)).map(left));
-    changes.extend(
-        roster.members().iter().filter(|(id, _)| !stays(*id)).map(|&(id, key)| Change::Joins(id, key)),
-    );
+    changes.extend(roster.members().iter().filter(|member| !stays(member.id)).cloned().map(Change::Joins));
 
     changes.extend(roster.keys().iter().map(|spec| match plan.carried(spec) {
         Some((_, old)) => Change::Carried { old: old.spec.clone(), new: spec.clone() },
@@ -117,7 +121,7 @@ impl fmt::Display for Change {
                 write!(f, "n = {} and t = {} become n = {} and t = {}", old.0, old.1, new.0, new.1)
             }
             Self::Policy { old, new } => show_policy(f, *old, new),
-            Self::Joins(id, operator) => {
+            Self::Joins(RosterMember { id, operator, .. }) => {
                 write!(f, "member {id} joins, with operator key {}", hex::encode(operator))
             }
             Self::Leaves(id) => write!(f, "member {id} helps, and then leaves"),
@@ -139,7 +143,7 @@ fn show_policy(f: &mut fmt::Formatter<'_>, old: EnclaveKind, new: &Policy) -> fm
         kind if kind == old => write!(f, "the policy stays {kind}")?,
         kind => write!(f, "the policy rises from {old} to {kind}")?,
     }
-    if let Policy::Simulation { measurements } | Policy::Dcap { measurements, .. } = new {
+    if let Policy::Simulation { measurements, .. } | Policy::Dcap { measurements, .. } = new {
         let images: Vec<_> = measurements.iter().map(hex::encode).collect();
         match images.join(" or ").as_str() {
             "" => write!(f, ", with any image")?,
@@ -147,7 +151,10 @@ fn show_policy(f: &mut fmt::Formatter<'_>, old: EnclaveKind, new: &Policy) -> fm
         }
     }
     match new {
-        Policy::Dcap { tcb_statuses, .. } => write!(f, ", and TCB statuses {tcb_statuses:?}"),
+        Policy::Dcap { tcb_statuses, .. } => {
+            let names: Vec<_> = tcb_statuses.iter().map(|status| status.name()).collect();
+            write!(f, ", and TCB status {}", names.join(" or "))
+        }
         _ => Ok(()),
     }
 }

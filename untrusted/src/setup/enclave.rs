@@ -11,8 +11,10 @@ use quorate_common::setup::internal::{
 };
 use quorate_common::{MemberId, Result};
 
-use crate::Member;
+use zeroize::Zeroizing;
+
 use crate::backend::Instance;
+use crate::{Member, Sealed};
 
 /// A message for each of several members.
 pub type Letters = BTreeMap<MemberId, Vec<u8>>;
@@ -45,7 +47,8 @@ fn ask<T>(
 ) -> Result<T> {
     let mut request = call::start(name, 0);
     write(&mut request);
-    let reply = enclave(request.as_bytes())?;
+    // The last reply holds the sealed keys.
+    let reply = Zeroizing::new(enclave(request.as_bytes())?);
     let mut reader = call::payload(&reply)?;
     let value = read(&mut reader)?;
     reader.finish()?;
@@ -136,11 +139,11 @@ impl Calls {
     }
 
     /// Gives the sealed keys, and the committee's body.
-    pub fn finish(&self) -> Result<(Vec<u8>, Body)> {
+    pub fn finish(&self) -> Result<(Sealed, Body)> {
         self.call(
             calls::FINISH,
             |_| (),
-            |reader| Ok((reader.bytes(call::MAX_MESSAGE)?.into(), Body::read(reader)?)),
+            |reader| Ok((reader.bytes(call::MAX_MESSAGE)?.to_vec().into(), Body::read(reader)?)),
         )
     }
 }

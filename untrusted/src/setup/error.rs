@@ -40,6 +40,7 @@ pub enum SetupError {
         "the roster lets {allowed} members be absent, and more are left out ({}); mend that or raise `absent`, and {AGAIN}",
         list(left_out)
     )]
+    #[non_exhaustive]
     TooManyLeftOut {
         /// Who, and why.
         left_out: Vec<(MemberId, Reason)>,
@@ -50,6 +51,7 @@ pub enum SetupError {
     #[error(
         "{have} old operators authorized the handover, and n-t = {need} must; bring more of them in, and {AGAIN}"
     )]
+    #[non_exhaustive]
     NotAuthorized {
         /// Those whose signatures arrived.
         have: usize,
@@ -60,6 +62,7 @@ pub enum SetupError {
     #[error(
         "{have} old members reshared their keys, and the carried keys need {need}; have more of them open their old epoch, and {AGAIN}"
     )]
+    #[non_exhaustive]
     TooFewResharings {
         /// The good resharings.
         have: usize,
@@ -70,6 +73,7 @@ pub enum SetupError {
     #[error(
         "{have} members agreed with this one in time while {step}, and {need} must; if the others finished, get their committee file, or else lengthen `round` and {AGAIN}"
     )]
+    #[non_exhaustive]
     TooFew {
         /// When.
         step: Step,

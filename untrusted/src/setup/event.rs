@@ -107,6 +107,7 @@ impl Reason {
 #[non_exhaustive]
 pub enum Event {
     /// A round begins.
+    #[non_exhaustive]
     Round {
         /// The step that it belongs to.
         step: Step,
@@ -114,6 +115,7 @@ pub enum Event {
         round: u32,
     },
     /// A member missed a deadline here, and later rounds will not wait for it.
+    #[non_exhaustive]
     Late {
         /// The member.
         member: MemberId,
@@ -121,6 +123,7 @@ pub enum Event {
         step: Step,
     },
     /// A member gets no keys. All honest members agree on that.
+    #[non_exhaustive]
     LeftOut {
         /// The member.
         member: MemberId,
@@ -128,6 +131,7 @@ pub enum Event {
         reason: Reason,
     },
     /// An old member's resharing does not count. It may still be in the new committee.
+    #[non_exhaustive]
     ResharingRejected {
         /// The old member.
         member: MemberId,
@@ -135,6 +139,7 @@ pub enum Event {
         reason: Reason,
     },
     /// A message was of no use.
+    #[non_exhaustive]
     Ignored {
         /// The member that it was received from.
         member: MemberId,
@@ -142,6 +147,7 @@ pub enum Event {
         why: &'static str,
     },
     /// A member signed a message for a roster with another id.
+    #[non_exhaustive]
     OtherRoster {
         /// The member.
         member: MemberId,

@@ -23,7 +23,8 @@ pub struct Parties {
 impl Parties {
     pub fn new(plan: &Plan, identity: &Identity) -> Result<Self, SetupError> {
         let old = plan.old_seats().map(|seat| (seat.id, seat.operator));
-        let all: BTreeMap<_, _> = plan.roster.members().iter().copied().chain(old).collect();
+        let all: BTreeMap<_, _> =
+            plan.roster.members().iter().map(|member| (member.id, member.operator)).chain(old).collect();
         let own = identity.public_key();
         let (&me, _) = all.iter().find(|(_, key)| **key == own).ok_or(SetupError::NotInRoster)?;
         let operators = all.iter().map(|(&id, key)| {

@@ -1,13 +1,13 @@
 //! A driver that runs every member's session in this process.
 
 use std::collections::BTreeMap;
-use std::fmt;
+
 use std::time::{Duration, SystemTime, UNIX_EPOCH};
 
-use quorate_common::{Committee, KeySpec, MemberId};
+use quorate_common::{Committee, Error, KeySpec, MemberId};
 
-use super::{Draft, Identity, Output, Roster, Session, SetupError};
-use crate::Backend;
+use super::{Draft, Identity, Output, Roster, RosterMember, Session, SetupError};
+use crate::{Backend, Member, Sealed};
 
 /// A committee that was made in one process.
 #[derive(Clone, Debug)]
@@ -18,27 +18,32 @@ pub struct Local {
     /// Its members, by rising id.
     pub members: Vec<LocalMember>,
     /// How many rounds the run had.
+    #[doc(hidden)]
     pub rounds: u32,
     /// The bytes of all members' messages together.
+    #[doc(hidden)]
     pub bytes_sent: u64,
 }
 
+impl Local {
+    /// Opens every member, by rising id, on the back end that made them.
+    pub fn open(&self, backend: &Backend) -> Result<Vec<Member>, Error> {
+        let open =
+            |member: &LocalMember| Member::from_sealed(self.committee.clone(), &member.sealed, backend);
+        self.members.iter().map(open).collect()
+    }
+}
+
 /// What one member keeps of a run.
-#[derive(Clone)]
+#[derive(Clone, Debug)]
 #[non_exhaustive]
 pub struct LocalMember {
     /// The member.
     pub id: MemberId,
     /// Its operator, who is needed for a handover.
     pub identity: Identity,
-    /// Its sealed keys. The software back end does not encrypt them.
-    pub sealed: Vec<u8>,
-}
-
-impl fmt::Debug for LocalMember {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("LocalMember").field("id", &self.id).finish_non_exhaustive()
-    }
+    /// Its keys.
+    pub sealed: Sealed,
 }
 
 /// Runs the real set-up for members 1 to `members`, with new identities and an enclave each.
@@ -53,7 +58,7 @@ pub fn local(members: u16, faults: u16, keys: &[KeySpec], backend: &Backend) -> 
     let mut draft = Draft::new("local", faults, now, Duration::from_secs(1), backend.policy()?);
     let identities = (0..members).map(|_| Identity::random()).collect::<Result<Vec<_>, _>>()?;
     for (id, identity) in (1..=members).zip(&identities) {
-        draft.members.push((MemberId::new(id)?, identity.public_key()));
+        draft.members.push(RosterMember::new(MemberId::new(id)?, identity.public_key()));
     }
     draft.keys = keys.into();
     let roster = Roster::new(draft)?;
@@ -70,7 +75,7 @@ pub fn local(members: u16, faults: u16, keys: &[KeySpec], backend: &Backend) -> 
 ///
 /// ```
 /// use std::time::Duration;
-/// use quorate::setup::{self, Consent, Draft, Policy, Previous, Roster, Session};
+/// use quorate::setup::{self, Consent, Draft, Policy, Previous, Roster, RosterMember, Session};
 /// use quorate::{Backend, KeySpec, Member, Quorum, Scheme};
 ///
 /// let backend = Backend::software();
@@ -81,7 +86,7 @@ pub fn local(members: u16, faults: u16, keys: &[KeySpec], backend: &Backend) -> 
 /// let staying = &old.members[..3];
 /// let mut draft = Draft::new("local", 1, Duration::ZERO, Duration::from_secs(1), Policy::Software);
 /// draft.previous = Some(old.committee.fingerprint());
-/// draft.members = staying.iter().map(|member| (member.id, member.identity.public_key())).collect();
+/// draft.members = staying.iter().map(|m| RosterMember::new(m.id, m.identity.public_key())).collect();
 /// draft.keys = keys.into();
 /// let roster = Roster::new(draft)?;
 ///

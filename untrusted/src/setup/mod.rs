@@ -36,5 +36,7 @@ pub use error::SetupError;
 pub use event::{Event, Reason, Step};
 pub use identity::Identity;
 pub use local::{Local, LocalMember, local, run};
-pub use quorate_common::setup::{Draft, Field, HandoverError, Policy, Problem, Roster, RosterError};
+pub use quorate_common::setup::{
+    Draft, Field, HandoverError, Policy, Problem, Roster, RosterError, RosterMember, TcbStatus,
+};
 pub use session::{Outcome, Output, Previous, Session};

@@ -13,8 +13,8 @@ use super::bundle::{OVERHEAD, Parts};
 use super::enclave::{Calls, Letters};
 use super::exchange::{Exchange, Parties};
 use super::protocol::{Heard, Next, Protocol, Speech};
-use super::{Consent, Event, Identity, Reason, Roster, SetupError, Step, changes};
-use crate::{Backend, Member};
+use super::{Consent, Event, Identity, Reason, Roster, RosterMember, SetupError, Step, changes};
+use crate::{Backend, Member, Sealed};
 
 /// What an operator has of the committee that hands over.
 #[derive(Clone, Debug)]
@@ -27,9 +27,13 @@ pub enum Previous {
 }
 
 /// What a [`Session`] wants done.
-#[derive(Clone, PartialEq, Eq)]
+///
+/// A driver may ignore any kind that a later release adds, unless it has asked for that.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
 pub enum Output {
     /// Deliver these bytes to that member's [`Session::receive`], retrying if need be.
+    #[non_exhaustive]
     Send {
         /// The recipient.
         to: MemberId,
@@ -40,11 +44,12 @@ pub enum Output {
     Event(Event),
     /// Write these sealed keys durably, then call [`Session::stored`]. They open only with the
     /// committee that [`Output::Done`] brings, or any other member's copy of it.
+    #[non_exhaustive]
     Store {
         /// That committee's fingerprint.
         fingerprint: Fingerprint,
-        /// The keys. The software back end does not encrypt them.
-        sealed: Vec<u8>,
+        /// The keys.
+        sealed: Sealed,
     },
     /// The run has finished. Deliver what is still unsent before you exit.
     Done(Outcome),
@@ -70,33 +75,62 @@ pub struct Outcome {
 /// **Run a roster once.** Record its [id](Roster::id) durably before the first `poll`, which is the
 /// first to sign, and refuse an id that is recorded.
 ///
-/// ```no_run
-/// # use std::time::SystemTime;
-/// # use quorate::setup::{Identity, Output, Roster, Session};
-/// # use quorate::{Backend, Committee, MemberId};
-/// # fn send(_: MemberId, _: &[u8]) {}
-/// # fn receive_until(_: Option<SystemTime>) -> Option<(MemberId, Vec<u8>)> { None }
-/// # fn write_and_sync(_: &[u8]) -> std::io::Result<()> { Ok(()) }
-/// # fn run(roster: &Roster, identity: &Identity) -> Result<Committee, Box<dyn std::error::Error>> {
-/// let mut session = Session::setup(roster, identity, &Backend::software())?;
-/// loop {
-///     while let Some(output) = session.poll()? {
-///         match output {
-///             Output::Send { to, bytes } => send(to, &bytes),
-///             Output::Event(event) => eprintln!("{event}"),
-///             Output::Store { sealed, .. } => {
-///                 write_and_sync(&sealed)?;
-///                 session.stored();
+/// Here threads stand for machines, and channels for the network:
+///
+/// ```
+/// use std::sync::{Arc, mpsc};
+/// use std::time::{Duration, SystemTime, UNIX_EPOCH};
+/// use quorate::setup::{Draft, Identity, Output, Policy, Roster, RosterMember, Session, SetupError};
+/// use quorate::{Backend, KeySpec, Member, MemberId, Quorum, Scheme};
+///
+/// type Message = (MemberId, Arc<[u8]>);
+///
+/// fn drive(mut session: Session, inbox: mpsc::Receiver<Message>, peers: &[mpsc::Sender<Message>])
+/// -> Result<Member, SetupError> {
+///     let mut keys = None;
+///     loop {
+///         while let Some(output) = session.poll()? {
+///             match output {
+///                 Output::Send { to, bytes, .. } => {
+///                     let _ = peers[usize::from(to.get()) - 1].send((session.id(), bytes));
+///                 }
+///                 Output::Store { sealed, .. } => {
+///                     keys = Some(sealed); // a real driver syncs them to disk: see `storage`
+///                     session.stored();
+///                 }
+///                 Output::Done(outcome) => {
+///                     let keys = keys.expect("only a leaving member stores none");
+///                     return Ok(Member::from_sealed(outcome.committee, &keys, &Backend::software())?);
+///                 }
+///                 Output::Event(event) => eprintln!("{event}"),
+///                 _ => {}
 ///             }
-///             Output::Done(outcome) => return Ok(outcome.committee),
+///         }
+///         let left = session.deadline().and_then(|due| due.duration_since(SystemTime::now()).ok());
+///         match inbox.recv_timeout(left.unwrap_or_default()) {
+///             Ok((from, bytes)) => session.receive(from, &bytes),
+///             Err(_) => session.tick(SystemTime::now()),
 ///         }
 ///     }
-///     match receive_until(session.deadline()) {
-///         Some((from, bytes)) => session.receive(from, &bytes),
-///         None => session.tick(SystemTime::now()),
-///     }
 /// }
-/// # }
+///
+/// let identities = [1, 2, 3].map(|seed| Identity::from_seed(&[seed; 32])); // real seeds are random
+/// let mut draft = Draft::new("testnet", 1, UNIX_EPOCH.elapsed()?, Duration::from_secs(30), Policy::Software);
+/// for (id, identity) in (1..).zip(&identities) {
+///     draft.members.push(RosterMember::new(MemberId::new(id)?, identity.public_key()));
+/// }
+/// draft.keys.push(KeySpec::new("votes", Scheme::SplitSignature, Quorum::new(2)?));
+/// let roster = Roster::new(draft)?;
+///
+/// let (peers, inboxes): (Vec<_>, Vec<_>) = (0..3).map(|_| mpsc::channel()).unzip();
+/// let mut machines = Vec::new();
+/// for (identity, inbox) in identities.iter().zip(inboxes) {
+///     let (session, peers) = (Session::setup(&roster, identity, &Backend::software())?, peers.clone());
+///     machines.push(std::thread::spawn(move || drive(session, inbox, &peers)));
+/// }
+/// let members = machines.into_iter().map(|machine| machine.join().unwrap()).collect::<Result<Vec<_>, _>>()?;
+/// assert_eq!(members[0].committee(), members[2].committee());
+/// # Ok::<(), Box<dyn std::error::Error>>(())
 /// ```
 pub struct Session {
     pub(super) parties: Arc<Parties>,
@@ -208,10 +242,10 @@ impl Session {
         self.protocol.plan.roster.operator(self.id()).is_none()
     }
 
-    /// All others who take part, leaving members too, with their operator keys.
-    pub fn peers(&self) -> Vec<(MemberId, [u8; 32])> {
+    /// All others who take part, leaving members too.
+    pub fn peers(&self) -> Vec<RosterMember> {
         let others = self.parties.operators.iter().filter(|(id, _)| **id != self.id());
-        others.map(|(&id, key)| (id, *key.as_bytes())).collect()
+        others.map(|(&id, key)| RosterMember::new(id, *key.as_bytes())).collect()
     }
 
     /// The most bytes in any honest member's message. The session holds at most four times this
@@ -379,20 +413,5 @@ impl fmt::Debug for Session {
             .field("id", &self.id())
             .field("round", &self.exchange.round)
             .finish_non_exhaustive()
-    }
-}
-
-impl fmt::Debug for Output {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match self {
-            Self::Send { to, bytes } => {
-                f.debug_struct("Send").field("to", to).field("len", &bytes.len()).finish()
-            }
-            Self::Event(event) => f.debug_tuple("Event").field(event).finish(),
-            Self::Store { fingerprint, .. } => {
-                f.debug_struct("Store").field("fingerprint", fingerprint).finish_non_exhaustive()
-            }
-            Self::Done(outcome) => f.debug_tuple("Done").field(outcome).finish(),
-        }
     }
 }

@@ -1,7 +1,7 @@
 //! A common key's enclave counts approvals itself, whatever its host says.
 
-use quorate::internal::call;
 use quorate::{Approvals, Error, RefusalKind, Rejection, Share, Variant};
+use quorate_common::internal::call;
 
 use crate::quorums::strays;
 use crate::rig::*;

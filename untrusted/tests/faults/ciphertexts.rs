@@ -1,8 +1,8 @@
 //! What a hostile client can send, alone or with a broken enclave's help.
 
 use curve25519_dalek::constants::X25519_LOW_ORDER_POINTS;
-use quorate::internal::group::{Group, Ristretto};
 use quorate::{Error, Flaw, Share, Variant};
+use quorate_common::internal::group::{Group, Ristretto};
 
 use crate::rig::*;
 

@@ -1,12 +1,12 @@
 //! Committees and sealed states that must not open.
 
 use curve25519_dalek::constants::{ED25519_BASEPOINT_POINT, EIGHT_TORSION};
-use quorate::internal::call;
-use quorate::internal::committee::Body;
 use quorate::testing::Dealer;
 use quorate::{
     Approvals, Backend, Committee, Error, Forensics, KeySpec, Member, MemberId, Quorum, RefusalKind, Scheme,
 };
+use quorate_common::internal::call;
+use quorate_common::internal::committee::Body;
 use serde_json::{Value, json};
 
 use crate::rig::*;
@@ -33,8 +33,7 @@ fn a_quorum_lies_between_t_plus_one_and_n_minus_t() {
     for (n, t) in (0..=7).flat_map(|n| (0..=4).map(move |t| (n, t))) {
         assert_eq!(Dealer::new(1, 1..=n, t, &[]).is_ok(), 2 * t < n, "{n} {t}");
         for q in 1..=8 {
-            let fits =
-                KeySpec::new("k", Scheme::SplitCoin, Quorum::new(q).unwrap()).check(n.into(), t.into());
+            let fits = KeySpec::new("k", Scheme::SplitCoin, Quorum::new(q).unwrap()).check(n, t);
             assert_eq!(fits.is_ok(), t < q && q + t <= n, "{n} {t} {q}");
         }
     }

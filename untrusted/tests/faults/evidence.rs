@@ -1,9 +1,9 @@
 //! Evidence convinces anyone who has the committee file, and cannot be made against the honest.
 
-use quorate::internal::dleq::Statement;
-use quorate::internal::group::{Group, Ristretto, Scalar};
-use quorate::internal::wire::Writer;
 use quorate::{Committee, Error, Evidence, MemberId, Share, Variant};
+use quorate_common::internal::dleq::Statement;
+use quorate_common::internal::group::{Group, Ristretto, Scalar};
+use quorate_common::internal::wire::Writer;
 
 use crate::rig::*;
 

@@ -3,9 +3,9 @@
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 
-use quorate::internal::call;
-use quorate::internal::link::Link;
 use quorate::{Approvals, Error, Member, MemberId, Refusal, RefusalKind, Result, Variant};
+use quorate_common::internal::call;
+use quorate_common::internal::link::Link;
 
 use crate::rig::*;
 

@@ -4,9 +4,9 @@
 //! allocates in proportion to its terms.
 
 use allocation_counter::measure;
-use quorate::internal::call;
-use quorate::internal::wire::Writer;
 use quorate::{Committee, Error, Evidence, Flaw, Purpose, RefusalKind, Scheme, Share, Sign, Variant, limits};
+use quorate_common::internal::call;
+use quorate_common::internal::wire::Writer;
 
 use crate::rig::*;
 
@@ -199,7 +199,7 @@ fn bad_shares_that_trickle_in_cost_linear_work() {
     for case in cases(|case| !case.batch && !case.is_combinatorial() && case.spec.scheme != Scheme::SplitCoin)
     {
         assert_linear(&case, [6, 24], false, |case| {
-            let (input, t) = (case.input(1), case.committee().faults());
+            let (input, t) = (case.input(1), usize::from(case.committee().faults()));
             let mut shares = case.shares(&input);
             shares[t..2 * t].iter_mut().for_each(|share| *share = case.wrong(share));
             (input, shares)
@@ -224,7 +224,7 @@ fn enclaves_that_each_spoil_another_item_cost_linear_work() {
     for case in cases(|case| case.is_direct() && case.decrypts() && case.batch) {
         assert_linear(&case, [10, 40], true, |case| {
             let input: Vec<Item> = (0..40).map(|number| case.item(number)).collect();
-            let (mut shares, t) = (case.shares(&input), case.committee().faults());
+            let (mut shares, t) = (case.shares(&input), usize::from(case.committee().faults()));
             // In the order in which a search leaves members out.
             for slot in 0..40 {
                 let share = &mut shares[t - slot * t / 40];

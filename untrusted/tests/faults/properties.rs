@@ -7,8 +7,8 @@ use std::collections::BTreeSet;
 use proptest::prelude::*;
 use proptest::sample::{Index, select};
 use proptest::test_runner::{RngSeed, TestRunner};
-use quorate::internal::transcript::{Stream, Transcript};
 use quorate::{Error, Flaw, MemberId, Scheme, Share, Variant};
+use quorate_common::internal::transcript::{Stream, Transcript};
 
 use crate::ciphertexts::publicly_malformed;
 use crate::rig::*;

@@ -1,8 +1,8 @@
 //! Who counts towards a quorum, and what a share counts for.
 
-use quorate::internal::share::Header;
 use quorate::testing::Dealer;
 use quorate::{Backend, Error, Member, MemberId, Purpose, Rejection, Scheme, Share, Sign, Variant};
+use quorate_common::internal::share::Header;
 
 use crate::rig::*;
 
@@ -45,7 +45,7 @@ fn bare_bodies_need_a_quorum_of_distinct_members_too() {
         let (input, key) = (case.input(1), case.committee().key::<Sign>(&case.spec.name).unwrap());
         let shares = case.shares(&input);
         let join = |last: &Share| {
-            key.assemble_unchecked([&shares[0], &shares[1], last].map(|share| (share.member(), share.body())))
+            key.combine_unchecked([&shares[0], &shares[1], last].map(|share| (share.member(), share.body())))
         };
         assert_eq!(Ok(join(&shares[2]).unwrap().as_bytes().to_vec()), case.truth(&input)[0]);
         assert_eq!(join(&shares[0]), Err(Error::TooFewShares { have: 2, need: 3 }));

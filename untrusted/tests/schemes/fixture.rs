@@ -11,7 +11,7 @@ use quorate::{
 pub struct Fixture {
     pub backend: Backend,
     pub members: Vec<Member>,
-    pub sealed: Vec<Vec<u8>>,
+    pub sealed: Vec<quorate::Sealed>,
 }
 
 /// Every scheme, and each other setting that it has. Quorums alternate between `t+1` and `n-t`.
@@ -44,10 +44,7 @@ pub static FIXTURE: LazyLock<Fixture> = LazyLock::new(|| {
     let backend = image.map_or_else(Backend::software, |image| Backend::sgx(image).unwrap());
     let made = quorate::setup::local(4, 1, &keys(), &backend).unwrap();
     let sealed: Vec<_> = made.members.iter().map(|member| member.sealed.clone()).collect();
-    let members = sealed
-        .iter()
-        .map(|sealed| Member::from_sealed(made.committee.clone(), sealed, &backend).unwrap())
-        .collect();
+    let members = made.open(&backend).unwrap();
     Fixture { backend, members, sealed }
 });
 

@@ -47,7 +47,7 @@ for_every_key! {
 fn threshold_bls_combines_without_the_message() {
     each_key::<Sign>(|keys| {
         let shares = shares(keys, &Sign::make(&keys[0], 1));
-        let signature = keys[0].assemble_unchecked(shares.iter().map(|share| (share.member(), share.body())));
+        let signature = keys[0].combine_unchecked(shares.iter().map(|share| (share.member(), share.body())));
         match keys[0].spec().scheme.variant() {
             Variant::Common => assert!(matches!(signature, Err(Error::Unsupported { .. }))),
             _ => Sign::check(&keys[0], 1, &signature.unwrap()),

@@ -28,9 +28,15 @@ fn session(old: &[Member], roster: &Roster, member: u16, consent: Consent) -> Re
     Session::handover(roster, &identity(member), &backend(), previous, consent)
 }
 
+fn consenting(to: [bool; 3]) -> Consent {
+    let mut consent = Consent::default();
+    [consent.lower_quorum, consent.drop_keys, consent.rotate_keys] = to;
+    consent
+}
+
 fn hand_over(old: &[Member], draft: Draft, consent: Consent) -> Local {
     let roster = Roster::new(draft).unwrap();
-    let ids = roster.members().iter().map(|(member, _)| member).chain(roster.leaving());
+    let ids = roster.members().iter().map(|member| &member.id).chain(roster.leaving());
     setup::run(ids.map(|member| session(old, &roster, member.get(), consent).unwrap()).collect()).unwrap()
 }
 
@@ -83,7 +89,8 @@ fn keys_pass_through_several_epochs_to_a_wholly_new_committee() {
         open(&hand_over(&first, next_draft(&first, &[5, 6, 7], &[1, 2, 4], 1, &keys), Consent::default()));
     keys[0].approvals = Approvals::Mac;
     keys.iter_mut().for_each(|key| key.quorum = Quorum::new(1).unwrap());
-    let third = open(&hand_over(&second, next_draft(&second, &[1], &[5, 7], 0, &keys), Consent::ALL));
+    let third =
+        open(&hand_over(&second, next_draft(&second, &[1], &[5, 7], 0, &keys), consenting([true; 3])));
     assert_eq!(third[0].committee().epoch().get(), 3);
     for spec in &keys {
         assert_eq!(result(&third, spec, &[]).unwrap(), result(&first, spec, &[]).unwrap());
@@ -133,9 +140,9 @@ fn a_lower_quorum_a_drop_and_a_rotation_each_need_consent() {
         ]
     );
     for (consent, name) in [
-        (Consent { lower_quorum: false, ..Consent::ALL }, "key lowered"),
-        (Consent { drop_keys: false, ..Consent::ALL }, "key dropped"),
-        (Consent { rotate_keys: false, ..Consent::ALL }, "key rotated"),
+        (consenting([false, true, true]), "key lowered"),
+        (consenting([true, false, true]), "key dropped"),
+        (consenting([true, true, false]), "key rotated"),
     ] {
         // An old operator signs the authorization even if it leaves, or has lost its machine.
         for (held, member) in [(&old[..], 1), (&old[..], 3), (&old[1..], 1)] {
@@ -147,7 +154,7 @@ fn a_lower_quorum_a_drop_and_a_rotation_each_need_consent() {
     }
     session(&old, &roster, 5, Consent::default()).unwrap();
 
-    let new = open(&hand_over(&old, draft, Consent::ALL));
+    let new = open(&hand_over(&old, draft, consenting([true; 3])));
     assert!(new[0].committee().keys().eq(&keys) && result(&new, &keys[0], &[]).is_some());
     assert_eq!(result(&new[1..], &keys[1], &[]).unwrap(), result(&old, &keys[1], &[]).unwrap());
     assert_ne!(result(&new, &keys[2], &[]).unwrap(), result(&old, &keys[2], &[]).unwrap());
@@ -160,7 +167,7 @@ fn a_roster_that_does_not_fit_the_old_committee_is_refused_with_the_cause() {
     let refused = |change: &dyn Fn(&mut Draft)| {
         let mut draft = next_draft(&old, &[1, 2, 5], &[3], 1, &keys);
         change(&mut draft);
-        match session(&old, &Roster::new(draft).unwrap(), 1, Consent::ALL) {
+        match session(&old, &Roster::new(draft).unwrap(), 1, consenting([true; 3])) {
             Err(SetupError::Handover(error)) => error,
             other => panic!("{other:?}"),
         }
@@ -168,13 +175,13 @@ fn a_roster_that_does_not_fit_the_old_committee_is_refused_with_the_cause() {
     let too_few = HandoverError::TooFewOldMembers { have: 2, need: 3 };
     assert_eq!(refused(&|draft| draft.leaving.clear()), too_few);
     assert_eq!(
-        refused(&|draft| draft.members[1].1 = identity(6).public_key()),
+        refused(&|draft| draft.members[1].operator = identity(6).public_key()),
         too_few,
         "an id is no identity"
     );
     assert_eq!(refused(&|draft| draft.leaving.push(id(8))), HandoverError::NotAMember(id(8)));
     assert_eq!(
-        refused(&|draft| draft.members[1].0 = id(6)),
+        refused(&|draft| draft.members[1].id = id(6)),
         HandoverError::OtherId { old: id(2), new: id(6) }
     );
     assert_eq!(refused(&|draft| draft.keys[1].digests = true), HandoverError::OtherInput("wallet".into()));
@@ -187,8 +194,13 @@ fn a_roster_that_does_not_fit_the_old_committee_is_refused_with_the_cause() {
     ));
 
     let roster = Roster::new(next_draft(&old, &[1, 2, 5], &[3], 1, &keys)).unwrap();
-    let borrowed =
-        Session::handover(&roster, &identity(1), &backend(), Previous::Member(old[1].clone()), Consent::ALL);
+    let borrowed = Session::handover(
+        &roster,
+        &identity(1),
+        &backend(),
+        Previous::Member(old[1].clone()),
+        consenting([true; 3]),
+    );
     assert_eq!(borrowed.unwrap_err(), SetupError::OtherMember(id(2)));
-    assert_eq!(session(&old, &roster, 4, Consent::ALL).unwrap_err(), SetupError::NotInRoster);
+    assert_eq!(session(&old, &roster, 4, consenting([true; 3])).unwrap_err(), SetupError::NotInRoster);
 }

@@ -55,8 +55,8 @@ fn a_member_who_never_starts_is_absent_if_the_roster_allows_it() {
     assert!(result(&open(&made), &keys[0], &[]).is_some());
 
     let error = without_65535(0).unwrap_err();
-    let left_out = vec![(id(65_535), Reason::Silent(Step::Enclaves))];
-    assert_eq!(error, SetupError::TooManyLeftOut { left_out, allowed: 0 });
+    let silent = [(id(65_535), Reason::Silent(Step::Enclaves))];
+    assert!(matches!(&error, SetupError::TooManyLeftOut { left_out, allowed: 0, .. } if *left_out == silent));
     assert!(!error.is_usage());
 }
 
@@ -88,7 +88,7 @@ fn what_the_others_would_refuse_is_refused_before_anything_is_signed() {
     assert_eq!(start(handover, 1, &backend()), HandoverError::NeedsPrevious.into());
 
     let mut stronger = draft();
-    stronger.policy = Policy::Simulation { measurements: vec![[1; 32]] };
+    stronger.policy = Policy::simulation(vec![[1; 32]]);
     assert!(matches!(start(stronger.clone(), 1, &backend()), SetupError::Unfit(_)));
     assert!(start(stronger, 1, &Backend::software()).to_string().contains("policy is simulation"));
 }

@@ -7,7 +7,7 @@ mod roster;
 
 use std::time::{Duration, SystemTime, UNIX_EPOCH};
 
-use quorate::setup::{Draft, Identity, Local};
+use quorate::setup::{Draft, Identity, Local, RosterMember};
 use quorate::{
     Backend, Ciphertext, Coin, Committee, Decrypt, KeySpec, Member, MemberId, Operation, Progress, Purpose,
     Quorum, Scheme, Share, Sign, Toss,
@@ -38,7 +38,8 @@ fn every_scheme(quorum: u16) -> Vec<KeySpec> {
 fn draft(members: &[u16], faults: u16, keys: &[KeySpec]) -> Draft {
     let now = SystemTime::now().duration_since(UNIX_EPOCH).unwrap();
     let mut draft = Draft::new("test", faults, now, Duration::from_secs(1), backend().policy().unwrap());
-    draft.members = members.iter().map(|&member| (id(member), identity(member).public_key())).collect();
+    draft.members =
+        members.iter().map(|&member| RosterMember::new(id(member), identity(member).public_key())).collect();
     draft.keys = keys.into();
     draft
 }

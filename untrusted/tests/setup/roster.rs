@@ -9,11 +9,8 @@ use quorate::{Approvals, Fingerprint, Forensics, Quorum, Scheme};
 use crate::{draft, id, identity, key};
 
 fn dcap(measurements: &[u8], statuses: &[&str], collateral: &str) -> Policy {
-    Policy::Dcap {
-        measurements: measurements.iter().map(|&byte| [byte; 32]).collect(),
-        tcb_statuses: statuses.iter().map(|&status| status.into()).collect(),
-        collateral: collateral.into(),
-    }
+    let statuses = statuses.iter().map(|status| status.parse().unwrap()).collect();
+    Policy::dcap(measurements.iter().map(|&byte| [byte; 32]).collect(), statuses, collateral.into())
 }
 
 fn full() -> Draft {
@@ -57,13 +54,13 @@ fn every_part_of_the_meaning_changes_the_id() {
         |draft| draft.start += Duration::from_nanos(1),
         |draft| draft.round *= 2,
         |draft| draft.policy = Policy::Software,
-        |draft| draft.policy = Policy::Simulation { measurements: vec![[1; 32], [2; 32]] },
+        |draft| draft.policy = Policy::simulation(vec![[1; 32], [2; 32]]),
         |draft| draft.policy = dcap(&[1], &["UpToDate", "SWHardeningNeeded"], "{}"),
         |draft| draft.policy = dcap(&[1, 2], &["UpToDate"], "{}"),
         |draft| draft.policy = dcap(&[1, 2], &["UpToDate", "SWHardeningNeeded"], "[]"),
         |draft| draft.previous = Some(Fingerprint::from_bytes([2; 32])),
-        |draft| draft.members[4].0 = id(10),
-        |draft| draft.members[4].1 = identity(10).public_key(),
+        |draft| draft.members[4].id = id(10),
+        |draft| draft.members[4].operator = identity(10).public_key(),
         |draft| draft.leaving.truncate(1),
         |draft| draft.rotate.truncate(1),
         |draft| draft.keys[0].scheme = Scheme::StandardSignature,
@@ -93,9 +90,11 @@ fn each_mistake_is_refused_at_its_place() {
         (Field::Absent, "above faults", &|draft| draft.absent = 2),
         (Field::Attestation, "measurement", &|draft| draft.policy = dcap(&[], &[], "{}")),
         (Field::Members, "no members", &|draft| draft.members.clear()),
-        (Field::Member(3), "id 2 is listed twice", &|draft| draft.members[3].0 = id(2)),
-        (Field::Operator(3), "also member 1's", &|draft| draft.members[3].1 = draft.members[0].1),
-        (Field::Operator(2), "not an Ed25519", &|draft| draft.members[2].1 = small_order),
+        (Field::Member(3), "id 2 is listed twice", &|draft| draft.members[3].id = id(2)),
+        (Field::Operator(3), "also member 1's", &|draft| {
+            draft.members[3].operator = draft.members[0].operator
+        }),
+        (Field::Operator(2), "not an Ed25519", &|draft| draft.members[2].operator = small_order),
         (Field::Leaving(1), "id 9 is listed twice", &|draft| draft.leaving[1] = id(9)),
         (Field::Leaving(0), "only a handover", &|draft| draft.previous = None),
         (Field::Rotate(0), "only a handover", &|draft| (draft.previous, draft.leaving) = (None, vec![])),

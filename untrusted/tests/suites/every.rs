@@ -2,7 +2,9 @@
 
 use std::time::Duration;
 
-use quorate::setup::{self, Consent, Draft, Identity, Local, Policy, Previous, Roster, Session};
+use quorate::setup::{
+    self, Consent, Draft, Identity, Local, Policy, Previous, Roster, RosterMember, Session,
+};
 use quorate::{Backend, Error, Key, KeySpec, Member, MemberId, PublicKey, Scheme, Sign};
 use quorate_common::internal::schemes::suite::signature_len;
 
@@ -130,8 +132,11 @@ fn a_newcomer_signs_the_same_bytes_after_a_handover() {
     let newcomer = Identity::from_seed(&[4; 32]);
     let mut draft = Draft::new("local", 1, Duration::ZERO, Duration::from_secs(1), Policy::Software);
     draft.previous = Some(old.committee.fingerprint());
-    draft.members = old.members[..2].iter().map(|member| (member.id, member.identity.public_key())).collect();
-    draft.members.push((MemberId::new(4).unwrap(), newcomer.public_key()));
+    draft.members = old.members[..2]
+        .iter()
+        .map(|member| RosterMember::new(member.id, member.identity.public_key()))
+        .collect();
+    draft.members.push(RosterMember::new(MemberId::new(4).unwrap(), newcomer.public_key()));
     draft.keys = specs();
     let roster = Roster::new(draft).unwrap();
     let sessions = [

@@ -73,7 +73,7 @@ impl Key {
     }
 
     /// The fixed-size form of a DER signature, if that is valid. DER has no recovery id, so each is tried.
-    pub(super) fn verify_der(&self, input: &[u8], der: &[u8]) -> Option<Vec<u8>> {
+    pub(crate) fn verify_der(&self, input: &[u8], der: &[u8]) -> Option<Vec<u8>> {
         let scalars: [u8; ECDSA_LEN] = match self.point {
             Point::P256(_) => Signature::<NistP256>::from_der(der).ok()?.to_bytes().into(),
             Point::Secp256k1(_) => Signature::<Secp256k1>::from_der(der).ok()?.to_bytes().into(),
@@ -84,13 +84,13 @@ impl Key {
     }
 
     /// The uncompressed point, the one form that RFC 5480 makes every reader accept.
-    pub(super) fn uncompressed(&self) -> Vec<u8> {
+    pub(crate) fn uncompressed(&self) -> Vec<u8> {
         on_curve!(&self.point, |key| key.to_sec1_point(false).as_bytes().into())
     }
 }
 
 /// The DER of a fixed-size signature. `None` unless `scheme` is plain ECDSA.
-pub(super) fn to_der(scheme: Scheme, signature: &[u8]) -> Option<Vec<u8>> {
+pub(crate) fn to_der(scheme: Scheme, signature: &[u8]) -> Option<Vec<u8>> {
     let scalars = signature.get(..ECDSA_LEN)?;
     Some(match scheme {
         Scheme::CommonSignatureP256 => {

@@ -3,21 +3,13 @@
 //! A key or a signature is the post-quantum one, then ECDSA's.
 
 use alloc::boxed::Box;
-use alloc::vec::Vec;
 
 use fn_dsa_vrfy::{DOMAIN_NONE, HASH_ID_RAW, VerifyingKey as _, VerifyingKey1024};
 use ml_dsa::MlDsa44;
 use slh_dsa::Sha2_128f;
 
-use super::{ECDSA_LEN, ecdsa};
+use super::{ECDSA_LEN, ecdsa, frame};
 use crate::Scheme;
-
-/// What both halves sign: `"quorate/" SUITE 0x00 message`. The prefix keeps a half that is cut off
-/// from passing as a plain signature of `message`.
-pub fn frame(scheme: Scheme, message: &[u8]) -> Vec<u8> {
-    let suite = scheme.name().trim_start_matches("common-signature-");
-    [b"quorate/", suite.as_bytes(), &[0], message].concat()
-}
 
 /// A public key.
 pub struct Key {

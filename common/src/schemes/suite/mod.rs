@@ -2,9 +2,9 @@
 
 #[cfg(feature = "ecdsa")]
 pub mod ecdsa;
-mod encoding;
+
 #[cfg(feature = "hybrid")]
-pub mod hybrid;
+mod hybrid;
 
 use alloc::vec::Vec;
 
@@ -14,7 +14,7 @@ use crate::input::Item;
 use crate::{KeySpec, Result, Scheme};
 
 /// The length of an ECDSA signature's `r` and `s`.
-const ECDSA_LEN: usize = 64;
+pub(crate) const ECDSA_LEN: usize = 64;
 
 /// The length of this signature key's signatures.
 pub fn signature_len(spec: &KeySpec) -> usize {
@@ -28,6 +28,13 @@ pub fn signature_len(spec: &KeySpec) -> usize {
         Scheme::CommonSignatureFnDsa1024Secp256k1 => 1280 + ECDSA_LEN,
         _ => 48,
     }
+}
+
+/// What both halves of a hybrid sign: `"quorate/" SUITE 0x00 message`. The prefix keeps a half that is cut off
+/// from passing as a plain signature of `message`.
+pub fn frame(scheme: Scheme, message: &[u8]) -> Vec<u8> {
+    let suite = scheme.name().trim_start_matches("common-signature-");
+    [b"quorate/", suite.as_bytes(), &[0], message].concat()
 }
 
 /// A public key.

@@ -140,7 +140,7 @@ impl Cluster {
     /// For each finalized view, whom its coin makes the next leader.
     pub fn coin_winners(&self) -> BTreeMap<u64, u64> {
         let (outsider, n) =
-            (light_client(&self.committee), NonZeroU64::new(self.committee.size() as u64).unwrap());
+            (light_client(&self.committee), NonZeroU64::new(self.committee.size().into()).unwrap());
         let record = self.nodes.values().next().unwrap().ledger.0.lock().unwrap();
         let coins = record.finalized.iter().map(|(&view, block)| {
             (view, outsider.coin(block.proposal.round, &block.certificate).unwrap().pick(n))

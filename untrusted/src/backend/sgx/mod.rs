@@ -16,14 +16,14 @@ use quorate_common::{EnclaveKind, Error, Result};
 
 use self::runtime::Enclave;
 use super::gate::Gate;
-use super::{Image, Instance, image};
+use super::{Instance, SgxImage, image};
 
 /// The kind of image that the linked runtime can load.
 const KIND: EnclaveKind = if cfg!(sgx_simulation) { EnclaveKind::Simulation } else { EnclaveKind::Dcap };
 
 /// An image in memory, so that replacing its file cannot change what a running member reloads.
 pub(super) struct Loader {
-    image: Image,
+    image: SgxImage,
     bytes: Vec<u8>,
 }
 
@@ -52,7 +52,7 @@ impl Loader {
         Ok(Self { image, bytes })
     }
 
-    pub(super) fn image(&self) -> &Image {
+    pub(super) fn image(&self) -> &SgxImage {
         &self.image
     }
 }

@@ -45,7 +45,7 @@ impl Protocol {
     pub(super) fn fix_table(&mut self, verdicts: Verdicts) -> Result<Next> {
         // Each enclave has signed with its validity key, so only faulty members can share one.
         let mut taken: BTreeSet<_> =
-            self.plan.roster.members().iter().map(|(_, operator)| *operator).collect();
+            self.plan.roster.members().iter().map(|member| member.operator).collect();
         let mut enclaves = BTreeMap::new();
         for (member, verdict) in verdicts {
             match verdict.and_then(|announcement| self.attested(member, &announcement)) {

@@ -14,14 +14,14 @@ use std::sync::Arc;
 use quorate_common::internal::committee::{Body, Endorsements};
 use quorate_common::internal::wire::Writer;
 use quorate_common::setup::internal::{Complaint, Dealers, EnclaveKeys, Plan, Role, Table, deal_len};
-use quorate_common::{Error, MemberId};
+use quorate_common::{Error, Fingerprint, MemberId};
 
 use super::broadcast::Verdicts;
 use super::enclave::{Calls, Letters};
 use super::exchange::Parties;
 use super::{Event, Outcome, Reason, SetupError, Step};
-use crate::Member;
 use crate::attestation::MAX_EVIDENCE;
+use crate::{Member, Sealed};
 
 type Result<T> = std::result::Result<T, SetupError>;
 
@@ -46,7 +46,7 @@ pub struct Heard {
 pub enum Next {
     Say(Step, Speech),
     /// Sealed keys, which must be on disk before [`Protocol::publish`].
-    Store(quorate_common::Fingerprint, Vec<u8>),
+    Store(Fingerprint, Sealed),
     Done(Outcome),
 }
 
@@ -87,7 +87,7 @@ impl Protocol {
         enclave: Option<Calls>,
         old_enclave: Option<Member>,
     ) -> Self {
-        let members = plan.roster.members().iter().map(|(id, _)| *id).collect();
+        let members = plan.roster.members().iter().map(|member| member.id).collect();
         Self {
             plan: Arc::new(plan),
             parties,

@@ -317,7 +317,7 @@ fn a_roster_whose_deals_would_fill_the_heap_is_refused_by_name() {
     let ids: Vec<u16> = (1..=200).collect();
     let many = (0..64).map(|i| key(&format!("key{i}"), Scheme::StandardCoin, 100)).collect();
     let mut draft = draft(&ids, 99, many);
-    draft.policy = Policy::Simulation { measurements: Vec::new() };
+    draft.policy = Policy::simulation(Vec::new());
     let plan = Plan::new(Roster::new(draft).unwrap(), None).unwrap();
     assert_refused(Calls(start()).begin(&plan, id(1)), "too many commitments", "200 members, 64 keys");
 }

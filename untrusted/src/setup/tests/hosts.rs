@@ -99,11 +99,11 @@ pub struct Hosts {
 impl Hosts {
     /// Runs up to the deals. The members in `broken` get enclaves whose deal keys the test knows.
     pub fn new(mut draft: Draft, old: Option<&Committee>, broken: &[u16]) -> Self {
-        draft.policy = Policy::Simulation { measurements: Vec::new() };
+        draft.policy = Policy::simulation(Vec::new());
         draft.previous = old.map(Committee::fingerprint);
         let plan = Plan::new(Roster::new(draft).unwrap(), old.map(|old| old.body().clone())).unwrap();
         let (mut enclaves, mut keys, mut stolen) = (BTreeMap::new(), BTreeMap::new(), BTreeMap::new());
-        for &(member, _) in plan.roster.members() {
+        for member in plan.roster.members().iter().map(|member| member.id) {
             let seed = broken.contains(&member.get()).then(next_seed);
             let enclave = Calls(seed.map_or_else(start, |seed| Seeded::start(EnclaveKind::Simulation, seed)));
             let announcement = enclave.begin(&plan, member).unwrap();

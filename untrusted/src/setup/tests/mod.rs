@@ -7,6 +7,7 @@ mod faults;
 mod hosts;
 mod messages;
 mod network;
+mod pinned;
 mod simulated;
 
 use std::sync::{Arc, Mutex};
@@ -22,7 +23,7 @@ use quorate_common::{
 use quorate_trusted::{Enclave, Platform};
 use zeroize::Zeroizing;
 
-use super::{Draft, Identity, Policy};
+use super::{Draft, Identity, Policy, RosterMember};
 use crate::Member;
 use crate::backend::{Instance, Software};
 use crate::member::Opened;
@@ -57,7 +58,8 @@ fn keys(quorum: u16) -> Vec<KeySpec> {
 fn draft(ids: &[u16], faults: u16, keys: Vec<KeySpec>) -> Draft {
     let mut draft = Draft::new("test", faults, START, ROUND, Policy::Software);
     draft.absent = faults;
-    draft.members = ids.iter().map(|&member| (id(member), identity(id(member)).public_key())).collect();
+    draft.members =
+        ids.iter().map(|&member| RosterMember::new(id(member), identity(id(member)).public_key())).collect();
     draft.keys = keys;
     draft
 }

@@ -118,7 +118,7 @@ impl<'a> Scenario<'a> {
 
     pub fn run(self) -> Run {
         let (mut dice, log) = (Dice(stream("network", self.seed)), Arc::default());
-        let ids = self.draft.members.iter().map(|(member, _)| *member).chain(self.draft.leaving.clone());
+        let ids = self.draft.members.iter().map(|member| member.id).chain(self.draft.leaving.clone());
         let mut sessions: BTreeMap<_, _> = ids.map(|member| (member, self.session(member, &log))).collect();
         let faults = sessions.keys().map(|&member| (member, self.faults_of(member))).collect();
         let mut adversary = Adversary::new(&self.plan(), faults, self.seed);
@@ -165,7 +165,7 @@ impl<'a> Scenario<'a> {
                     }
                     Ok(Some(Output::Event(event))) => node.events.push(event),
                     Ok(Some(Output::Store { sealed, .. })) => {
-                        node.sealed = Some(sealed);
+                        node.sealed = Some(sealed.to_vec());
                         session.stored();
                     }
                     Ok(Some(Output::Done(outcome))) => node.end = Some(Ok(outcome)),

@@ -6,12 +6,12 @@ mod steps;
 
 use std::sync::{Arc, LazyLock};
 
-use quorate::internal::scheme::Family;
 use quorate::testing::Dealer;
 use quorate::{
     Approvals, Committee, Decrypt, Error, Forensics, KeySpec, Member, MemberId, PublicKey, Purpose, Quorum,
     Rejection, Scheme, Share, Sign, Variant,
 };
+use quorate_common::internal::scheme::Family;
 
 pub use craft::*;
 pub use host::*;

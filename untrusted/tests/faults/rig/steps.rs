@@ -2,12 +2,12 @@
 
 use std::sync::Arc;
 
-use quorate::internal::link::Link;
 use quorate::{
     Authentic, Ciphertext, Coin, CoinValue, Committee, Decrypt, Decryption, Evidence, Fault, Flaw, Key,
     Member, MemberId, Operation, Progress, Purpose, Rejection, Result, Share, Sign, Signature, Toss,
     Verified, Work,
 };
+use quorate_common::internal::link::Link;
 
 use super::{Case, Item};
 

@@ -5,7 +5,7 @@ use std::fs;
 use quorate_edl::envelope;
 
 use super::{backend, lone_member, variable, variant};
-use crate::{Backend, EnclaveKind, Error, Image, Member, RefusalKind, Scheme, attestation, storage};
+use crate::{Backend, EnclaveKind, Error, Member, RefusalKind, Scheme, SgxImage, attestation, storage};
 
 #[test]
 fn an_enclave_proves_the_measurement_that_its_image_claims() {
@@ -29,7 +29,7 @@ fn a_debug_unsigned_or_cut_image_is_refused_by_name() {
     assert!(problem("quorate.so").contains("not signed"));
     let bytes = fs::read(variable("QUORATE_ENCLAVE")).unwrap();
     for length in (0..bytes.len()).step_by(4099) {
-        assert!(Image::from_bytes(&bytes[..length]).is_err());
+        assert!(SgxImage::from_bytes(&bytes[..length]).is_err());
     }
 }
 
@@ -82,8 +82,8 @@ fn a_refused_file_is_named_and_left_as_it_is() {
     let file = folder.path().join(storage::SEALED_FILE);
     fs::write(folder.path().join("committee.json"), committee.to_json()).unwrap();
     fs::write(&file, &sealed).unwrap();
-    let error = Member::open_with(folder.path(), &Backend::sgx(variant("other.so")).unwrap()).unwrap_err();
+    let error = Member::open(folder.path(), &Backend::sgx(variant("other.so")).unwrap()).unwrap_err();
     assert!(error.to_string().starts_with(file.to_str().unwrap()));
-    assert_eq!(fs::read(&file).unwrap(), sealed);
-    Member::open_with(folder.path(), &backend()).unwrap();
+    assert_eq!(fs::read(&file).unwrap(), *sealed);
+    Member::open(folder.path(), &backend()).unwrap();
 }

@@ -31,7 +31,7 @@ fn specs(schemes: &[Scheme], quorum: u16) -> Vec<KeySpec> {
 }
 
 /// A committee of one, so that one enclave goes from share to result.
-fn lone_member(schemes: &[Scheme]) -> (crate::Committee, Vec<u8>) {
+fn lone_member(schemes: &[Scheme]) -> (crate::Committee, crate::Sealed) {
     let mut local = setup::local(1, 0, &specs(schemes, 1), &backend()).unwrap();
     (local.committee, local.members.remove(0).sealed)
 }

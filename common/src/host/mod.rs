@@ -1,0 +1,36 @@
+//! What hosts and clients do with public values: start requests, collect shares, judge evidence.
+//!
+//! None of it is in the SGX image.
+
+/// The hidden opening of an example: `members` are three, and any two can use the key `$name`.
+macro_rules! members_with {
+    ($name:literal, $scheme:literal) => {
+        concat!(
+            "# use quorate::{Backend, KeySpec, Quorum, Scheme};\n",
+            concat!("# let spec = KeySpec::new(\"", $name, "\", Scheme::", $scheme, ", Quorum::new(2)?);\n"),
+            "# let made = quorate::setup::local(3, 1, &[spec], &Backend::software())?;\n",
+            "# let members = made.open(&Backend::software())?;",
+        )
+    };
+}
+
+mod collector;
+mod evidence;
+mod export;
+mod job;
+mod key;
+pub mod link;
+mod operation;
+mod output;
+mod public_key;
+mod request;
+mod task;
+
+pub use collector::{Collector, Done, Fault, Progress};
+pub use evidence::Evidence;
+pub use key::Key;
+pub(crate) use key::Materials;
+pub use operation::{Batch, Ciphertext, Coin, Decrypt, Operation, Sign, Toss, Work};
+pub use output::{CoinValue, Decryption, Signature};
+pub use public_key::PublicKey;
+pub use request::{Authentic, Request, Verified};

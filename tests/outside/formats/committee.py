@@ -1,0 +1,113 @@
+"""Committees, public-key files and rosters."""
+
+import json
+import tomllib
+from dataclasses import dataclass
+from typing import Any
+
+from .wire import h, h32, listed, reading, require, signed, sized
+
+SCHEMES = [
+    *(f"{v}-{job}" for job in ("encryption", "signature", "coin") for v in ("standard", "split", "common")),
+    "standard-coin-bls",
+    "split-coin-bls",
+    *(f"common-signature-{suite}" for suite in ("bls", "p256", "secp256k1")),
+    *(f"common-signature-{suite}-secp256k1" for suite in ("mldsa44", "slhdsa128f", "fndsa1024")),
+]
+ENCLAVES = ["software", "simulation", "dcap"]
+
+Table = dict[str, Any]
+
+
+@dataclass(frozen=True)
+class Key:
+    position: int
+    scheme: str
+    quorum: int
+    macs: bool
+    combinatorial: bool
+    digests: bool
+    public: bytes
+    verification: list[bytes]
+
+    @property
+    def common(self) -> bool:
+        return self.scheme.startswith("common-")
+
+    @property
+    def bls(self) -> bool:
+        return self.scheme.endswith("-bls") or self.scheme in ("standard-signature", "split-signature")
+
+
+@dataclass(frozen=True)
+class Committee:
+    fingerprint: bytes
+    epoch: int
+    previous: bytes
+    roster: bytes
+    validity: dict[int, bytes]
+    keys: dict[str, Key]
+
+    def verification(self, key: Key, member: int) -> bytes:
+        return key.verification[list(self.validity).index(member)]
+
+
+def _spec(key: Table) -> bytes:
+    scheme = bytes([SCHEMES.index(key["scheme"]) + 1])
+    approvals = ["signed", "mac"].index(key["approvals"]) + 1
+    forensics = ["direct", "combinatorial"].index(key["forensics"]) + 1
+    settings: bytes = key["quorum"].to_bytes(2) + bytes([approvals, forensics, key["digests"]])
+    return sized(key["name"].encode()) + scheme + settings
+
+
+def _key(position: int, key: Table) -> Key:
+    settings = key["approvals"] == "mac", key["forensics"] == "combinatorial", key["digests"]
+    public, *verification = map(bytes.fromhex, [key["public_key"], *key["verification"]])
+    return Key(position, key["scheme"], key["quorum"], *settings, public, verification)
+
+
+def read_committee(text: str) -> Committee:
+    file, unhex = json.loads(text), bytes.fromhex
+    require((file["format"], file["version"]) == ("quorate-committee", 1), "format or version")
+    previous, roster, members = unhex(file["previous"] or ""), unhex(file["roster"]), file["members"]
+    keys = {key["name"]: _key(position, key) for position, key in enumerate(file["keys"])}
+    body = [
+        sized(file["name"].encode()) + file["epoch"].to_bytes(8) + bytes([bool(previous)]) + previous,
+        roster + bytes([ENCLAVES.index(file["enclave"]) + 1]) + file["faults"].to_bytes(2),
+        listed(m["id"].to_bytes(2) + unhex(m["operator"] + m["validity"]) for m in members),
+        listed(member.to_bytes(2) for member in file["absent"]),
+        listed(
+            _spec(spec) + sized(key.public) + sized(b"".join(key.verification))
+            for spec, key in zip(file["keys"], keys.values(), strict=True)
+        ),
+    ]
+    fingerprint = h32("committee", b"".join(body))
+    require(fingerprint.hex() == file["fingerprint"], "fingerprint")
+
+    operators, message = {m["id"]: m["operator"] for m in members}, h("committee endorsement", fingerprint)
+    signatures = {entry["member"]: unhex(entry["signature"]) for entry in file["signatures"]}
+    require(all(signed(unhex(operators[m]), message, s) for m, s in signatures.items()), "endorsement")
+    require(len(signatures) >= len(members) + len(file["absent"]) - file["faults"], "too few endorsements")
+    validity = {m["id"]: unhex(m["validity"]) for m in members}
+    return Committee(fingerprint, file["epoch"], previous, roster, validity, keys)
+
+
+def read_public_key(data: bytes) -> tuple[str, bool, bytes]:
+    with reading(data, b"QRpk") as file:
+        return SCHEMES[file.number(1) - 1], file.flag(), file.take(len(file.rest))
+
+
+def roster_id(text: str) -> bytes:
+    """Reads only what a golden roster holds: a first epoch, in software, with times in whole seconds."""
+    file = tomllib.loads(text)
+    require(file["attestation"] == {"kind": "software"}, "policy")
+    times = int(file["start"].timestamp()), int(file["round"].removesuffix("s"))
+    members = sorted(m["id"].to_bytes(2) + bytes.fromhex(m["operator"]) for m in file["member"])
+    keys = sorted(file["key"], key=lambda key: key["name"])
+    roster = [
+        b"QRro\1" + sized(file["name"].encode()),
+        file["faults"].to_bytes(2) + file.get("absent", 0).to_bytes(2),
+        *(seconds.to_bytes(8) + bytes(4) for seconds in times),
+        b"\1\0" + listed(members) + listed([]) + listed(map(_spec, keys)) + listed([]),
+    ]
+    return h32("roster", b"".join(roster))

@@ -19,10 +19,9 @@ semver: ## Fail if the API, a flag or a golden file of the commit BASE is gone o
 deny: ## Check licences, sources and duplicate versions (needs cargo-deny)
 	$(CARGO) deny --locked --workspace --exclude quorate-benches --all-features check bans licenses sources
 	$(CARGO) deny --locked --manifest-path trusted/sgx/Cargo.toml --all-features check --config deny.toml \
-		--allow unmatched-skip --allow unnecessary-skip --allow license-not-encountered bans licenses sources
+		--allow unmatched-skip --allow unnecessary-skip bans licenses sources
 	for manifest in benches fuzz integrations/commonware; do \
-		$(CARGO) deny --locked --manifest-path $$manifest/Cargo.toml --all-features check --config deny.toml \
-			--allow license-not-encountered licenses sources || exit; \
+		$(CARGO) deny --locked --manifest-path $$manifest/Cargo.toml --all-features check --config deny.toml licenses sources || exit; \
 	done
 
 # `blst` leaves `std` out on a bare-metal target, and this variable makes it do the same here.

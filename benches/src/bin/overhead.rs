@@ -20,9 +20,7 @@ fn main() {
     let schemes = base_schemes().filter(|scheme| scheme.variant() != Variant::Standard);
     let specs: Vec<_> = schemes.map(|scheme| spec(scheme, T)).collect();
     // One set-up serves every key, since starting 33 enclaves takes longer than all the rounds.
-    let made = setup::local(2 * T + 1, T, &specs, &backend).unwrap();
-    let open = |sealed| Member::from_sealed(made.committee.clone(), sealed, &backend).unwrap();
-    let members: Vec<_> = made.members.iter().map(|member| open(&member.sealed)).collect();
+    let members = setup::local(2 * T + 1, T, &specs, &backend).unwrap().open(&backend).unwrap();
 
     println!("| scheme | software, µs | {}, µs | ratio |\n|---|--:|--:|--:|", backend.kind());
     for spec in &specs {

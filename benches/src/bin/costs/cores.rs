@@ -2,34 +2,39 @@
 //!
 //! These are wall-clock times, so they need an idle machine.
 
+use std::sync::atomic::AtomicUsize;
+use std::sync::atomic::Ordering::Relaxed;
 use std::time::{Duration, Instant};
 
 use quorate::Scheme;
-use quorate_benches::{Bench, Workload, base_schemes, spec, with_operation};
+use quorate_benches::{Bench, Workload, base_schemes, spec, timed, with_operation};
 
 const T: u16 = 16;
 
-/// The time with one thread over the time with two, each the best of five turns.
+/// The median, over nine turns, of the time with one thread over the time with two.
 fn speedup(work: impl Fn(usize)) -> f64 {
-    let mut best = [Duration::MAX; 2];
-    for _ in 0..5 {
-        for (threads, best) in (1..).zip(&mut best) {
-            let start = Instant::now();
-            work(threads);
-            *best = start.elapsed().min(*best);
-        }
-    }
-    best[0].div_duration_f64(best[1])
+    let time = |threads| {
+        let start = Instant::now();
+        work(threads);
+        start.elapsed()
+    };
+    let mut ratios = [(); 9].map(|()| time(1).div_duration_f64(time(2)));
+    ratios.sort_unstable_by(f64::total_cmp);
+    ratios[4]
 }
 
+/// The threads take rounds from one queue, which holds about half a second of work.
 fn threads<O: Workload>(scheme: Scheme) -> f64 {
     let bench = Bench::<O>::dealt(&spec(scheme, T));
     let rounds: Vec<_> = (0..64).map(|_| bench.prepare(None)).collect();
     bench.check(&rounds[0].case, &bench.tuned(&rounds[0]).output);
+    let count = Duration::from_millis(500).div_duration_f64(timed(|| bench.tuned(&rounds[1])).1) as usize;
     speedup(|threads| {
+        let taken = AtomicUsize::new(0);
+        let queue = || std::iter::repeat_with(|| taken.fetch_add(1, Relaxed)).take_while(|&next| next < count);
         std::thread::scope(|scope| {
-            for part in rounds.chunks(rounds.len() / threads) {
-                scope.spawn(|| part.iter().for_each(|round| drop(bench.tuned(round))));
+            for _ in 0..threads {
+                scope.spawn(|| queue().for_each(|next| drop(bench.tuned(&rounds[next % rounds.len()]))));
             }
         });
     })

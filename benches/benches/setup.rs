@@ -25,7 +25,7 @@ fn refresh(old: &Local, faults: u16, keys: &[KeySpec], backend: &Backend) -> Res
         let keys = Previous::Member(Member::from_sealed(old.committee.clone(), &member.sealed, backend)?);
         sessions.push(Session::handover(&roster, &member.identity, backend, keys, Consent::default())?);
     }
-    Ok(setup::run(sessions)?)
+    Ok(setup::run_local(sessions)?)
 }
 
 fn measure(what: &str, run: impl FnOnce() -> Result<Local>) -> Result<Local> {

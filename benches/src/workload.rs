@@ -3,7 +3,7 @@
 use quorate::{Ciphertext, Coin, CoinValue, Decrypt, Decryption, Key, Operation, Sign, Signature, Toss};
 
 /// An operation that can be benchmarked.
-pub trait Workload: Operation<Output: PartialEq + std::fmt::Debug> {
+pub trait Workload: Operation {
     /// An input, with what it takes to check its result.
     type Case: Send + Sync;
 

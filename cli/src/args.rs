@@ -17,7 +17,7 @@ use crate::text;
     after_help = "\
 Examples:
   quorate demo
-  quorate setup --local --members 4 --key votes=split-signature --dir net
+  quorate setup --local --members 4 --key votes=split-signature:n-t --dir net
   quorate share --dir net/1 --key votes --in block --out 1.share
   quorate combine --dir net/1 --key votes --in block --out block.sig *.share
 
@@ -270,6 +270,8 @@ pub enum KeyFormat {
     Hex,
     /// A SubjectPublicKeyInfo, for Ed25519, X25519 and ECDSA keys
     Pem,
+    /// Binary, with the scheme and its settings, for the library's `PublicKey::from_bytes`
+    Quorate,
 }
 
 #[derive(Args)]

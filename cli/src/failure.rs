@@ -79,7 +79,7 @@ impl From<Error> for Failure {
 
 fn exit_for(error: &Error) -> Exit {
     match error {
-        Error::Malformed(_) | Error::NotValid { .. } => Exit::No,
+        Error::Malformed(_) | Error::VerificationFailed { .. } => Exit::No,
         Error::TooFewShares { .. } => Exit::NotYet,
         Error::Enclave(refusal) if refusal.kind == RefusalKind::Sealed => Exit::Usage,
         Error::Enclave(_) | Error::Backend(_) | Error::Disk { .. } => Exit::System,

@@ -87,7 +87,7 @@ pub enum Error {
     Malformed(Flaw),
     /// A signature, proof, opening or piece of evidence that does not hold.
     #[error("the {what} is not valid: {problem}")]
-    NotValid {
+    VerificationFailed {
         /// The thing that was checked.
         what: &'static str,
         /// Why it does not hold.
@@ -99,6 +99,12 @@ pub enum Error {
     /// The enclave could not be run, or the system gave no randomness.
     #[error("{0}")]
     Backend(String),
+    /// There is no such file or directory.
+    #[error("{path}: no such file or directory")]
+    NotFound {
+        /// The file or directory.
+        path: String,
+    },
     /// The disk failed.
     #[error("{path}: {problem}")]
     Disk {
@@ -133,7 +139,7 @@ impl Error {
 }
 
 /// Why a share does not count.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, thiserror::Error)]
 #[non_exhaustive]
 pub enum Rejection {
     /// It was made in another epoch.
@@ -183,7 +189,7 @@ impl Rejection {
 }
 
 /// What is wrong with a malformed ciphertext. Every honest member finds the same flaw.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, thiserror::Error)]
 #[non_exhaustive]
 pub enum Flaw {
     /// It is not a ciphertext of the key's scheme.

@@ -48,12 +48,12 @@ macro_rules! positive {
 }
 
 positive! {
-    /// A member's id, from 1 to 65,535. It is also the point at which the member's key shares lie.
+    /// A member's id, from 1 to 65,535. A committee's ids may have gaps.
     MemberId(NonZeroU16, u16), "member id"
 }
 
 positive! {
-    /// How many members' shares make a result.
+    /// How many shares make a result. Each member's counts once.
     Quorum(NonZeroU16, u16), "quorum"
 }
 

@@ -50,7 +50,7 @@ pub use committee::Committee;
 pub use error::{Error, Flaw, Refusal, RefusalKind, Rejection, Result};
 pub use ids::{Epoch, Fingerprint, MemberId, Quorum};
 pub use scheme::{Approvals, EnclaveKind, Forensics, KeySpec, Purpose, Scheme, Variant};
-pub use share::Share;
+pub use share::{RequestId, Share};
 
 #[cfg(not(quorate_enclave))]
 pub use host::{
@@ -71,5 +71,5 @@ pub mod internal {
     expose!(call, committee, dleq, ed25519, group, input, lagrange, parallel);
     expose!(scheme, schemes, share, sift, transcript, wire);
     #[cfg(not(quorate_enclave))]
-    pub use crate::host::link;
+    pub use crate::host::{Exclusions, link};
 }

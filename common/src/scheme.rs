@@ -105,6 +105,16 @@ coded! {
     }
 }
 
+impl EnclaveKind {
+    #[doc(hidden)]
+    pub const fn is_weaker_than(self, other: Self) -> bool {
+        matches!(
+            (self, other),
+            (Self::Software, Self::Simulation | Self::Dcap) | (Self::Simulation, Self::Dcap)
+        )
+    }
+}
+
 /// The mathematics under a scheme, whoever vouches for its shares.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Family {
@@ -195,12 +205,12 @@ impl Scheme {
 /// votes.check(4, 1)?;
 /// # Ok::<(), quorate::Error>(())
 /// ```
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub struct KeySpec {
     /// Up to 64 letters, digits, `-`, `_` and `.`.
     pub name: String,
-    /// The scheme.
+    /// The scheme. [`KeySpec::new`] chose the defaults below for it, so make a new spec to change it.
     pub scheme: Scheme,
     /// From `t+1`, which secrecy and coins need, to `n-t`, which consensus certificates need.
     pub quorum: Quorum,

@@ -17,8 +17,27 @@ use crate::{
 
 const FORMAT: Format = Format { what: "share", magic: *b"QRsh", version: 1 };
 
+/// Names a request: its committee, its key and its input. It is the same at every member.
+///
+/// Keep collectors in a map under [`Request::id`](crate::Request::id), and look each share up by
+/// [`Share::request_id`].
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct RequestId(Fingerprint, u8, [u8; 32]);
+
+impl RequestId {
+    pub(crate) fn new(committee: Fingerprint, key: u8, input: [u8; 32]) -> Self {
+        Self(committee, key, input)
+    }
+}
+
+impl fmt::Debug for RequestId {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "RequestId({:.8}, key {}, {})", self.0, self.1, hex::encode(self.2))
+    }
+}
+
 /// All that a share's proof, signature or MAC binds it to.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Header {
     /// The committee.
     pub fingerprint: Fingerprint,
@@ -169,7 +188,7 @@ impl Layout {
 /// assert_eq!(request.share_from_body(member.id(), share.body())?, share);
 /// # Ok::<(), Box<dyn std::error::Error>>(())
 /// ```
-#[derive(Clone, PartialEq, Eq)]
+#[derive(Clone, PartialEq, Eq, Hash)]
 pub struct Share {
     pub(crate) header: Header,
     pub(crate) body: Vec<u8>,
@@ -215,6 +234,11 @@ impl Share {
     /// The member that it names.
     pub fn member(&self) -> MemberId {
         self.header.member
+    }
+
+    /// The request that it names.
+    pub fn request_id(&self) -> RequestId {
+        RequestId::new(self.header.fingerprint, self.header.key, self.header.input)
     }
 
     /// The epoch that it names.

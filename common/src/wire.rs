@@ -229,7 +229,7 @@ macro_rules! coded {
         $($(#[$variant_doc:meta])* $variant:ident = $code:literal, $text:literal;)+
     }) => {
         $(#[$doc])*
-        #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
         #[non_exhaustive]
         pub enum $name {
             $($(#[$variant_doc])* $variant,)+

@@ -64,8 +64,8 @@ pub use member::Member;
 pub use quorate_common::{
     Approvals, Authentic, Batch, Ciphertext, Coin, CoinValue, Collector, Committee, Decrypt, Decryption,
     Done, EnclaveKind, Epoch, Error, Evidence, Fault, Fingerprint, Flaw, Forensics, Key, KeySpec, MemberId,
-    Operation, Progress, PublicKey, Purpose, Quorum, Refusal, RefusalKind, Rejection, Request, Result,
-    Scheme, Share, Sign, Signature, Toss, Variant, Verified, Work, limits,
+    Operation, Progress, PublicKey, Purpose, Quorum, Refusal, RefusalKind, Rejection, Request, RequestId,
+    Result, Scheme, Share, Sign, Signature, Toss, Variant, Verified, Work, limits,
 };
 pub use sealed::Sealed;
 

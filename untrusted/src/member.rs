@@ -4,8 +4,8 @@ use std::fmt;
 use std::path::Path;
 use std::sync::Arc;
 
-use quorate_common::internal::call;
 use quorate_common::internal::link::Link;
+use quorate_common::internal::{Exclusions, call};
 use quorate_common::{Committee, Error, Key, MemberId, Operation, RefusalKind, Result};
 
 use zeroize::Zeroizing;
@@ -35,6 +35,7 @@ use crate::storage;
 pub struct Member {
     committee: Committee,
     link: Arc<dyn Link>,
+    exclusions: Exclusions,
 }
 
 /// An enclave that holds a member's keys.
@@ -76,7 +77,7 @@ impl Member {
     }
 
     pub(crate) fn new(committee: Committee, link: Arc<dyn Link>) -> Self {
-        Self { committee, link }
+        Self { committee, link, exclusions: Exclusions::default() }
     }
 
     /// Its id.
@@ -91,7 +92,7 @@ impl Member {
 
     /// The key of this name, as a `Key<Sign>`, `Key<Decrypt>` or `Key<Coin>`.
     pub fn key<O: Operation>(&self, name: &str) -> Result<Key<O>> {
-        self.committee.linked_key(name, Some(self.link.clone()))
+        self.committee.linked_key(name, Some(self.link.clone()), self.exclusions.clone())
     }
 
     /// Calls its enclave's byte interface.

@@ -4,8 +4,8 @@
 //! built beside its place, synced, and renamed into it, so it appears whole or not at all. The rename
 //! cannot replace a directory that holds anything. Files have mode 0600, and directories 0700.
 //!
-//! Every error names its file. [`Error::File`] means that the path or the content is wrong, and
-//! [`Error::Disk`] that the disk failed.
+//! Every error names its file. [`Error::NotFound`] means that it is missing, [`Error::File`] that the
+//! path or the content is wrong, and [`Error::Disk`] that the disk failed.
 
 use std::ffi::OsString;
 use std::fs::{self, DirBuilder, File, Permissions};
@@ -104,7 +104,8 @@ impl NewDirectory {
         Ok(self.secured.insert(path))
     }
 
-    /// Writes one member's directory.
+    /// Writes one member's directory. Only an enclave can tell whether `sealed` belongs to `committee`:
+    /// if in doubt, [open](crate::Member::from_sealed) them first.
     pub fn write_member(self, committee: &Committee, sealed: &[u8]) -> Result<()> {
         self.publish(|directory| fill(directory, &committee.to_json(), sealed))
     }
@@ -248,7 +249,8 @@ fn at(path: &Path) -> impl FnOnce(io::Error) -> Error + '_ {
     move |error| {
         let (path, problem) = (path.display().to_string(), error.to_string());
         match error.kind() {
-            NotFound | PermissionDenied | AlreadyExists | NotADirectory | InvalidFilename | InvalidInput => {
+            NotFound => Error::NotFound { path },
+            PermissionDenied | AlreadyExists | NotADirectory | InvalidFilename | InvalidInput => {
                 Error::File { path, cause: Error::invalid("path", problem).into() }
             }
             _ => Error::Disk { path, problem },

@@ -1,5 +1,7 @@
 //! Committees for tests: dealt from a seed, of any size, with enclaves that can be broken.
 //!
+//! This module needs the `testing` feature.
+//!
 //! **Anyone who knows the seed knows every key.** Real committees come from [`setup`](crate::setup).
 //!
 //! ```

@@ -12,7 +12,7 @@ use quorate::{
 use serde_json::{Map, Value, json};
 use zeroize::Zeroizing;
 
-use super::public::raw_public_key;
+use super::public::Encodings;
 use crate::failure::{Failure, InFile, Result};
 use crate::files::{self, MIB};
 use crate::identity::Identity;
@@ -171,7 +171,7 @@ fn committee(kind: &str, committee: &Committee) -> Result<Value> {
     let member =
         |id: MemberId| json!({ "id": id.get(), "operator": committee.operator(id).map(hex::encode) });
     let with_public_key =
-        |spec| Ok(key(spec, ("public_key", hex::encode(raw_public_key(committee, spec)?).into())));
+        |spec| Ok(key(spec, ("public_key", hex::encode(Encodings::of(committee, spec)?.raw).into())));
     Ok(json!({
         "kind": kind,
         "name": committee.name(),

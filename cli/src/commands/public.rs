@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use quorate::{Coin, Committee, Decrypt, Error, Evidence, KeySpec, Purpose, Sign, Toss, limits};
+use quorate::{Coin, Committee, Decrypt, Error, Evidence, KeySpec, Operation, Purpose, Sign, Toss, limits};
 use zeroize::Zeroizing;
 
 use crate::args::{self, KeyFormat};
@@ -13,7 +13,7 @@ use crate::{load, ui};
 pub fn pubkey(args: &args::Pubkey) -> Result {
     let committee = load::committee(&args.committee)?;
     let key = load::key(&committee, &args.key)?;
-    let raw = raw_public_key(&committee, key)?;
+    let Encodings { raw, pem, bytes } = Encodings::of(&committee, key)?;
     if raw.is_empty() {
         return Err(Failure::usage(format_args!(
             "key {} is a {} key, which has no public key",
@@ -21,28 +21,37 @@ pub fn pubkey(args: &args::Pubkey) -> Result {
         ))
         .hint("For coins that anyone can check, use standard-coin-bls or split-coin-bls."));
     }
-    match args.format {
-        KeyFormat::Hex => ui::print(hex::encode(raw)),
-        KeyFormat::Pem => ui::print_bytes(pem(&committee, key)?.as_bytes()),
+    match (args.format, pem) {
+        (KeyFormat::Hex, _) => ui::print(hex::encode(raw)),
+        (KeyFormat::Quorate, _) => ui::print_bytes(&bytes),
+        (KeyFormat::Pem, Some(pem)) => ui::print_bytes(pem.as_bytes()),
+        (KeyFormat::Pem, None) => Err(Failure::usage(format_args!(
+            "a {} key has no standard PEM form; use --format hex",
+            key.scheme
+        ))),
     }
 }
 
-pub fn raw_public_key(committee: &Committee, key: &KeySpec) -> Result<Vec<u8>> {
-    Ok(match key.scheme.purpose() {
-        Purpose::Sign => committee.key::<Sign>(&key.name)?.public().raw().into(),
-        Purpose::Coin => committee.key::<Coin>(&key.name)?.public().raw().into(),
-        _ => committee.key::<Decrypt>(&key.name)?.public().raw().into(),
-    })
+/// A public key of any purpose.
+pub struct Encodings {
+    pub raw: Vec<u8>,
+    pem: Option<String>,
+    bytes: Vec<u8>,
 }
 
-fn pem(committee: &Committee, key: &KeySpec) -> Result<String> {
-    let pem = match key.scheme.purpose() {
-        Purpose::Decrypt => committee.key::<Decrypt>(&key.name).and_then(|key| key.public().to_pem()),
-        _ => committee.key::<Sign>(&key.name).and_then(|key| key.public().to_pem()),
-    };
-    pem.map_err(|_| {
-        Failure::usage(format_args!("a {} key has no standard PEM form; use --format hex", key.scheme))
-    })
+impl Encodings {
+    pub fn of(committee: &Committee, key: &KeySpec) -> Result<Self> {
+        fn typed<O: Operation>(committee: &Committee, name: &str) -> Result<Encodings> {
+            let key = committee.key::<O>(name)?;
+            let key = key.public();
+            Ok(Encodings { raw: key.raw().into(), pem: key.to_pem().ok(), bytes: key.to_bytes() })
+        }
+        match key.scheme.purpose() {
+            Purpose::Sign => typed::<Sign>(committee, &key.name),
+            Purpose::Coin => typed::<Coin>(committee, &key.name),
+            _ => typed::<Decrypt>(committee, &key.name),
+        }
+    }
 }
 
 pub fn encrypt(args: &args::Encrypt) -> Result {
@@ -87,7 +96,7 @@ pub fn verify(args: &args::Verify) -> Result {
 }
 
 fn not_valid(error: Error, path: &Path, content: &[u8]) -> Failure {
-    if !matches!(error, Error::NotValid { .. }) {
+    if !matches!(error, Error::VerificationFailed { .. }) {
         return error.into();
     }
     let failure = Failure::from(error).in_file(path);

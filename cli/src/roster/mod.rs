@@ -89,7 +89,7 @@ fn parse(source: &str, directory: &Path) -> Result<RosterFile> {
             Field::Start => Some(top.place_of("start")),
             Field::Round => Some(top.place_of("round")),
             Field::Previous => top.get("previous").map(|value| value.place),
-            Field::Attestation => Some(attestation.place),
+            Field::Policy => Some(attestation.place),
             Field::Member(i) => members.get(i).map(|entry| entry.place_of("id")),
             Field::Operator(i) => members.get(i).map(|entry| entry.place_of("operator")),
             Field::Leaving(i) => leaving.get(i).map(|entry| entry.place_of("id")),

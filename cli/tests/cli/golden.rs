@@ -18,6 +18,8 @@ fn the_command_reads_each_releases_roster_members_shares_and_evidence() {
         let subject = format!("--key split-encryption --label golden --in {key}/input");
         sandbox.run(&format!("combine {public} {subject} --out text {key}/2.share {key}/7.share")).ok();
         assert_eq!(sandbox.read("text"), sandbox.read(&format!("{key}/result")));
+        let exported = sandbox.run(&format!("pubkey {public} --key split-encryption --format quorate"));
+        assert_eq!(exported.ok().stdout, sandbox.read(&format!("{key}/public-key")));
         sandbox.run(&format!("verify {public} --evidence {key}/evidence")).ok();
         // They were sealed on the software back end.
         if enclave().is_none() {

@@ -174,12 +174,12 @@ impl Committee {
         self.0.body.faults
     }
 
-    /// The members that hold keys, by rising id.
+    /// The [`MemberId`] of each member that holds keys, rising.
     pub fn members(&self) -> impl ExactSizeIterator<Item = MemberId> + Clone + '_ {
         self.0.body.members.iter().map(|seat| seat.id)
     }
 
-    /// The roster's members that set-up left out.
+    /// The [`MemberId`] of each of the roster's members that set-up left out.
     pub fn absent(&self) -> impl ExactSizeIterator<Item = MemberId> + Clone + '_ {
         self.0.body.absent.iter().copied()
     }
@@ -189,7 +189,7 @@ impl Committee {
         self.0.body.members.get(self.0.body.position(member)?).map(|seat| seat.operator)
     }
 
-    /// Its keys, by rising name.
+    /// The [`KeySpec`] of each key, by rising name.
     pub fn keys(&self) -> impl ExactSizeIterator<Item = &KeySpec> + Clone {
         self.0.body.keys.iter().map(|key| &key.spec)
     }

@@ -51,7 +51,7 @@ enum Carried {
 ///
 /// Whoever has opened a ciphertext knows `r = log u`, and member `i`'s true point is `r·vkᵢ`. This
 /// proves that point without `r`, which would reveal the plaintext.
-#[derive(Clone)]
+#[derive(Clone, PartialEq)]
 pub(crate) struct Correction {
     slot: usize,
     point: [u8; 32],
@@ -151,7 +151,7 @@ impl Evidence {
         if self.share.fingerprint() != committee.fingerprint() || index >= committee.keys().len() {
             return Err(not_valid("it is about another committee, or another epoch"));
         }
-        let key = Handle::new(committee, index, None)?;
+        let key = Handle::new(committee, index, None, Default::default())?;
         let input = Input::parse(&key.material.spec, self.input())
             .map_err(|_| not_valid("its input does not fit its key"))?;
         self.holds(&Job::new(key, input))?;
@@ -182,8 +182,16 @@ impl Evidence {
 }
 
 fn not_valid(problem: &'static str) -> Error {
-    Error::NotValid { what: "evidence", problem }
+    Error::VerificationFailed { what: "evidence", problem }
 }
+
+impl PartialEq for Evidence {
+    fn eq(&self, other: &Self) -> bool {
+        (&self.share, self.input(), &self.correction) == (&other.share, other.input(), &other.correction)
+    }
+}
+
+impl Eq for Evidence {}
 
 impl fmt::Debug for Evidence {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {

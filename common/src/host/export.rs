@@ -30,12 +30,12 @@ impl<O: Operation> PublicKey<O> {
     /// Other schemes have no standard one.
     ///
     /// ```
-    /// use quorate_common::{PublicKey, Scheme, Sign};
+    /// use quorate::{PublicKey, Scheme, Sign};
     ///
-    /// let raw = hex::decode("19bf44096984cdfe8541bac167dc3b96c85086aa30b6b6cb0c5c38ad703166e1").unwrap();
+    /// # let raw = hex::decode("19bf44096984cdfe8541bac167dc3b96c85086aa30b6b6cb0c5c38ad703166e1").unwrap();
     /// let pem = PublicKey::<Sign>::from_raw(Scheme::CommonSignature, &raw)?.to_pem()?;
     /// assert_eq!(pem.lines().nth(1), Some("MCowBQYDK2VwAyEAGb9ECWmEzf6FQbrBZ9w7lshQhqowtrbLDFw4rXAxZuE="));
-    /// # Ok::<(), quorate_common::Error>(())
+    /// # Ok::<(), quorate::Error>(())
     /// ```
     pub fn to_pem(&self) -> Result<String> {
         self.subject_public_key_info()
@@ -63,12 +63,12 @@ impl<O: Operation> PublicKey<O> {
 #[cfg(feature = "ecdsa")]
 impl PublicKey<Sign> {
     /// Checks an ECDSA signature in DER, and gives its fixed-size form: under a key for digests,
-    /// with the recovery id that DER leaves out.
+    /// with the recovery id that DER leaves out. Needs the `ecdsa` feature.
     pub fn verify_der(&self, message: &[u8], der: &[u8]) -> Result<Signature> {
         if let Public::Suite(verifier) = &self.inner.key
             && let Verifier::Ecdsa(key) = &**verifier
         {
-            let fixed = key.verify_der(message, der).ok_or(Error::NotValid {
+            let fixed = key.verify_der(message, der).ok_or(Error::VerificationFailed {
                 what: "signature",
                 problem: "it is not this key's signature of this message, in DER with a low s",
             })?;
@@ -81,6 +81,7 @@ impl PublicKey<Sign> {
 #[cfg(feature = "ecdsa")]
 impl Signature {
     /// An ECDSA signature in DER, as OpenSSL, X.509 and Bitcoin take it. It has no recovery id.
+    /// Needs the `ecdsa` feature.
     pub fn to_der(&self) -> Result<Vec<u8>> {
         crate::schemes::suite::ecdsa::to_der(self.scheme, self.as_bytes()).ok_or(no_der(self.scheme))
     }

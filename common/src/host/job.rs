@@ -1,6 +1,7 @@
 //! One input under one key, and the checks on its shares. Requests, collectors and evidence all
 //! judge shares through here, so they cannot disagree.
 
+use alloc::collections::BTreeSet;
 use alloc::sync::Arc;
 use alloc::vec::Vec;
 use core::sync::atomic::AtomicBool;
@@ -21,6 +22,7 @@ use crate::{Approvals, Error, Flaw, Forensics, KeySpec, MemberId, Result, Scheme
 pub(crate) struct Job {
     pub key: Arc<Handle>,
     pub input: Arc<Input>,
+    pub excluded: Arc<BTreeSet<MemberId>>,
     /// `None` for a common key, whose shares hold no arithmetic.
     pub task: Option<Arc<dyn Task>>,
     /// This member's share, once made.
@@ -34,7 +36,15 @@ impl Job {
     pub fn new(key: Arc<Handle>, input: Input) -> Arc<Self> {
         let input = Arc::new(input);
         let task = key.material.sharing.clone().map(|sharing| sharing.task(input.clone()));
-        Arc::new(Self { key, input, task, own: Once::new(), failed: false.into(), common_flaws: Once::new() })
+        Arc::new(Self {
+            excluded: key.exclusions.snapshot(),
+            key,
+            input,
+            task,
+            own: Once::new(),
+            failed: false.into(),
+            common_flaws: Once::new(),
+        })
     }
 
     pub fn spec(&self) -> &KeySpec {
@@ -90,7 +100,7 @@ impl Job {
     pub fn admit(&self, share: &Share) -> Result<usize> {
         let member = share.member();
         share.header.check(&self.header(member)).map_err(|reason| reason.of(member))?;
-        self.key.seat(member)
+        self.key.seat(member, &self.excluded)
     }
 
     /// Decodes an admitted share's points, or gives it back if they or its length are wrong.

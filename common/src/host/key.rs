@@ -6,6 +6,7 @@ use alloc::vec::Vec;
 use core::fmt;
 
 use spin::Once;
+use spin::mutex::SpinMutex;
 
 use super::job::Job;
 use super::link::Link;
@@ -64,22 +65,37 @@ impl Materials {
     }
 }
 
+/// The members whose shares do not count. Clones share them.
+#[derive(Clone, Default)]
+pub struct Exclusions(Arc<SpinMutex<Arc<BTreeSet<MemberId>>>>);
+
+impl Exclusions {
+    /// Those so far. A request keeps to them, so that its books stay consistent.
+    pub(crate) fn snapshot(&self) -> Arc<BTreeSet<MemberId>> {
+        self.0.lock().clone()
+    }
+}
+
 /// A [`Key`] without its operation's type.
-#[derive(Clone)]
 pub(crate) struct Handle {
     pub committee: Committee,
     pub material: Arc<Material>,
     pub link: Option<Arc<dyn Link>>,
-    pub excluded: BTreeSet<MemberId>,
+    pub exclusions: Exclusions,
 }
 
 impl Handle {
-    pub fn new(committee: &Committee, index: usize, link: Option<Arc<dyn Link>>) -> Result<Arc<Self>> {
+    pub fn new(
+        committee: &Committee,
+        index: usize,
+        link: Option<Arc<dyn Link>>,
+        exclusions: Exclusions,
+    ) -> Result<Arc<Self>> {
         Ok(Arc::new(Self {
             committee: committee.clone(),
             material: committee.materials().get(committee.body(), index)?,
             link,
-            excluded: BTreeSet::new(),
+            exclusions,
         }))
     }
 
@@ -92,10 +108,10 @@ impl Handle {
     }
 
     /// The seat of a member whose shares count.
-    pub fn seat(&self, member: MemberId) -> Result<usize> {
+    pub fn seat(&self, member: MemberId, excluded: &BTreeSet<MemberId>) -> Result<usize> {
         let position =
             self.committee.body().position(member).ok_or_else(|| Rejection::UnknownMember.of(member))?;
-        if self.excluded.contains(&member) {
+        if excluded.contains(&member) {
             return Err(Rejection::Excluded.of(member));
         }
         Ok(position)
@@ -118,7 +134,8 @@ impl Handle {
     }
 }
 
-/// A key for signing, decrypting or tossing coins. Code that uses it is the same in every variant.
+/// A key for signing, decrypting or tossing coins. Code that uses it with a
+/// [`Collector`](crate::Collector) is the same in every variant.
 ///
 /// A key taken from a member can do everything. One taken from a bare [`Committee`] has no enclave:
 /// it cannot make shares, use a common key or check MAC approvals.
@@ -146,17 +163,26 @@ impl Committee {
     /// The key of this name, for those who hold no secret: to encrypt, to verify, and to combine
     /// standard and split shares.
     pub fn key<O: Operation>(&self, name: &str) -> Result<Key<O>> {
-        self.linked_key(name, None)
+        self.linked_key(name, None, Exclusions::default())
     }
 
     #[doc(hidden)]
-    pub fn linked_key<O: Operation>(&self, name: &str, link: Option<Arc<dyn Link>>) -> Result<Key<O>> {
+    pub fn linked_key<O: Operation>(
+        &self,
+        name: &str,
+        link: Option<Arc<dyn Link>>,
+        exclusions: Exclusions,
+    ) -> Result<Key<O>> {
         let unknown = || Error::UnknownKey {
             name: name.into(),
             known: self.keys().map(|key| key.name.clone()).collect(),
         };
-        let handle =
-            Handle::new(self, self.keys().position(|key| key.name == name).ok_or_else(unknown)?, link)?;
+        let handle = Handle::new(
+            self,
+            self.keys().position(|key| key.name == name).ok_or_else(unknown)?,
+            link,
+            exclusions,
+        )?;
         Ok(Key { public: PublicKey::typed(handle.material.public.clone())?, handle })
     }
 }
@@ -203,11 +229,13 @@ impl<O: Operation> Key<O> {
         Ok(Request::new(Job::new(self.handle.clone(), builder.finish()?)))
     }
 
-    /// Ignores `member`'s shares in the requests that this key, and clones made of it, start from
-    /// now on. Do this on [`Evidence`](crate::Evidence), so that one broken enclave cannot cause
-    /// the slow path twice.
-    pub fn exclude(&mut self, member: MemberId) {
-        Arc::make_mut(&mut self.handle).excluded.insert(member);
+    /// Ignores `member`'s shares in all requests that start from now on. Do this on
+    /// [`Evidence`](crate::Evidence), so that one broken enclave cannot cause the slow path twice.
+    ///
+    /// It holds for this key's clones and, if it came from a member, for all of that member's keys.
+    /// Nothing is stored: after a restart, exclude the member again.
+    pub fn exclude(&self, member: MemberId) {
+        Arc::make_mut(&mut self.handle.exclusions.0.lock()).insert(member);
     }
 
     /// Its name, scheme and settings.
@@ -250,13 +278,14 @@ impl Key<Sign> {
         let Public::Bls(key) = &self.public.inner.key else {
             return Err(scheme.unsupported("cannot combine without the message; use a request"));
         };
+        let excluded = self.handle.exclusions.snapshot();
         let (ids, points) = self.handle.pick_quorum(bodies.into_iter().map(|(member, body)| {
-            self.handle.seat(member)?;
+            self.handle.seat(member, &excluded)?;
             let point = body.get(..G1::WIDTH).filter(|_| body.len() == self.body_len()).and_then(G1::read);
             Ok((member, point.ok_or(Rejection::Encoding.of(member))?))
         }))?;
         let outcome = key.release(&Interpolator::new(&ids).vartime_at_zero(&points));
-        let outcome = outcome.ok_or(Error::NotValid {
+        let outcome = outcome.ok_or(Error::VerificationFailed {
             what: "signature",
             problem: "a share was not verified, and is wrong",
         })?;

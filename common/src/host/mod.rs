@@ -28,8 +28,8 @@ mod task;
 
 pub use collector::{Collector, Done, Fault, Progress};
 pub use evidence::Evidence;
-pub use key::Key;
 pub(crate) use key::Materials;
+pub use key::{Exclusions, Key};
 pub use operation::{Batch, Ciphertext, Coin, Decrypt, Operation, Sign, Toss, Work};
 pub use output::{CoinValue, Decryption, Signature};
 pub use public_key::PublicKey;

@@ -1,6 +1,7 @@
 //! The three things that a key can do, as types, with what each takes and gives.
 
 use alloc::vec::Vec;
+use core::fmt::Debug;
 use core::marker::PhantomData;
 
 use crate::input::Item;
@@ -8,23 +9,23 @@ use crate::outcome::Outcome;
 use crate::{CoinValue, Decryption, Purpose, Scheme, Signature};
 
 /// Signing: from a message to a [`Signature`].
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Sign {}
 
 /// Decrypting: from a [`Ciphertext`] to a [`Decryption`].
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Decrypt {}
 
 /// Tossing a coin: from a [`Toss`] to a [`CoinValue`].
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Coin {}
 
 /// An operation on many inputs at once. See [`Key::batch`](crate::Key::batch).
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Batch<O>(PhantomData<O>);
 
 /// A ciphertext from anyone, and the label that it must have.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Ciphertext<'a>(pub(crate) &'a [u8], pub(crate) &'a [u8]);
 
 impl<'a> Ciphertext<'a> {
@@ -39,7 +40,7 @@ impl<'a> Ciphertext<'a> {
 }
 
 /// Names one coin of a key.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Toss<'a>(&'a [u8], [u8; 8]);
 
 impl<'a> Toss<'a> {
@@ -54,15 +55,20 @@ impl<'a> Toss<'a> {
 }
 
 /// What a [`Request`](crate::Request) can ask for: an [`Operation`], or a [`Batch`] of one.
-pub trait Work: sealed::Work + Sized + 'static {
+///
+/// Only Quorate implements it.
+pub trait Work: sealed::Sealed + Copy + Debug + Eq + Send + Sync + 'static {
     /// What a quorum's shares combine to.
-    type Output: Send + Sync;
+    type Output: Clone + Debug + Eq + Send + Sync + 'static;
 
     #[doc(hidden)]
     fn output(scheme: Scheme, outcomes: Vec<Outcome>) -> Self::Output;
 }
 
-/// [`Sign`], [`Decrypt`] or [`Coin`].
+/// [`Sign`], [`Decrypt`] or [`Coin`]. Only Quorate implements it.
+///
+/// Under any scheme, an operation takes one message from each member. Interactive schemes will come
+/// with types of their own.
 pub trait Operation: Work {
     /// What it works on.
     type Input<'a>: Copy;
@@ -74,12 +80,12 @@ pub trait Operation: Work {
 }
 
 mod sealed {
-    pub trait Work {}
+    pub trait Sealed {}
 }
 
 macro_rules! operation {
     ($name:ident, $input:ty => $output:ty, $item:expr) => {
-        impl sealed::Work for $name {}
+        impl sealed::Sealed for $name {}
 
         impl Work for $name {
             type Output = $output;
@@ -104,7 +110,7 @@ operation!(Sign, &'a [u8] => Signature, |message: &&'a [u8]| Item { label: &[], 
 operation!(Decrypt, Ciphertext<'a> => Decryption, |ciphertext: &Ciphertext<'a>| ciphertext.item());
 operation!(Coin, Toss<'a> => CoinValue, Toss::item);
 
-impl<O: Operation> sealed::Work for Batch<O> {}
+impl<O: Operation> sealed::Sealed for Batch<O> {}
 
 impl<O: Operation> Work for Batch<O> {
     type Output = Vec<O::Output>;

@@ -11,7 +11,7 @@ use crate::transcript::Transcript;
 use crate::{Flaw, Scheme};
 
 /// A signature over exactly the bytes given, which ordinary verifiers of its scheme accept.
-#[derive(Clone, PartialEq, Eq)]
+#[derive(Clone, PartialEq, Eq, Hash)]
 pub struct Signature {
     pub(crate) scheme: Scheme,
     bytes: Vec<u8>,
@@ -46,9 +46,9 @@ impl fmt::Debug for Signature {
 /// let key = members[0].key::<Decrypt>("mempool")?;
 /// let bytes = key.public().encrypt(b"chain 7", b"pay 10")?;
 /// let ciphertext = Ciphertext::new(b"chain 7", &bytes);
-/// # let request = key.request(ciphertext)?;
-/// # let verified = |i: usize| request.verify(&members[i].key::<Decrypt>("mempool")?.request(ciphertext)?.share()?);
-/// # let quorum = [verified(0)?, verified(1)?];
+/// let request = key.request(ciphertext)?;
+/// let verified = |i: usize| request.verify(&members[i].key::<Decrypt>("mempool")?.request(ciphertext)?.share()?);
+/// let quorum = [verified(0)?, verified(1)?];
 /// let decryption = request.combine(&quorum)?;
 /// assert_eq!(decryption.plaintext()?, b"pay 10");
 ///
@@ -74,8 +74,8 @@ impl Decryption {
     ///
     /// Common keys give none. Nor does a ciphertext that fails the public check, which anyone can
     /// repeat, or one with [`Flaw::Seed`], for which see [`Done::proof`](crate::Done::proof).
-    pub fn opening(&self) -> Option<&[u8; 32]> {
-        self.0.witness.as_ref()?.first_chunk()
+    pub fn opening(&self) -> Option<&[u8]> {
+        Some(self.0.witness.as_ref()?)
     }
 }
 
@@ -110,12 +110,13 @@ impl fmt::Debug for Decryption {
 /// }
 /// let Progress::Done(done) = collector.poll()? else { panic!("two are a quorum") };
 ///
-/// let leader = done.output.pick(NonZeroU64::try_from(3)?);
-/// assert!(leader < 3);
+/// let mut candidates = key.committee().members();
+/// let place = done.output.pick(NonZeroU64::try_from(candidates.len() as u64)?);
+/// println!("member {} leads", candidates.nth(place as usize).unwrap());
 /// assert_eq!(key.public().verify(toss, done.output.proof().unwrap())?, done.output);
 /// # Ok::<(), Box<dyn std::error::Error>>(())
 /// ```
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct CoinValue {
     value: [u8; 32],
     proof: Option<[u8; 48]>,
@@ -134,9 +135,9 @@ impl CoinValue {
         &self.value
     }
 
-    /// For a BLS coin, what anyone can check with the public key.
-    pub fn proof(&self) -> Option<&[u8; 48]> {
-        self.proof.as_ref()
+    /// For a BLS coin, 48 bytes that anyone can check with the public key.
+    pub fn proof(&self) -> Option<&[u8]> {
+        Some(self.proof.as_ref()?)
     }
 
     /// One of `0..choices`, each exactly as likely.

@@ -61,7 +61,8 @@ impl<O: Operation> PublicKey<O> {
         Ok(Self { inner, operation: PhantomData })
     }
 
-    /// Reads what [`PublicKey::to_bytes`] wrote.
+    /// Reads what [`PublicKey::to_bytes`] or `quorate pubkey --format quorate` wrote. For a bare key,
+    /// see [`PublicKey::from_raw`].
     pub fn from_bytes(bytes: &[u8]) -> Result<Self> {
         let mut reader = FORMAT.reader(bytes)?;
         Self::typed(Parsed::new(Scheme::from_code(reader.u8()?)?, reader.flag()?, reader.rest())?)
@@ -108,7 +109,7 @@ impl PublicKey<Sign> {
             Public::Suite(key) => key.verify(&signed),
             _ => false,
         };
-        valid.then_some(()).ok_or(Error::NotValid {
+        valid.then_some(()).ok_or(Error::VerificationFailed {
             what: "signature",
             problem: "it is not this key's signature of this message",
         })
@@ -122,8 +123,10 @@ impl PublicKey<Coin> {
             return Err(self.scheme().unsupported("has no proofs; only the BLS coins do"));
         };
         let outcome = key.verify(&[(toss.item(), proof)]).and_then(|mut outcomes| outcomes.pop());
-        let outcome = outcome
-            .ok_or(Error::NotValid { what: "proof", problem: "it is not this key's proof of this toss" })?;
+        let outcome = outcome.ok_or(Error::VerificationFailed {
+            what: "proof",
+            problem: "it is not this key's proof of this toss",
+        })?;
         Ok(CoinValue::new(self.scheme(), outcome))
     }
 }
@@ -169,13 +172,15 @@ impl PublicKey<Decrypt> {
 
     /// Decrypts without shares, from the [opening](Decryption::opening) that a member found. The
     /// opening may come from anyone: a false one is refused.
-    pub fn open(&self, ciphertext: Ciphertext<'_>, opening: &[u8; 32]) -> Result<Decryption> {
+    pub fn open(&self, ciphertext: Ciphertext<'_>, opening: &[u8]) -> Result<Decryption> {
         let Public::Tdh2(key) = &self.inner.key else {
             return Err(self.scheme().unsupported("has no openings; standard and split keys do"));
         };
-        let outcome = key.open(ciphertext.item(), opening);
-        let outcome = outcome
-            .ok_or(Error::NotValid { what: "opening", problem: "it does not open this ciphertext" })?;
+        let outcome = opening.try_into().ok().and_then(|opening| key.open(ciphertext.item(), opening));
+        let outcome = outcome.ok_or(Error::VerificationFailed {
+            what: "opening",
+            problem: "it does not open this ciphertext",
+        })?;
         Ok(Decryption::new(self.scheme(), outcome))
     }
 }

@@ -12,7 +12,9 @@ use super::task::Partial;
 use crate::scheme::Family;
 use crate::schemes::Trust;
 use crate::sift::Expect;
-use crate::{Collector, Evidence, MemberId, Rejection, Result, Share, Variant, Work, limits};
+use crate::{
+    Collector, Error, Evidence, MemberId, Rejection, RequestId, Result, Share, Variant, Work, limits,
+};
 
 /// One input, or one batch, under one key.
 ///
@@ -59,6 +61,11 @@ impl Authentic {
 pub struct Verified(Arc<Partial>);
 
 impl Verified {
+    /// The member.
+    pub fn member(&self) -> MemberId {
+        self.0.share.member()
+    }
+
     /// The share.
     pub fn share(&self) -> &Share {
         &self.0.share
@@ -93,10 +100,29 @@ impl<W: Work> Request<W> {
         Self { job, work: PhantomData }
     }
 
+    /// What its shares name it by.
+    pub fn id(&self) -> RequestId {
+        let key = &self.job.key;
+        RequestId::new(key.committee.fingerprint(), key.material.index, *self.job.input.digest())
+    }
+
     /// This member's share, from one call to its enclave. It is the same bytes every time.
     ///
-    /// A single ciphertext that fails its public check gets no share, but
-    /// [`Error::Malformed`](crate::Error::Malformed). In a batch such an item is simply left out.
+    /// A single ciphertext that fails its public check gets no share from any member, but
+    /// [`Error::Malformed`]. Any client can send one, so poll first. In a batch such an item is
+    /// simply left out.
+    ///
+    /// ```
+    #[doc = members_with!("mempool", "SplitEncryption")]
+    /// use quorate::{Ciphertext, Decrypt, Flaw, Progress};
+    ///
+    /// let request = members[0].key::<Decrypt>("mempool")?.request(Ciphertext::new(b"chain 7", b"junk"))?;
+    /// match request.collector().poll()? {
+    ///     Progress::Done(done) => assert_eq!(done.output.plaintext(), Err(Flaw::Encoding)),
+    ///     _ => println!("send {:?}", request.share()?),
+    /// }
+    /// # Ok::<(), Box<dyn std::error::Error>>(())
+    /// ```
     pub fn share(&self) -> Result<Share> {
         self.job.share().cloned()
     }
@@ -137,7 +163,7 @@ impl<W: Work> Request<W> {
     /// MAC. A standard share has neither, and is verified instead; anyone can make one for a batch
     /// with no well-formed item, since it is empty.
     ///
-    /// Only [`Error::Share`](crate::Error::Share) means that the share is bad.
+    /// Only [`Error::Share`] means that the share is bad.
     pub fn authenticate(&self, share: &Share) -> Result<Authentic> {
         self.authentic([share])?.into_iter().try_for_each(|entry| entry.map(drop))?;
         Ok(Authentic(share.member()))
@@ -145,7 +171,7 @@ impl<W: Work> Request<W> {
 
     /// Is the share authentic, and right whatever its enclave did?
     ///
-    /// Only [`Error::Share`](crate::Error::Share) means that the share is bad. `split-coin`, and
+    /// Only [`Error::Share`] means that the share is bad. `split-coin`, and
     /// `split-encryption` with combinatorial forensics, carry no proofs and cannot answer; use a
     /// collector.
     pub fn verify(&self, share: &Share) -> Result<Verified> {
@@ -176,9 +202,9 @@ impl<W: Work> Request<W> {
 
     /// Combines a quorum of this request's verified shares. A member's repeats count once.
     pub fn combine<'a>(&self, shares: impl IntoIterator<Item = &'a Verified>) -> Result<W::Output> {
-        let admitted = shares.into_iter().map(|verified| {
-            self.job.admit(verified.share()).map(|_| (verified.share().member(), &*verified.0))
-        });
+        let admitted = shares
+            .into_iter()
+            .map(|verified| self.job.admit(verified.share()).map(|_| (verified.member(), &*verified.0)));
         let (_, quorum) = self.job.key.pick_quorum(admitted)?;
         Ok(W::output(self.job.spec().scheme, self.job.combine(&quorum)?))
     }
@@ -187,8 +213,8 @@ impl<W: Work> Request<W> {
     /// This is a collector's first step, for engines that fall back on [`verify_all`](Self::verify_all)
     /// themselves.
     ///
-    /// `None` means that there were too few usable shares, or that one of them was bad. The coins on
-    /// ristretto255 cannot check their result, and refuse.
+    /// `None` means that one of that quorum was bad, and [`Error::TooFewShares`] that there is no quorum
+    /// of readable shares. The coins on ristretto255 cannot check their result, and refuse.
     pub fn try_combine<'a>(&self, shares: impl IntoIterator<Item = &'a Share>) -> Result<Option<W::Output>> {
         let scheme = self.job.spec().scheme;
         if scheme.family() == Family::Prf {
@@ -205,7 +231,7 @@ impl<W: Work> Request<W> {
                 return Ok(outcomes.map(|outcomes| W::output(scheme, outcomes)));
             }
         }
-        Ok(None)
+        Err(Error::TooFewShares { have: quorum.len(), need: self.job.key.quorum() })
     }
 
     /// Evidence against the share's member, if the share is validly signed and wrong. This is for

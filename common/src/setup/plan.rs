@@ -81,7 +81,7 @@ impl Plan {
 
     fn check_keys(&self, old: &Body) -> Result<(), HandoverError> {
         let new = self.roster.policy().kind();
-        if new < old.enclave {
+        if new.is_weaker_than(old.enclave) {
             return Err(HandoverError::WeakerPolicy { old: old.enclave, new });
         }
         let is_new = |name: &&_| old.keys.iter().all(|key| key.spec.name != **name);

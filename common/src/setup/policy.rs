@@ -53,8 +53,13 @@ pub enum Policy {
     },
 }
 
-fn as_set<T: Ord>(list: &mut Vec<T>, what: &'static str, limit: usize) -> Result<(), Problem> {
-    list.sort_unstable();
+fn as_set<T: PartialEq, K: Ord>(
+    list: &mut Vec<T>,
+    key: fn(&T) -> K,
+    what: &'static str,
+    limit: usize,
+) -> Result<(), Problem> {
+    list.sort_unstable_by_key(key);
     list.dedup();
     Ok(limits::check(what, list.len(), limit)?)
 }
@@ -83,11 +88,13 @@ impl Policy {
     pub(super) fn normalize(&mut self) -> Result<(), Problem> {
         match self {
             Self::Software => Ok(()),
-            Self::Simulation { measurements } => as_set(measurements, "measurements", MEASUREMENTS),
+            Self::Simulation { measurements } => {
+                as_set(measurements, Clone::clone, "measurements", MEASUREMENTS)
+            }
             Self::Dcap { measurements, .. } if measurements.is_empty() => Err(Problem::NoMeasurement),
             Self::Dcap { measurements, tcb_statuses, collateral } => {
-                as_set(measurements, "measurements", MEASUREMENTS)?;
-                as_set(tcb_statuses, "TCB statuses", TcbStatus::ALL.len())?;
+                as_set(measurements, Clone::clone, "measurements", MEASUREMENTS)?;
+                as_set(tcb_statuses, |status| status.code(), "TCB statuses", TcbStatus::ALL.len())?;
                 Ok(limits::check("bytes of collateral", collateral.len(), COLLATERAL)?)
             }
         }

@@ -30,7 +30,7 @@ pub enum Field {
     /// The length of a round.
     Round,
     /// The policy.
-    Attestation,
+    Policy,
     /// The previous committee.
     Previous,
     /// The members, as a whole.

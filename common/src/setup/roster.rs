@@ -66,7 +66,8 @@ pub struct Draft {
 }
 
 impl Draft {
-    /// A draft with no members and no keys yet, which lets nobody be left out.
+    /// A draft with no members and no keys yet, which lets nobody be left out. `start` is a
+    /// date, given as the time since the Unix epoch.
     pub fn new(name: &str, faults: u16, start: Duration, round: Duration, policy: Policy) -> Self {
         Self {
             name: name.into(),
@@ -235,7 +236,7 @@ impl Roster {
     /// Checks a draft, and sorts its lists.
     pub fn new(mut draft: Draft) -> Result<Self, RosterError> {
         draft.check()?;
-        draft.policy.normalize().map_err(at(Field::Attestation))?;
+        draft.policy.normalize().map_err(at(Field::Policy))?;
         draft.members.sort_unstable_by_key(|member| member.id);
         draft.leaving.sort_unstable();
         draft.keys.sort_unstable_by(|a, b| a.name.cmp(&b.name));

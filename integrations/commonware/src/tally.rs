@@ -55,7 +55,7 @@ pub struct Tally<O: Operation> {
     troubled: bool,
 }
 
-impl<O: Operation<Output: Clone>> Tally<O> {
+impl<O: Operation> Tally<O> {
     fn shares<'a>(&self, bodies: impl IntoIterator<Item = &'a Body<'a>>) -> Result<Vec<Share>> {
         bodies.into_iter().map(|&(member, body)| self.request.share_from_body(member, body)).collect()
     }
@@ -84,7 +84,10 @@ impl<O: Operation<Output: Clone>> Tally<O> {
     /// Combines unchecked shares, and checks only the result.
     pub fn hope(&mut self, bodies: &[Body<'_>]) -> Result<Option<O::Output>> {
         if self.result.is_none() && !self.troubled {
-            self.result = self.request.try_combine(&self.shares(bodies)?)?;
+            self.result = match self.request.try_combine(&self.shares(bodies)?) {
+Err(Error::TooFewShares { .. }) => None,
+tried => tried?,
+};
             self.troubled = self.result.is_none();
             if self.troubled {
                 tracing::info!(request = ?self.request, "a quorum of votes gave no result; verifying each");
@@ -170,8 +173,6 @@ impl<K: PartialEq + Clone, O: Operation> Tallies<K, O> {
 
     /// The result of shares whose input is not given, if one of them was verified or made here lately.
     pub fn recall(&self, bodies: &[Body<'_>], reports: &Reports) -> Result<Option<O::Output>>
-    where
-        O::Output: Clone,
     {
         let all: Vec<_> = lock(&self.engine_and_peers).iter().flat_map(Recent::values).cloned().collect();
         let find = |knows: fn(&Tally<O>, Body<'_>) -> bool| {

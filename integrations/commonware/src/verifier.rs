@@ -85,7 +85,7 @@ impl Chain {
         let (key, proof) = (self.coin.as_ref()?, certificate.proof.as_ref()?);
         // BLS signatures are unique, so any other proof than the known one is false.
         if let Some(known) = self.known_coin(round) {
-            return (known.proof() == Some(proof)).then_some(known);
+            return (known.proof() == Some(&proof[..])).then_some(known);
         }
         let coin = self.with_toss(round, |toss| key.verify(toss, proof)).ok()?;
         self.remember(round, &coin);

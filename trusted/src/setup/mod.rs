@@ -137,7 +137,7 @@ fn begin(
         return Err(refuse(format!("the roster has no member {member}")));
     }
     let (have, need) = (platform.kind(), plan.roster.policy().kind());
-    if have < need {
+    if have.is_weaker_than(need) {
         return Err(refuse(format!("the roster's policy is {need}, and this enclave's kind is {have}")));
     }
     // A build that lacks a scheme should say so now, and not after everyone's work.

@@ -39,8 +39,10 @@ pub struct Value {
 impl Value {
     /// A value that nobody has signed yet. No other run, step or sender has its digest.
     pub fn new(roster: &[u8; 32], step: Step, sender: MemberId, body: &[u8]) -> Self {
-        let hash =
-            Transcript::new("broadcast value").bytes(roster).number(step as u64).number(sender.get().into());
+        let hash = Transcript::new("broadcast value")
+            .bytes(roster)
+            .number(step.number())
+            .number(sender.get().into());
         Self { body: body.into(), digest: hash.bytes(body).digest(), chain: Vec::new() }
     }
 

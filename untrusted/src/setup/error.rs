@@ -87,9 +87,9 @@ pub enum SetupError {
         "this member's message reached the others too late while {0}; check its clock and its network, then join through a handover or {AGAIN}"
     )]
     TooLate(Step),
-    /// This member's enclave failed, or refused a step.
+    /// This member's own enclave or storage gave an error.
     #[error(transparent)]
-    Enclave(#[from] Error),
+    System(#[from] Error),
 }
 
 fn list(left_out: &[(MemberId, Reason)]) -> String {
@@ -103,7 +103,7 @@ fn list(left_out: &[(MemberId, Reason)]) -> String {
 }
 
 impl SetupError {
-    /// Whether the arguments were wrong, and nothing was signed. Otherwise the run did not finish.
+    /// Whether the session refused its arguments, before anything was signed.
     pub fn is_usage(&self) -> bool {
         use SetupError::*;
         matches!(self, Roster(_) | Handover(_) | NotInRoster | OtherMember(_) | Unfit(_) | NeedsConsent(_))

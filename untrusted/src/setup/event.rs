@@ -10,24 +10,38 @@ use quorate_common::setup::internal::DealFlaw;
 #[non_exhaustive]
 pub enum Step {
     /// Members agree on one attested enclave each.
-    Enclaves = 1,
+    Enclaves,
     /// In a handover, the old operators sign the new roster and those enclaves.
-    Authorize = 2,
+    Authorize,
     /// Enclaves deal shares to each other.
-    Deal = 3,
+    Deal,
     /// Members prove which deals were wrong.
-    Complain = 4,
+    Complain,
     /// Members publish their verification keys.
-    Extract = 5,
+    Extract,
     /// Operators sign the outcome.
-    Certify = 6,
+    Certify,
     /// Enclaves derive the common keys.
-    Open = 7,
+    Open,
     /// Operators sign the committee file.
-    Publish = 8,
+    Publish,
 }
 
 impl Step {
+    /// What signatures name it by.
+    pub(super) fn number(self) -> u64 {
+        match self {
+            Self::Enclaves => 1,
+            Self::Authorize => 2,
+            Self::Deal => 3,
+            Self::Complain => 4,
+            Self::Extract => 5,
+            Self::Certify => 6,
+            Self::Open => 7,
+            Self::Publish => 8,
+        }
+    }
+
     /// Whether all honest members must hear the same in this step.
     pub(super) fn is_broadcast(self) -> bool {
         matches!(self, Self::Enclaves | Self::Deal | Self::Complain)

@@ -15,7 +15,8 @@ use zeroize::Zeroizing;
 pub struct Identity(Arc<SigningKey>);
 
 impl Identity {
-    /// The key whose private half, in the sense of RFC 8032, is `seed`.
+    /// The key whose private half, in the sense of RFC 8032, is `seed`: 32 secret, random bytes, which
+    /// the operator keeps. In the file of `quorate identity new` they are the end of the PKCS#8 structure.
     pub fn from_seed(seed: &[u8; 32]) -> Self {
         Self(Arc::new(SigningKey::from_seed(seed)))
     }

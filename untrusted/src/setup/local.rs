@@ -62,10 +62,12 @@ pub fn local(members: u16, faults: u16, keys: &[KeySpec], backend: &Backend) -> 
     }
     draft.keys = keys.into();
     let roster = Roster::new(draft)?;
-    run(identities
-        .iter()
-        .map(|identity| Session::setup(&roster, identity, backend))
-        .collect::<Result<_, _>>()?)
+    run_local(
+        identities
+            .iter()
+            .map(|identity| Session::setup(&roster, identity, backend))
+            .collect::<Result<_, _>>()?,
+    )
 }
 
 /// Runs sessions of one roster against each other, in this thread. A member with no session is
@@ -95,7 +97,7 @@ pub fn local(members: u16, faults: u16, keys: &[KeySpec], backend: &Backend) -> 
 ///     let keys = Previous::Member(Member::from_sealed(old.committee.clone(), &member.sealed, &backend)?);
 ///     sessions.push(Session::handover(&roster, &member.identity, &backend, keys, Consent::default())?);
 /// }
-/// let new = setup::run(sessions)?;
+/// let new = setup::run_local(sessions)?;
 /// assert_eq!(new.committee.previous(), Some(old.committee.fingerprint()));
 /// # Ok::<(), Box<dyn std::error::Error>>(())
 /// ```
@@ -103,7 +105,7 @@ pub fn local(members: u16, faults: u16, keys: &[KeySpec], backend: &Backend) -> 
 /// # Errors
 ///
 /// The first error of any session.
-pub fn run(sessions: Vec<Session>) -> Result<Local, SetupError> {
+pub fn run_local(sessions: Vec<Session>) -> Result<Local, SetupError> {
     let rounds = sessions.first().map_or(0, Session::rounds);
     let mut sessions: BTreeMap<_, _> = sessions.into_iter().map(|session| (session.id(), session)).collect();
     let (mut committee, mut members, mut bytes_sent) = (None, Vec::new(), 0);

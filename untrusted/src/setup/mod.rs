@@ -35,7 +35,7 @@ pub use changes::{Change, Consent, changes};
 pub use error::SetupError;
 pub use event::{Event, Reason, Step};
 pub use identity::Identity;
-pub use local::{Local, LocalMember, local, run};
+pub use local::{Local, LocalMember, local, run_local};
 pub use quorate_common::setup::{
     Draft, Field, HandoverError, Policy, Problem, Roster, RosterError, RosterMember, TcbStatus,
 };

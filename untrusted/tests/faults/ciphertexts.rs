@@ -237,7 +237,7 @@ fn an_opening_gives_the_members_outcome_or_is_refused() {
         for item in [sender.wrong_mask(), sender.foreign_exponent(), sender.foreign_base()] {
             assert!(matches!(
                 key.open(item.ciphertext(), &sender.seed),
-                Err(Error::NotValid { what: "opening", .. })
+                Err(Error::VerificationFailed { what: "opening", .. })
             ));
         }
     }

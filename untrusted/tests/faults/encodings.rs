@@ -222,7 +222,7 @@ fn a_signature_passes_only_in_its_one_encoding_and_for_its_message() {
         assert!(key.public().verify(b"another message", &signature).is_err());
         key.public().verify_all(&[(message, &signature), (message, &signature)]).unwrap();
         for bad in &bad {
-            assert!(matches!(key.public().verify(message, bad), Err(Error::NotValid { .. })));
+            assert!(matches!(key.public().verify(message, bad), Err(Error::VerificationFailed { .. })));
             assert!(key.public().verify_all(&[(message, &signature), (message, bad)]).is_err());
         }
     }

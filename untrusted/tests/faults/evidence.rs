@@ -34,7 +34,7 @@ fn judge(case: &Case, evidence: &[u8]) -> quorate::Result<MemberId> {
 
 #[track_caller]
 fn assert_fails(case: &Case, evidence: &[u8]) {
-    assert!(matches!(judge(case, evidence), Err(Error::NotValid { what: "evidence", .. })));
+    assert!(matches!(judge(case, evidence), Err(Error::VerificationFailed { what: "evidence", .. })));
 }
 
 /// Runs a collector with the first member's enclave broken.

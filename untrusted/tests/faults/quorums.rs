@@ -51,7 +51,10 @@ fn bare_bodies_need_a_quorum_of_distinct_members_too() {
         assert_eq!(join(&shares[0]), Err(Error::TooFewShares { have: 2, need: 3 }));
         assert_eq!(rejection(join(&rename(&shares[2], MemberId::new(6).unwrap()))), Rejection::UnknownMember);
         assert_eq!(rejection(join(&edit(&shares[2], |body| body.push(0)))), Rejection::Encoding);
-        assert!(matches!(join(&add_to_point(&shares[2], 0, torsion())), Err(Error::NotValid { .. })));
+        assert!(matches!(
+            join(&add_to_point(&shares[2], 0, torsion())),
+            Err(Error::VerificationFailed { .. })
+        ));
     }
 }
 
@@ -211,8 +214,9 @@ fn combining_unverified_shares_gives_the_right_result_or_none() {
             continue;
         }
         assert_eq!(request.try_combine(&[a, a, b, c]), Ok(Some(case.truth(&input))));
-        for third in [a, &case.wrong(c), &case.share(2, &case.input(2))] {
-            assert_eq!(request.try_combine(&[a, b, third]), Ok(None));
+        assert_eq!(request.try_combine(&[a, b, &case.wrong(c)]), Ok(None));
+        for third in [a, &case.share(2, &case.input(2))] {
+            assert_eq!(request.try_combine(&[a, b, third]), Err(Error::TooFewShares { have: 2, need: 3 }));
         }
     }
 }

@@ -50,7 +50,7 @@ pub fn hand_over(old: &[Member]) -> Local {
         let (identity, previous) = (identity(member.id().get()), Previous::Member(member.clone()));
         Session::handover(&roster, &identity, &Backend::software(), previous, Consent::default()).unwrap()
     });
-    setup::run(sessions.collect()).unwrap()
+    setup::run_local(sessions.collect()).unwrap()
 }
 
 /// The roster as the `quorate` command reads it.
@@ -74,7 +74,7 @@ fn spell(roster: &Roster) -> String {
 pub fn record(folder: &Path) {
     let roster = Roster::new(draft(&[1, 2, 7], keys())).unwrap();
     let sessions = [1, 2, 7].map(|id| Session::setup(&roster, &identity(id), &Backend::software()).unwrap());
-    let first = setup::run(sessions.into()).unwrap();
+    let first = setup::run_local(sessions.into()).unwrap();
     let second = hand_over(&first.open(&Backend::software()).unwrap());
     NewDirectory::new(folder.join("epoch-1")).unwrap().write_local(&first).unwrap();
     NewDirectory::new(folder.join("epoch-2")).unwrap().write_local(&second).unwrap();

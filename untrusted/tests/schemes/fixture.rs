@@ -1,6 +1,5 @@
 //! The committee that the suite shares, and an input for each operation.
 
-use std::fmt::Debug;
 use std::sync::LazyLock;
 
 use quorate::{
@@ -49,7 +48,7 @@ pub static FIXTURE: LazyLock<Fixture> = LazyLock::new(|| {
 });
 
 /// An operation under test. Inputs are numbered, and each number gives another result.
-pub trait Sample: Operation<Output: PartialEq + Debug> {
+pub trait Sample: Operation {
     type Owned: Sync;
 
     fn make(key: &Key<Self>, number: u8) -> Self::Owned;

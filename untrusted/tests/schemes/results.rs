@@ -92,7 +92,10 @@ fn an_opening_decrypts_its_own_ciphertext_without_shares() {
         assert_eq!(decryption.opening().is_none(), public.scheme().variant() == Variant::Common);
         if let Some(opening) = decryption.opening() {
             assert_eq!(public.open(Decrypt::input(&ciphertext), opening).as_ref(), Ok(&decryption));
-            assert!(matches!(public.open(Decrypt::input(&other), opening), Err(Error::NotValid { .. })));
+            assert!(matches!(
+                public.open(Decrypt::input(&other), opening),
+                Err(Error::VerificationFailed { .. })
+            ));
         }
     });
 }

@@ -1,8 +1,8 @@
 //! The plain steps, for engines that keep their own books.
 
-use quorate::{Error, Forensics, Rejection, Scheme, Sign, Variant};
+use quorate::{Coin, Error, Forensics, Member, Rejection, Scheme, Share, Sign, Toss, Variant};
 
-use crate::fixture::{Sample, collect, each_key, for_every_key, quorum, shares};
+use crate::fixture::{FIXTURE, Sample, collect, each_key, for_every_key, quorum, shares};
 
 for_every_key! {
     fn a_quorum_of_verified_shares_combines_and_fewer_do_not<O>(keys) {
@@ -28,7 +28,7 @@ for_every_key! {
             return assert!(matches!(request.try_combine(&shares), Err(Error::Unsupported { .. })));
         }
         O::check(&keys[0], 2, &request.try_combine([&shares[1]].into_iter().chain(&shares[1..])).unwrap().unwrap());
-        assert_eq!(request.try_combine(&shares[..q - 1]), Ok(None));
+        assert_eq!(request.try_combine(&shares[..q - 1]), Err(Error::TooFewShares { have: q - 1, need: q }));
         shares[0] = request.share_from_body(shares[0].member(), shares[3].body()).unwrap();
         assert_eq!(request.try_combine(&shares[..q]), Ok(None));
     }
@@ -70,6 +70,36 @@ fn a_batch_of_signatures_fails_if_two_are_swapped() {
         let pairs =
             |order: [usize; 3]| [0, 1, 2].map(|i| (&messages[i][..], signatures[order[i]].as_bytes()));
         assert_eq!(keys[0].public().verify_all(&pairs([0, 1, 2])), Ok(()));
-        assert!(matches!(keys[0].public().verify_all(&pairs([0, 2, 1])), Err(Error::NotValid { .. })));
+        assert!(matches!(
+            keys[0].public().verify_all(&pairs([0, 2, 1])),
+            Err(Error::VerificationFailed { .. })
+        ));
     });
+}
+
+#[test]
+fn a_share_names_its_own_request_and_no_other() {
+    let request = |member: usize, key, message: &[u8]| {
+        FIXTURE.members[member].key::<Sign>(key).unwrap().request(message).unwrap()
+    };
+    let sent = request(1, "split-signature", b"a").share().unwrap().to_bytes();
+    let id = Share::from_bytes(&sent).unwrap().request_id();
+    assert_eq!(id, request(0, "split-signature", b"a").id());
+    assert_ne!(id, request(0, "split-signature", b"b").id());
+    assert_ne!(id, request(0, "split-signature.combinatorial", b"a").id());
+}
+
+#[test]
+fn an_exclusion_holds_for_all_of_one_members_keys_from_the_next_request_on() {
+    let (culprit, toss) = (&FIXTURE.members[3], Toss::new(b"", 1));
+    let member =
+        Member::from_sealed(culprit.committee().clone(), &FIXTURE.sealed[0], &FIXTURE.backend).unwrap();
+    let request = |member: &Member| member.key::<Coin>("split-coin-bls").unwrap().request(toss).unwrap();
+    let (share, earlier) = (request(culprit).share().unwrap(), request(&member));
+
+    member.key::<Sign>("split-signature").unwrap().exclude(culprit.id());
+    let excluded = Error::Share { member: culprit.id(), reason: Rejection::Excluded };
+    assert_eq!(request(&member.clone()).verify(&share).unwrap_err(), excluded);
+    earlier.verify(&share).unwrap();
+    request(&FIXTURE.members[0]).verify(&share).unwrap();
 }

@@ -12,7 +12,7 @@ use crate::{backend, ciphertext, draft, every_scheme, id, identity, key, offer, 
 fn first_epoch(keys: &[KeySpec]) -> Vec<Member> {
     let roster = Roster::new(draft(&[1, 2, 3, 4], 1, keys)).unwrap();
     let sessions = (1..=4).map(|member| Session::setup(&roster, &identity(member), &backend()).unwrap());
-    open(&setup::run(sessions.collect()).unwrap())
+    open(&setup::run_local(sessions.collect()).unwrap())
 }
 
 fn next_draft(old: &[Member], members: &[u16], leaving: &[u16], faults: u16, keys: &[KeySpec]) -> Draft {
@@ -37,7 +37,8 @@ fn consenting(to: [bool; 3]) -> Consent {
 fn hand_over(old: &[Member], draft: Draft, consent: Consent) -> Local {
     let roster = Roster::new(draft).unwrap();
     let ids = roster.members().iter().map(|member| &member.id).chain(roster.leaving());
-    setup::run(ids.map(|member| session(old, &roster, member.get(), consent).unwrap()).collect()).unwrap()
+    setup::run_local(ids.map(|member| session(old, &roster, member.get(), consent).unwrap()).collect())
+        .unwrap()
 }
 
 #[test]
@@ -103,7 +104,7 @@ fn a_failed_handover_can_be_tried_again() {
     let old = first_epoch(&keys);
     let roster = Roster::new(next_draft(&old, &[1, 2, 3, 5], &[], 1, &keys)).unwrap();
     let without_5 = (1..=3).map(|member| session(&old, &roster, member, Consent::default()).unwrap());
-    assert!(matches!(setup::run(without_5.collect()), Err(SetupError::TooManyLeftOut { .. })));
+    assert!(matches!(setup::run_local(without_5.collect()), Err(SetupError::TooManyLeftOut { .. })));
     for _ in 0..2 {
         let new = open(&hand_over(&old, next_draft(&old, &[1, 2, 3, 5], &[], 1, &keys), Consent::default()));
         assert_eq!(result(&new, &keys[0], &[]).unwrap(), result(&old, &keys[0], &[]).unwrap());

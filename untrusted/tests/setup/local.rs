@@ -46,7 +46,7 @@ fn a_member_who_never_starts_is_absent_if_the_roster_allows_it() {
         let mut draft = draft(&[3, 40, 500, 65_535], 1, &keys);
         draft.absent = absent;
         let roster = Roster::new(draft).unwrap();
-        setup::run(
+        setup::run_local(
             [3, 40, 500].map(|member| Session::setup(&roster, &identity(member), &backend()).unwrap()).into(),
         )
     };

@@ -88,7 +88,7 @@ fn each_mistake_is_refused_at_its_place() {
         (Field::Faults, "at least 5 members", &|draft| (draft.faults, _) = (2, draft.members.pop())),
         (Field::Faults, "131071", &|draft| draft.faults = u16::MAX),
         (Field::Absent, "above faults", &|draft| draft.absent = 2),
-        (Field::Attestation, "measurement", &|draft| draft.policy = dcap(&[], &[], "{}")),
+        (Field::Policy, "measurement", &|draft| draft.policy = dcap(&[], &[], "{}")),
         (Field::Members, "no members", &|draft| draft.members.clear()),
         (Field::Member(3), "id 2 is listed twice", &|draft| draft.members[3].id = id(2)),
         (Field::Operator(3), "also member 1's", &|draft| {

@@ -147,7 +147,7 @@ fn a_newcomer_signs_the_same_bytes_after_a_handover() {
     .map(|(identity, previous)| {
         Session::handover(&roster, identity, &backend, previous, Consent::default()).unwrap()
     });
-    let mut after = open(&setup::run(sessions.into()).unwrap());
+    let mut after = open(&setup::run_local(sessions.into()).unwrap());
     after.reverse();
     assert_eq!(after[0].id().get(), 4);
 

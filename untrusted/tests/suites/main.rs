@@ -49,7 +49,7 @@ fn sign(keys: &[Key<Sign>], message: &[u8]) -> Signature {
 
 #[track_caller]
 fn assert_refused<T: std::fmt::Debug>(verdict: Result<T, Error>) {
-    assert!(matches!(verdict, Err(Error::NotValid { .. })), "{verdict:?}");
+    assert!(matches!(verdict, Err(Error::VerificationFailed { .. })), "{verdict:?}");
 }
 
 /// `n - s`, for the order `n` of the scheme's curve (SEC 2, sections 2.4.1 and 2.4.2).

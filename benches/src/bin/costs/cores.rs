@@ -31,7 +31,8 @@ fn threads<O: Workload>(scheme: Scheme) -> f64 {
     let count = Duration::from_millis(500).div_duration_f64(timed(|| bench.tuned(&rounds[1])).1) as usize;
     speedup(|threads| {
         let taken = AtomicUsize::new(0);
-        let queue = || std::iter::repeat_with(|| taken.fetch_add(1, Relaxed)).take_while(|&next| next < count);
+        let queue =
+            || std::iter::repeat_with(|| taken.fetch_add(1, Relaxed)).take_while(|&next| next < count);
         std::thread::scope(|scope| {
             for _ in 0..threads {
                 scope.spawn(|| queue().for_each(|next| drop(bench.tuned(&rounds[next % rounds.len()]))));

@@ -15,11 +15,11 @@ use tally::Tally;
 struct Combined {
     result: Zeroizing<Vec<u8>>,
     access: Access,
-    proof: Option<[u8; 48]>,
+    proof: Option<Vec<u8>>,
 }
 
 impl Combined {
-    fn public(result: &[u8], proof: Option<[u8; 48]>) -> Self {
+    fn public(result: &[u8], proof: Option<Vec<u8>>) -> Self {
         Self { result: result.to_vec().into(), access: Access::Public, proof }
     }
 }
@@ -45,8 +45,7 @@ impl<'a> Source<'a> {
 
     fn key<O: Operation>(&self) -> Result<Key<O>> {
         let name = &self.args.subject.key;
-        let mut key =
-            self.member.as_ref().map_or_else(|| self.committee.key(name), |member| member.key(name))?;
+        let key = self.member.as_ref().map_or_else(|| self.committee.key(name), |member| member.key(name))?;
         for &id in &self.args.exclude {
             if !self.committee.members().chain(self.committee.absent()).any(|member| member.get() == id) {
                 return Err(Failure::usage(format_args!("--exclude: the committee has no member {id}")));
@@ -66,7 +65,7 @@ impl<'a> Source<'a> {
             }
             Input::Toss(toss) => {
                 let coin = tally.collect(&self.key::<Coin>()?.request(*toss)?)?;
-                Ok(Combined::public(coin.as_bytes(), coin.proof().copied()))
+                Ok(Combined::public(coin.as_bytes(), coin.proof().map(Vec::from)))
             }
             Input::Ciphertext(ciphertext) => {
                 let key = self.key::<Decrypt>()?;
@@ -121,7 +120,7 @@ pub fn combine(args: &args::Combine) -> Result {
             "scheme": spec.scheme.name(),
             "quorum": spec.quorum.get(),
             "result": public.map(|combined| hex::encode(&combined.result)),
-            "proof": public.and_then(|combined| combined.proof).map(hex::encode),
+            "proof": public.and_then(|combined| combined.proof.as_ref()).map(hex::encode),
             "accepted": tally.accepted(),
             "rejected": tally.rejected(),
             "convicted": tally.convicted(),

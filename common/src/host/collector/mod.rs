@@ -53,7 +53,7 @@ pub struct Collector<W> {
 }
 
 /// Where a [`Collector`] stands.
-#[derive(Debug)]
+#[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 #[must_use]
 pub enum Progress<T> {
@@ -69,7 +69,7 @@ pub enum Progress<T> {
 }
 
 /// A collector's result.
-#[derive(Debug)]
+#[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Done<T> {
     /// The signature, decryption or coin; or, for a batch, one for each input.
@@ -83,7 +83,7 @@ pub struct Done<T> {
 }
 
 /// A share that did not count.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Fault {
     /// The member that it names. Without evidence, anyone may have made it.

@@ -49,9 +49,9 @@ impl Pool {
 
     /// Whether no further member can bring a share.
     pub fn is_complete(&self) -> bool {
-        let key = &self.job.key;
+        let job = &self.job;
         let awaited =
-            key.committee.members().filter(|id| !key.excluded.contains(id) && !self.is_convicted(*id));
+            job.key.committee.members().filter(|id| !job.excluded.contains(id) && !self.is_convicted(*id));
         self.held.iter().filter(|held| !self.is_convicted(held.0.share.member())).count() >= awaited.count()
     }
 

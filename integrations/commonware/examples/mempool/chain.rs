@@ -48,7 +48,7 @@ impl Block {
 pub struct Receipt {
     pub block: Block,
     /// One for each transaction that has one.
-    pub openings: Vec<Option<[u8; 32]>>,
+    pub openings: Vec<Option<Vec<u8>>>,
     /// A quorum of shares, if some transaction is malformed in a way that nothing else can show.
     pub proof: Vec<Share>,
 }

@@ -182,7 +182,7 @@ impl Validator {
             else {
                 return;
             };
-            let openings = output.iter().map(|decryption| decryption.opening().copied()).collect();
+            let openings = output.iter().map(|decryption| decryption.opening().map(Vec::from)).collect();
             self.receipts.push(Receipt { block: next.remove().block, openings, proof });
             self.state
                 .0

@@ -39,7 +39,7 @@ fn hand_over(old: &Local, keys: Keys) -> Local {
         };
         Session::handover(&roster, identity, &Backend::software(), previous, Consent::default()).unwrap()
     });
-    setup::run(sessions.collect()).unwrap()
+    setup::run_local(sessions.collect()).unwrap()
 }
 
 /// Whether `judge` takes `author`'s vote for its own, whichever seat it is sent from.

@@ -2,7 +2,7 @@
 
 use super::*;
 use crate::setup::enclave::Calls;
-use crate::setup::{Local, Roster, Session, run};
+use crate::setup::{Local, Roster, Session, run_local};
 use quorate_common::Result;
 use quorate_common::setup::internal::Plan;
 
@@ -40,7 +40,7 @@ fn the_enclave_calls_of_a_set_up_and_a_handover_are_those_of_the_first_release()
             let previous = old.get(usize::from(member) - 1).cloned();
             Session::new(plan, &identity(id(member)), enclave, previous).unwrap()
         });
-        let Local { committee, members, .. } = run(sessions.collect()).unwrap();
+        let Local { committee, members, .. } = run_local(sessions.collect()).unwrap();
         members.iter().map(|member| open(start(0), &committee, &member.sealed)).collect::<Vec<_>>()
     };
     let first = epoch(&[]);

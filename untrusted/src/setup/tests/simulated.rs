@@ -294,7 +294,7 @@ fn a_slow_network_may_stop_a_run_but_reveals_no_secret() {
                 }
                 Err(error) => {
                     stopped += 1;
-                    assert!(!error.is_usage() && !matches!(error, SetupError::Enclave(_)), "{error}");
+                    assert!(!error.is_usage() && !matches!(error, SetupError::System(_)), "{error}");
                 }
             }
         }

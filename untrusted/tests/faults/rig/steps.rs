@@ -42,7 +42,7 @@ impl Plain for CoinValue {
 
 impl Plain for Decryption {
     fn plain(&self) -> Vec<(Output, Option<[u8; 32]>)> {
-        vec![(self.plaintext().map(Vec::from), self.opening().copied())]
+        vec![(self.plaintext().map(Vec::from), self.opening().map(|opening| opening.try_into().unwrap()))]
     }
 }
 
@@ -244,10 +244,14 @@ impl Case {
         excluded: &[MemberId],
         mut items: impl Iterator<Item = O::Input<'a>>,
     ) -> Result<Request> {
-        let mut key: Key<O> = match source {
-            Source::Member(member) => member.key(&self.spec.name),
+        let key: Key<O> = match source {
+            Source::Member(member) if excluded.is_empty() => member.key(&self.spec.name),
+            // Other tests share that member, and must not get its exclusions.
+            Source::Member(member) => self.dealer.member(member.id())?.key(&self.spec.name),
             Source::Committee => self.committee().key(&self.spec.name),
-            Source::Link(link) => self.committee().linked_key(&self.spec.name, Some(link.clone())),
+            Source::Link(link) => {
+                self.committee().linked_key(&self.spec.name, Some(link.clone()), Default::default())
+            }
         }?;
         excluded.iter().for_each(|&member| key.exclude(member));
         Ok(if self.batch {

@@ -21,7 +21,7 @@ fn hand_over(old: &Local, from: &Backend, to: &Backend, policy: Policy) -> Resul
         let keys = Member::from_sealed(old.committee.clone(), &member.sealed, from).unwrap();
         Session::handover(&roster, &member.identity, to, Previous::Member(keys), Consent::default())
     });
-    setup::run(sessions.collect::<Result<_, _>>()?)
+    setup::run_local(sessions.collect::<Result<_, _>>()?)
 }
 
 /// One toss of each coin, which depends on the whole of its key.

@@ -2,7 +2,7 @@
 # Compares the working tree with a released commit. Needs cargo-semver-checks and cargo-public-api.
 #
 # The first knows Rust's rules for what may be added, but not whether a type in a signature has changed.
-# The second sees every signature.
+# The second sees every signature, and also reports a type that has only moved to another private module.
 set -euo pipefail
 cargo=${CARGO:-cargo}
 base=$(git rev-parse --verify --quiet "${1:-}^{commit}") || {
@@ -11,29 +11,33 @@ base=$(git rev-parse --verify --quiet "${1:-}^{commit}") || {
 }
 cd "$(git rev-parse --show-toplevel)"
 work=$PWD/target/semver
-rm -rf "$work/base"
-mkdir -p "$work/base"
-git archive "$base" | tar -xm -C "$work/base"
+crates=(common:quorate_common untrusted:quorate integrations/commonware:quorate_commonware)
 
-# Both tools read rustdoc's JSON, which a stable toolchain writes only when asked like this.
+# Describes the crates of the tar archive on standard input. Both trees are built in one place, so that
+# they share their dependencies. The tools read rustdoc's JSON, which a stable toolchain writes only on request.
 describe() {
-    RUSTC_BOOTSTRAP=1 RUSTDOCFLAGS='-Z unstable-options --output-format json --document-hidden-items' \
-        $cargo doc --quiet --locked --no-deps --all-features --manifest-path "$1/Cargo.toml" --target-dir "$work/build"
-    mv "$work/build/doc/$2.json" "$3"
+    rm -rf "$work/tree" "${work:?}/$1"
+    mkdir -p "$work/tree" "$work/$1"
+    tar -xm -C "$work/tree"
+    for crate in "${crates[@]}"; do
+        RUSTC_BOOTSTRAP=1 RUSTDOCFLAGS='-Z unstable-options --output-format json' $cargo doc --quiet --locked \
+            --no-deps --all-features --manifest-path "$work/tree/${crate%:*}/Cargo.toml" --target-dir "$work/build"
+        mv "$work/build/doc/${crate#*:}.json" "$work/$1"
+    done
 }
+git archive "$base" | describe old
+git ls-files -z --cached --others --exclude-standard | tar -c --null --ignore-failed-read -T - | describe new
 
 failed=()
-for crate in common:quorate_common untrusted:quorate integrations/commonware:quorate_commonware; do
-    folder=${crate%:*} name=${crate#*:}
-    describe "$work/base/$folder" "$name" "$work/old.json"
-    describe "$folder" "$name" "$work/new.json"
-    $cargo semver-checks --release-type minor --baseline-rustdoc "$work/old.json" --current-rustdoc "$work/new.json" &&
-        $cargo public-api -s diff --deny changed --deny removed "$work/old.json" "$work/new.json" || failed+=("$name")
+for name in "${crates[@]#*:}"; do
+    old=$work/old/$name.json new=$work/new/$name.json
+    $cargo semver-checks --release-type minor --baseline-rustdoc "$old" --current-rustdoc "$new" || failed+=("$name")
+    $cargo public-api -s diff --deny changed --deny removed "$old" "$new" || failed+=("$name's signatures")
 done
 
 # A test holds the command to this list.
 flags=cli/tests/cli/flags.txt
-grep -vxFf "$flags" "$work/base/$flags" && failed+=("the command's flags")
+git show "$base:$flags" | grep -vxFf "$flags" && failed+=("the command's flags")
 git diff --exit-code --name-status --diff-filter=a "$base" -- ':(glob)*/tests/golden/*/**' || failed+=("the golden files")
 
 for what in "${failed[@]}"; do echo "broken since $1: $what" >&2; done

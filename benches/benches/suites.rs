@@ -119,7 +119,8 @@ fn main() -> ExitCode {
         for t in SIZES {
             let sides =
                 [plain(scheme), round(scheme, t, Approvals::Mac), round(scheme, t, Approvals::Signed)];
-            let [plain, mac, signed] = compare(sides, rounds, Duration::from_secs(1));
+            let at_least = Duration::from_secs(if t == TARGET_AT { 8 } else { 1 });
+            let [plain, mac, signed] = compare(sides, rounds, at_least);
             let ratio = mac / plain;
             println!("{:<40}{t:>4}{plain:>10.1}{mac:>10.1}{signed:>10.1}{ratio:>12.2}", scheme.name());
             if t == TARGET_AT && ratio > TARGET {

@@ -20,27 +20,33 @@ pub fn timed<T>(work: impl FnOnce() -> T) -> (T, Duration) {
     (result, wall.elapsed().min(thread.elapsed()))
 }
 
-/// Each side's median in microseconds. After one unmeasured round each, the sides take turns until
+fn median(mut values: Vec<f64>) -> f64 {
+    values.sort_unstable_by(f64::total_cmp);
+    values[values.len() / 2]
+}
+
+/// Each side's time in microseconds. After one unmeasured round each, the sides take turns until
 /// they have had `turns` each and `at_least` has passed.
 ///
 /// A turn is as many rounds as fit in 10 ms, and at least one, so that a short round is not
-/// always measured on the caches that the other side left.
+/// always measured on the caches that the other side left. The first side gets the median of its
+/// turns. The others get that times their median ratio to it, turn by turn, since a machine's speed
+/// can change during a run.
 pub fn compare<const N: usize>(mut sides: [Side; N], turns: usize, at_least: Duration) -> [f64; N] {
     for side in &mut sides {
         side();
     }
-    let (start, mut samples) = (Instant::now(), [const { Vec::new() }; N]);
-    for _ in (0..).take_while(|&turn| turn < turns || start.elapsed() < at_least) {
-        for (side, samples) in sides.iter_mut().zip(&mut samples) {
-            let turn = ThreadTime::now();
-            samples.push(side());
-            while turn.elapsed() < TURN {
-                samples.push(side());
-            }
+    let turn = |side: &mut Side| {
+        let (began, mut rounds) = (ThreadTime::now(), Vec::new());
+        while rounds.is_empty() || began.elapsed() < TURN {
+            rounds.push(side().as_secs_f64() * 1e6);
         }
+        median(rounds)
+    };
+    let (start, mut times) = (Instant::now(), Vec::new());
+    while times.len() < turns || start.elapsed() < at_least {
+        times.push(sides.each_mut().map(turn));
     }
-    samples.map(|mut samples| {
-        samples.sort_unstable();
-        samples[samples.len() / 2].as_secs_f64() * 1e6
-    })
+    let first = median(times.iter().map(|turn| turn[0]).collect());
+    std::array::from_fn(|side| first * median(times.iter().map(|turn| turn[side] / turn[0]).collect()))
 }

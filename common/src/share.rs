@@ -1,5 +1,6 @@
 //! A member's one message for a request: a header that says what it is for, and a body.
 
+use alloc::boxed::Box;
 use alloc::vec::Vec;
 use core::fmt;
 
@@ -191,7 +192,7 @@ impl Layout {
 #[derive(Clone, PartialEq, Eq, Hash)]
 pub struct Share {
     pub(crate) header: Header,
-    pub(crate) body: Vec<u8>,
+    pub(crate) body: Box<[u8]>,
 }
 
 impl Share {

@@ -3,9 +3,11 @@
 //! That key depends on the rest of the share's header: the fingerprint covers the epoch and the scheme.
 
 use alloc::boxed::Box;
-use alloc::vec::Vec;
 
-use hmac::{Hmac, KeyInit, Mac};
+use ctutils::CtEq;
+use hmac::KeyInit;
+use hmac::block_api::HmacCore;
+use hmac::digest::block_api::{Buffer, FixedOutputCore};
 use quorate_common::Committee;
 use quorate_common::internal::transcript::Transcript;
 use sha2::Sha256;
@@ -13,8 +15,10 @@ use sha2::Sha256;
 /// The length of an approval.
 pub const TAG_LEN: usize = 32;
 
+type Key = HmacCore<Sha256>;
+
 /// One key's MAC key for each seat.
-pub struct MacKeys(Box<[Hmac<Sha256>]>);
+pub struct MacKeys(Box<[Key]>);
 
 impl MacKeys {
     /// Derives them from the epoch's root, for the key at position `key`.
@@ -24,20 +28,21 @@ impl MacKeys {
             .bytes(committee.fingerprint().as_bytes())
             .number(key.into());
         let block = |member: u16| zeroize::Zeroizing::new(start.clone().number(member.into()).wide());
-        Self(committee.members().map(|member| Hmac::new((&*block(member.get())).into())).collect())
+        Self(committee.members().map(|member| Key::new((&*block(member.get())).into())).collect())
     }
 
-    fn over(&self, position: usize, digest: &[u8; 32]) -> Option<Hmac<Sha256>> {
-        Some(self.0.get(position)?.clone().chain_update(digest))
-    }
-
-    /// The approval of the seat at `position`.
-    pub fn tag(&self, position: usize, digest: &[u8; 32]) -> Vec<u8> {
-        self.over(position, digest).map(|mac| mac.finalize().as_bytes().to_vec()).unwrap_or_default()
+    /// The approval of the seat at `position`. HMAC's block interface spares a copy of its buffer.
+    pub fn tag(&self, position: usize, digest: &[u8; 32]) -> Option<[u8; TAG_LEN]> {
+        let mut tag = Default::default();
+        self.0.get(position)?.clone().finalize_fixed_core(&mut Buffer::<Key>::new(digest), &mut tag);
+        Some(tag.into())
     }
 
     /// Whether `tag` is that approval. It takes constant time.
     pub fn holds(&self, position: usize, digest: &[u8; 32], tag: &[u8]) -> bool {
-        self.over(position, digest).is_some_and(|mac| mac.verify_slice(tag).is_ok())
+        let (Some(expected), Ok(tag)) = (self.tag(position, digest), <&[u8; TAG_LEN]>::try_from(tag)) else {
+            return false;
+        };
+        expected.ct_eq(tag).to_bool()
     }
 }

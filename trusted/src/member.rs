@@ -90,7 +90,7 @@ impl Opened {
         request.finish()?;
 
         let header = self.header(key, input.digest());
-        let mut reply = Writer::with_capacity(384);
+        let mut reply = Writer::with_capacity(if key.macs.is_some() { 5 + TAG_LEN } else { 320 });
         let (mut body, well_formed) = match &key.held {
             Held::Share(share) => {
                 let content = share.share(&header, &input, &mut reply);
@@ -104,7 +104,7 @@ impl Opened {
             return Ok(reply.finish());
         }
         match (&key.macs, key.spec.scheme.variant()) {
-            (Some(macs), _) => body = macs.tag(self.position, input.digest()),
+            (Some(macs), _) => body.extend(macs.tag(self.position, input.digest()).iter().flatten()),
             (None, Variant::Standard) => {}
             (None, _) => body.extend(self.validity.sign(&header.subject().vouched(header.member, &body))),
         }

@@ -67,11 +67,11 @@ impl Job {
 
     /// The public check of each item.
     pub fn flaws(&self) -> &[Option<Flaw>] {
-        let check = |item| (self.spec().scheme.family() == Family::Hpke).then(|| hpke::check(item).err())?;
-        match &self.task {
-            Some(task) => task.flaws(),
-            None => self.common_flaws.call_once(|| self.input.items().into_iter().map(check).collect()),
-        }
+        let check = || match self.spec().scheme.family() {
+            Family::Hpke => self.input.items().into_iter().map(|item| hpke::check(item).err()).collect(),
+            _ => alloc::vec![None; self.input.len()],
+        };
+        self.task.as_ref().map_or_else(|| self.common_flaws.call_once(check).as_slice(), |task| task.flaws())
     }
 
     /// The outcomes that need no shares: those of the items that fail the public check.
@@ -156,14 +156,15 @@ impl Job {
     }
 
     /// Hands a common key's approvals to the enclave.
-    pub fn act(&self, quorum: &[&Partial]) -> Result<Acted> {
-        let approvals: Vec<&Share> = quorum.iter().map(|partial| &partial.share).collect();
-        self.key.link()?.act(self.key.material.index, &self.input, &approvals, self.own.get())
+    pub fn act(&self, approvals: Vec<&Share>) -> Result<Acted> {
+        self.key.link()?.act(self.key.material.index, &self.input, approvals, self.own.get())
     }
 
     /// Every item's outcome from this quorum, unless one fails its check.
     pub fn resolve(&self, quorum: &[&Partial], trust: Trust) -> Result<Option<Vec<Outcome>>> {
-        let Some(task) = &self.task else { return Ok(self.act(quorum)?.1) };
+        let Some(task) = &self.task else {
+            return Ok(self.act(quorum.iter().map(|partial| &partial.share).collect())?.1);
+        };
         let mut resolved = task.resolve(quorum, &slots(self.flaws()).collect::<Vec<_>>(), trust).into_iter();
         Ok(self.settled().into_iter().map(|settled| settled.or_else(|| resolved.next()?)).collect())
     }

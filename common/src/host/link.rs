@@ -1,5 +1,6 @@
-//! A key's line to its member's enclave: the host's side of the calls in [`crate::call`].
+//! A key's line to its member's enclave: the host's side of the calls in `call.rs`.
 
+use alloc::boxed::Box;
 use alloc::vec::Vec;
 
 use zeroize::Zeroizing;
@@ -35,12 +36,12 @@ impl dyn Link {
     }
 
     /// The body of this member's share, unless the input is one malformed ciphertext.
-    pub(crate) fn share(&self, key: u8, input: &Input, task: Option<&dyn Task>) -> Result<Option<Vec<u8>>> {
+    pub(crate) fn share(&self, key: u8, input: &Input, task: Option<&dyn Task>) -> Result<Option<Box<[u8]>>> {
         let mut request = call::start(call::SHARE, 5 + input.as_bytes().len());
         request.u8(key).bytes(input.as_bytes());
         self.exchange(request, |reply| {
             task.map_or(Ok(()), |task| task.learn(reply))?;
-            reply.flag()?.then(|| reply.bytes(Share::BODY_LIMIT).map(Vec::from)).transpose()
+            reply.flag()?.then(|| reply.bytes(Share::BODY_LIMIT).map(Box::from)).transpose()
         })
     }
 
@@ -56,17 +57,16 @@ impl dyn Link {
         &self,
         key: u8,
         input: &Input,
-        approvals: &[&Share],
+        mut approvals: Vec<&Share>,
         own: Option<&Share>,
     ) -> Result<Acted> {
         let own = approvals.iter().position(|&approval| Some(approval) == own);
         let name = if own.is_some() { call::APPROVE_AND_ACT } else { call::ACT };
         let mut request = call::start(name, 9 + input.as_bytes().len() + 66 * approvals.len());
-        let mut others = approvals.to_vec();
-        own.map(|place| others.remove(place));
-        write_approvals(request.u8(key).bytes(input.as_bytes()), &others);
+        own.map(|place| approvals.remove(place));
+        write_approvals(request.u8(key).bytes(input.as_bytes()), &approvals);
         self.exchange(request, |reply| {
-            let mut verdicts = read_verdicts(reply, others.len())?;
+            let mut verdicts = read_verdicts(reply, approvals.len())?;
             own.into_iter().for_each(|place| verdicts.insert(place, true));
             let outcomes = reply.flag()?.then(|| reply.list(limits::BATCH, read_outcome)).transpose()?;
             if outcomes.as_ref().is_some_and(|outcomes| outcomes.len() != input.len()) {

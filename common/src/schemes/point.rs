@@ -1,5 +1,6 @@
 //! How a member's points `xᵢ·Bⱼ` travel and are checked: by a proof in ristretto255, by a pairing in G1.
 
+use alloc::boxed::Box;
 use alloc::vec::Vec;
 
 use spin::Once;
@@ -16,9 +17,9 @@ pub enum Points {
     /// An approval has none.
     None,
     /// ristretto255.
-    Ristretto(Vec<Ristretto>),
+    Ristretto(Box<[Ristretto]>),
     /// Points of the curve, and whether all lie in G1, once that has been asked.
-    Curve(Vec<G1>, Once<bool>),
+    Curve(Box<[G1]>, Once<bool>),
 }
 
 /// What one share asserts: that its points are the bases times the logarithm of `key`.
@@ -96,7 +97,7 @@ impl SharePoint for Ristretto {
     }
 
     fn wrap(points: Vec<Self>) -> Points {
-        Points::Ristretto(points)
+        Points::Ristretto(points.into())
     }
 
     fn unwrap(points: &Points) -> &[Self] {
@@ -142,7 +143,7 @@ impl SharePoint for G1 {
     }
 
     fn wrap(points: Vec<Self>) -> Points {
-        Points::Curve(points, Once::new())
+        Points::Curve(points.into(), Once::new())
     }
 
     fn unwrap(points: &Points) -> &[Self] {

@@ -8,6 +8,7 @@ use alloc::collections::BTreeMap;
 use alloc::format;
 use alloc::vec::Vec;
 
+use ctutils::CtEq;
 use quorate_common::internal::committee::{Body, KeyRecord, Seat};
 use quorate_common::internal::group::Scalar;
 use quorate_common::internal::lagrange::coefficients;
@@ -16,7 +17,6 @@ use quorate_common::internal::wire::{Reader, Writer};
 use quorate_common::setup::RosterMember;
 use quorate_common::setup::internal::{OPENING_LEN, Opening, Ristretto255, Role, Slot, count_signers};
 use quorate_common::{MemberId, Refusal, limits};
-use subtle::ConstantTimeEq;
 use zeroize::Zeroizing;
 
 use super::extract::{Extracting, Shared};
@@ -37,7 +37,7 @@ pub struct Contribution {
 impl Contribution {
     /// Keeps `value` if it is the one that the deal in `slot` committed to.
     pub fn offer(&mut self, slot: Slot<'_>, value: &[u8; 32]) {
-        if self.value.is_none() && slot.contribution_hash(value).ct_eq(&self.hash).into() {
+        if self.value.is_none() && slot.contribution_hash(value).ct_eq(&self.hash).to_bool() {
             self.value = Some(Zeroizing::new(*value).into());
         }
     }

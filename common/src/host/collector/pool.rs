@@ -60,6 +60,11 @@ impl Pool {
         self.held.iter().take(self.job.key.quorum()).map(|held| held.0.clone()).collect()
     }
 
+    /// That quorum's shares.
+    pub fn quorum_shares(&self) -> Vec<&Share> {
+        self.held.iter().take(self.job.key.quorum()).map(|held| &held.0.share).collect()
+    }
+
     pub fn at(&self, level: Level) -> Vec<Arc<Partial>> {
         self.held.iter().filter(|held| held.1 == level).map(|held| held.0.clone()).collect()
     }

@@ -151,22 +151,22 @@ impl Stages {
     /// Works on a quorum that has been checked as the stage requires. `None` moves to the next stage.
     fn run_stage(&mut self) -> Result<Option<Step>> {
         let job = self.pool.job.clone();
-        let quorum = self.pool.quorum();
         match (self.stage, &job.task) {
             (Stage::Hope, None) => {
-                match job.act(&borrow(&quorum))? {
+                match job.act(self.pool.quorum_shares())? {
                     (_, Some(outcomes)) => return Ok(Some(self.finish(outcomes))),
-                    (verdicts, None) => self.pool.record_authentic(&quorum, &verdicts),
+                    (verdicts, None) => self.pool.record_authentic(&self.pool.quorum(), &verdicts),
                 }
                 self.enter(Stage::Screen);
             }
             (Stage::Hope, Some(task)) => {
-                if self.attempt(task, quorum, Trust::Unchecked) {
+                if self.attempt(task, self.pool.quorum(), Trust::Unchecked) {
                     return Ok(Some(self.done()));
                 }
                 self.enter(Stage::Screen);
             }
             (Stage::Screen, Some(task)) if job.variant() == Variant::Split => {
+                let quorum = self.pool.quorum();
                 let tried = self.failed.len() == quorum.len()
                     && self.failed.iter().zip(&quorum).all(|(a, b)| Arc::ptr_eq(a, b));
                 if !tried && self.attempt(task, quorum, Trust::Unchecked) {
@@ -175,7 +175,7 @@ impl Stages {
                 self.enter(Stage::Search);
             }
             (Stage::Search, Some(task)) => return Ok(self.search(task)),
-            _ => return Ok(Some(self.finish(job.combine(&borrow(&quorum))?))),
+            _ => return Ok(Some(self.finish(job.combine(&borrow(&self.pool.quorum()))?))),
         }
         Ok(None)
     }

@@ -4,13 +4,13 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::time::Duration;
 
+use quorate::setup::{Draft, Policy, Roster, RosterMember};
+use quorate::{Committee, EnclaveKind, KeySpec, MemberId, Quorum, Refusal, Scheme};
 use quorate_common::internal::call;
 use quorate_common::internal::committee::Body;
 use quorate_common::internal::ed25519::SigningKey;
 use quorate_common::internal::transcript::Transcript;
 use quorate_common::internal::wire::{Reader, Writer};
-use quorate::setup::{Draft, RosterMember, Policy, Roster};
-use quorate::{Committee, EnclaveKind, KeySpec, MemberId, Quorum, Refusal, Scheme};
 use quorate_common::setup::internal::{Dealers, EnclaveKeys, Plan, Table, calls, write_signatures};
 use quorate_trusted::{Enclave, Platform};
 use zeroize::Zeroizing;

@@ -8,8 +8,8 @@ use std::collections::HashSet;
 use std::sync::LazyLock;
 
 use libfuzzer_sys::fuzz_target;
-use quorate_common::internal::call;
 use quorate::{Approvals, Error, Variant};
+use quorate_common::internal::call;
 use quorate_fuzz::rig::{Case, DEALER, approval, encode};
 use quorate_fuzz::scripts::{Host, Replayable, generate};
 use quorate_fuzz::{Tape, sow};

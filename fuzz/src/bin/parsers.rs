@@ -6,14 +6,14 @@
 use std::sync::LazyLock;
 
 use libfuzzer_sys::fuzz_target;
-use quorate_common::internal::committee::Body;
-use quorate_common::internal::wire::{Reader, Writer};
 use quorate::setup::Roster;
 use quorate::testing::Dealer;
 use quorate::{
-    Backend, Ciphertext, Coin, Committee, Decrypt, EnclaveKind, Evidence, SgxImage, Member, Operation,
-    PublicKey, Share, Sign, Toss,
+    Backend, Ciphertext, Coin, Committee, Decrypt, EnclaveKind, Evidence, Member, Operation, PublicKey,
+    SgxImage, Share, Sign, Toss,
 };
+use quorate_common::internal::committee::Body;
+use quorate_common::internal::wire::{Reader, Writer};
 use quorate_edl::{Marker, envelope};
 use quorate_fuzz::rig::{Case, DEALER, LABEL, endorse, settings};
 use quorate_fuzz::{scripts, sow};

@@ -65,7 +65,10 @@ struct Ballot<'a> {
 }
 
 fn certificate(signature: &Signature, coin: Option<&CoinValue>) -> Certificate {
-    Certificate { signature: signature.as_bytes().into(), proof: coin.and_then(|coin| coin.proof()?.try_into().ok()) }
+    Certificate {
+        signature: signature.as_bytes().into(),
+        proof: coin.and_then(|coin| coin.proof()?.try_into().ok()),
+    }
 }
 
 impl Ballot<'_> {

@@ -85,9 +85,9 @@ impl<O: Operation> Tally<O> {
     pub fn hope(&mut self, bodies: &[Body<'_>]) -> Result<Option<O::Output>> {
         if self.result.is_none() && !self.troubled {
             self.result = match self.request.try_combine(&self.shares(bodies)?) {
-Err(Error::TooFewShares { .. }) => None,
-tried => tried?,
-};
+                Err(Error::TooFewShares { .. }) => None,
+                tried => tried?,
+            };
             self.troubled = self.result.is_none();
             if self.troubled {
                 tracing::info!(request = ?self.request, "a quorum of votes gave no result; verifying each");
@@ -172,8 +172,7 @@ impl<K: PartialEq + Clone, O: Operation> Tallies<K, O> {
     }
 
     /// The result of shares whose input is not given, if one of them was verified or made here lately.
-    pub fn recall(&self, bodies: &[Body<'_>], reports: &Reports) -> Result<Option<O::Output>>
-    {
+    pub fn recall(&self, bodies: &[Body<'_>], reports: &Reports) -> Result<Option<O::Output>> {
         let all: Vec<_> = lock(&self.engine_and_peers).iter().flat_map(Recent::values).cloned().collect();
         let find = |knows: fn(&Tally<O>, Body<'_>) -> bool| {
             all.iter().map(|tally| lock(tally)).find(|tally| bodies.iter().any(|&body| knows(tally, body)))

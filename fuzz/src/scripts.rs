@@ -92,7 +92,7 @@ fn operator(id: MemberId) -> SigningKey {
 }
 
 fn signatures(statement: &[u8]) -> Vec<(MemberId, [u8; 64])> {
-    ids().map(|id| RosterMember::new(id, operator(id).sign(statement))).into()
+    ids().map(|id| (id, operator(id).sign(statement))).into()
 }
 
 fn signed<'a>(out: &'a mut Writer, statement: &[u8]) -> &'a mut Writer {

@@ -184,7 +184,7 @@ fn serve_latecomer(
     }
 
     // A source that lies about an opening, or keeps one back, must not be believed.
-    for lie in [Some([0; 32]), None] {
+    for lie in [Some(vec![0; 32]), None] {
         let mut receipts = receipts.clone();
         let unproved = receipts.iter_mut().filter(|receipt| receipt.proof.is_empty());
         *unproved.flat_map(|receipt| &mut receipt.openings).find(|opening| opening.is_some()).unwrap() = lie;

@@ -26,8 +26,10 @@ fn hand_over(old: &Local, keys: Keys) -> Local {
         old.members.iter().map(|member| (member.id.get(), member.identity.clone())).chain(joining).collect();
     let mut draft = Draft::new("local", 2, Duration::ZERO, Duration::from_secs(1), Policy::Software);
     draft.previous = Some(old.committee.fingerprint());
-    draft.members =
-        operators[1..].iter().map(|(member, identity)| (id(*member), identity.public_key())).collect();
+    draft.members = operators[1..]
+        .iter()
+        .map(|(member, identity)| quorate::setup::RosterMember::new(id(*member), identity.public_key()))
+        .collect();
     draft.leaving = vec![id(1)];
     draft.keys = keys.specs(7);
     let roster = Roster::new(draft).unwrap();

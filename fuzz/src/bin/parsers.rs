@@ -160,7 +160,7 @@ fn result(bytes: &[u8]) {
 }
 
 fn sealed() -> Vec<u8> {
-    SMALL.sealed(SMALL.committee().members().next().unwrap()).unwrap()
+    SMALL.sealed(SMALL.committee().members().next().unwrap()).unwrap().to_vec()
 }
 
 fn sealed_file(bytes: &[u8]) {

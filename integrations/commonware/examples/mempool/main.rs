@@ -137,8 +137,10 @@ async fn start_validator(
     let config = Config::new(NAMESPACE, member.key("votes")?).coin(member.key("leaders")?);
     let scheme = Scheme::new(config, validators(member.committee()))?;
 
-    // Wrong votes would only get it cut off, so the faulty member keeps to wrong decryptions.
-    let key = if faulty { dealer.broken_member(id)? } else { member }.key("mempool")?;
+    // Wrong votes would only get it cut off, so the faulty member keeps to wrong decryptions. The
+    // others open this key apart, since excluding it from the votes would cut it off too, and this
+    // example fetches a block only from its proposer.
+    let key = if faulty { dealer.broken_member(id)? } else { dealer.member(id)? }.key("mempool")?;
     let application = Application::new(key, sender, faulty);
     let (context, inbox) = (context.child("validator").with_attribute("id", id), application.clone());
     context.child("inbox").spawn(|_| async move {

@@ -9,7 +9,7 @@ mod timing;
 mod workload;
 
 pub use round::{Attack, Bench, Mode, Prepared, side, spec};
-pub use timing::{Side, compare, timed};
+pub use timing::{Side, compare, median, timed};
 pub use workload::Workload;
 
 use quorate::Scheme;

@@ -20,7 +20,8 @@ pub fn timed<T>(work: impl FnOnce() -> T) -> (T, Duration) {
     (result, wall.elapsed().min(thread.elapsed()))
 }
 
-fn median(mut values: Vec<f64>) -> f64 {
+/// The middle value, or the upper of the two.
+pub fn median(mut values: Vec<f64>) -> f64 {
     values.sort_unstable_by(f64::total_cmp);
     values[values.len() / 2]
 }

@@ -63,11 +63,15 @@ impl dyn Link {
         let own = approvals.iter().position(|&approval| Some(approval) == own);
         let name = if own.is_some() { call::APPROVE_AND_ACT } else { call::ACT };
         let mut request = call::start(name, 9 + input.as_bytes().len() + 66 * approvals.len());
-        own.map(|place| approvals.remove(place));
+        if let Some(place) = own {
+            approvals.remove(place);
+        }
         write_approvals(request.u8(key).bytes(input.as_bytes()), &approvals);
         self.exchange(request, |reply| {
             let mut verdicts = read_verdicts(reply, approvals.len())?;
-            own.into_iter().for_each(|place| verdicts.insert(place, true));
+            if let Some(place) = own {
+                verdicts.insert(place, true);
+            }
             let outcomes = reply.flag()?.then(|| reply.list(limits::BATCH, read_outcome)).transpose()?;
             if outcomes.as_ref().is_some_and(|outcomes| outcomes.len() != input.len()) {
                 return Err(reply.invalid("it does not have a result for each item"));

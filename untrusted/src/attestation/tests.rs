@@ -69,6 +69,7 @@ fn a_debug_enclave_or_an_unlisted_measurement_is_refused() {
 #[test]
 fn a_policy_that_cannot_be_applied_is_refused_before_set_up() {
     assert!("Revoked".parse::<setup::TcbStatus>().is_err());
+    assert_eq!("uptodate".parse(), Ok(setup::TcbStatus::UpToDate));
     for collateral in ["", "{}", "[]", "[{}]"] {
         let error = check_policy(&dcap_policy(MEASUREMENT, "UpToDate", collateral.as_bytes())).unwrap_err();
         assert!(error.to_string().contains(if cfg!(feature = "dcap") {

@@ -45,8 +45,7 @@ fn draft(members: &[u16], faults: u16, keys: &[KeySpec]) -> Draft {
 }
 
 fn open(made: &Local) -> Vec<Member> {
-    let open = |sealed| Member::from_sealed(made.committee.clone(), sealed, &backend()).unwrap();
-    made.members.iter().map(|member| open(&member.sealed)).collect()
+    made.open(&backend()).unwrap()
 }
 
 /// A ciphertext for the key, if it is an encryption key.

@@ -121,10 +121,7 @@ fn only_ecdsa_has_der_and_only_ecdsa_and_ed25519_have_pem() {
 #[test]
 fn a_newcomer_signs_the_same_bytes_after_a_handover() {
     let backend = Backend::software();
-    let open = |made: &Local| -> Vec<Member> {
-        let open = |sealed| Member::from_sealed(made.committee.clone(), sealed, &backend).unwrap();
-        made.members.iter().map(|member| open(&member.sealed)).collect()
-    };
+    let open = |made: &Local| made.open(&backend).unwrap();
     let old = setup::local(3, 1, &specs(), &backend).unwrap();
     let before = open(&old);
 

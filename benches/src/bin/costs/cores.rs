@@ -7,7 +7,7 @@ use std::sync::atomic::Ordering::Relaxed;
 use std::time::{Duration, Instant};
 
 use quorate::Scheme;
-use quorate_benches::{Bench, Workload, base_schemes, spec, timed, with_operation};
+use quorate_benches::{Bench, Workload, base_schemes, median, spec, timed, with_operation};
 
 const T: u16 = 16;
 
@@ -18,9 +18,7 @@ fn speedup(work: impl Fn(usize)) -> f64 {
         work(threads);
         start.elapsed()
     };
-    let mut ratios = [(); 9].map(|()| time(1).div_duration_f64(time(2)));
-    ratios.sort_unstable_by(f64::total_cmp);
-    ratios[4]
+    median((0..9).map(|_| time(1).div_duration_f64(time(2))).collect())
 }
 
 /// The threads take rounds from one queue, which holds about half a second of work.

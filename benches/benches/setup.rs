@@ -4,25 +4,21 @@
 //! Arguments are the committee sizes; the default is 4, 16 and 64.
 
 use std::error::Error;
-use std::time::Duration;
+use std::time::{Duration, SystemTime};
 
 use cpu_time::ThreadTime;
-use quorate::setup::{self, Consent, Draft, Local, Policy, Previous, Roster, RosterMember, Session};
-use quorate::{Backend, KeySpec, Member, Quorum, Scheme};
+use quorate::setup::{self, Consent, Draft, Local, Policy, Previous, Roster, Session};
+use quorate::{Backend, KeySpec, Quorum, Scheme};
 
 type Result<T> = std::result::Result<T, Box<dyn Error>>;
 
 /// A handover to the same members, with the same keys.
-fn refresh(old: &Local, faults: u16, keys: &[KeySpec], backend: &Backend) -> Result<Local> {
-    let mut draft = Draft::new("bench", faults, Duration::ZERO, Duration::from_secs(1), Policy::Software);
-    draft.previous = Some(old.committee.fingerprint());
-    draft.members =
-        old.members.iter().map(|member| RosterMember::new(member.id, member.identity.public_key())).collect();
-    draft.keys = keys.into();
-    let roster = Roster::new(draft)?;
+fn refresh(old: &Local, backend: &Backend) -> Result<Local> {
+    let (start, round) = (SystemTime::now().try_into()?, Duration::from_secs(1));
+    let roster = Roster::new(Draft::handover(&old.committee, start, round, Policy::Software))?;
     let mut sessions = Vec::new();
-    for member in &old.members {
-        let keys = Previous::Member(Member::from_sealed(old.committee.clone(), &member.sealed, backend)?);
+    for (member, keys) in old.members.iter().zip(old.open(backend)?) {
+        let keys = Previous::Member(keys);
         sessions.push(Session::handover(&roster, &member.identity, backend, keys, Consent::default())?);
     }
     Ok(setup::run_local(sessions)?)
@@ -56,7 +52,7 @@ fn main() -> Result<()> {
             KeySpec::new("coin", Scheme::CommonCoin, Quorum::new(t + 1)?),
         ];
         let first = measure("set-up", || Ok(setup::local(n, t, &keys, &backend)?))?;
-        measure("handover", || refresh(&first, t, &keys, &backend))?;
+        measure("handover", || refresh(&first, &backend))?;
     }
     Ok(())
 }

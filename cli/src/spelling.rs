@@ -5,6 +5,7 @@ use std::net::{Ipv6Addr, SocketAddr};
 use std::time::Duration;
 
 use jiff::{SignedDuration, Timestamp};
+use quorate::setup::UnixTime;
 use quorate::{Approvals, Forensics, KeySpec, Quorum, Scheme};
 
 use crate::text::{self, quote};
@@ -62,11 +63,13 @@ pub fn key(spelling: &str, members: u16, faults: u16) -> Result<KeySpec, String>
     Ok(spec)
 }
 
-/// An instant, as the time since 1970.
-pub fn instant(word: &str) -> Result<Duration, String> {
+pub fn instant(word: &str) -> Result<UnixTime, String> {
     let zoned = word.strip_suffix("UTC").map_or(word.into(), |time| format!("{}Z", time.trim_end()));
     match zoned.parse::<Timestamp>() {
-        Ok(time) => time.as_duration().try_into().map_err(|_| format!("{} is before 1970", quote(word))),
+        Ok(time) => match time.as_duration().try_into() {
+            Ok(since_1970) => UnixTime::new(since_1970).map_err(|error| error.to_string()),
+            Err(_) => Err(format!("{} is before 1970", quote(word))),
+        },
         Err(_) if word.contains(':') && word.parse::<jiff::civil::DateTime>().is_ok() => Err(format!(
             "{} has no UTC offset, so operators would read it differently; end it with Z or an offset such as +01:00",
             quote(word)

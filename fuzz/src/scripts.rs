@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::time::Duration;
 
-use quorate::setup::{Draft, Policy, Roster, RosterMember};
+use quorate::setup::{Draft, Policy, Roster, RosterMember, UnixTime};
 use quorate::{Committee, EnclaveKind, KeySpec, MemberId, Quorum, Refusal, Scheme};
 use quorate_common::internal::call;
 use quorate_common::internal::committee::Body;
@@ -103,7 +103,7 @@ fn signed<'a>(out: &'a mut Writer, statement: &[u8]) -> &'a mut Writer {
 /// Three members, with a key on each curve and a common one.
 pub fn roster(previous: Option<&Committee>) -> Roster {
     let second = Duration::from_secs(1);
-    let mut draft = Draft::new("fuzz", 1, second, second, Policy::Software);
+    let mut draft = Draft::new("fuzz", 1, UnixTime::new(second).unwrap(), second, Policy::Software);
     draft.previous = previous.map(Committee::fingerprint);
     draft.members = ids().map(|id| RosterMember::new(id, operator(id).public())).into();
     draft.keys = [Scheme::SplitEncryption, Scheme::SplitSignature, Scheme::CommonCoin]

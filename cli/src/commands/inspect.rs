@@ -202,7 +202,7 @@ fn roster(RosterFile { roster, addresses }: &RosterFile) -> Value {
         "previous": roster.previous().map(|previous| previous.to_string()),
         "faults": roster.faults(),
         "absent": roster.absent(),
-        "start": spelling::show_instant(roster.start()),
+        "start": spelling::show_instant(roster.start().get()),
         "round": format!("{:?}", roster.round()),
         "attestation": roster.policy().kind().name(),
         "measurements": Vec::from_iter(measurements.iter().map(hex::encode)),

@@ -32,7 +32,7 @@ impl Operator {
     /// Refuses a roster that this identity has run, or whose start has passed.
     pub fn new(file: RosterFile, roster: &Path, identity: &Path) -> Result<Self> {
         let (identity, attempt) = (Identity::read(identity)?, Attempt::new(identity, &file.roster.id())?);
-        let (start, now) = (file.roster.start(), since_1970());
+        let (start, now) = (file.roster.start().get(), since_1970());
         if let Some(late) = now.checked_sub(start) {
             let (start, late) = (spelling::show_instant(start), ui::duration(late));
             let now = spelling::show_instant(Duration::from_secs(now.as_secs()));

@@ -70,7 +70,7 @@ impl Watch {
     pub fn new(roster: &Roster, peers: &[Peer], rounds: u32) -> Self {
         ui::note(format_args!(
             "starting once all are connected, and by {} at the latest",
-            spelling::show_instant(roster.start())
+            spelling::show_instant(roster.start().get())
         ));
         let contact = |peer: &Peer| Contact {
             address: peer.address.clone(),
@@ -83,7 +83,7 @@ impl Watch {
             status: Status::new("connecting"),
             contacts: peers.iter().map(|peer| (peer.id, contact(peer))).collect(),
             present: BTreeSet::new(),
-            start: roster.start(),
+            start: roster.start().get(),
             round_length: roster.round(),
             faults: roster.faults().into(),
             step: None,

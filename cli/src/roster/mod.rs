@@ -86,7 +86,6 @@ fn parse(source: &str, directory: &Path) -> Result<RosterFile> {
             Field::Name => Some(top.place_of("name")),
             Field::Faults => Some(top.place_of("faults")),
             Field::Absent => Some(top.place_of("absent")),
-            Field::Start => Some(top.place_of("start")),
             Field::Round => Some(top.place_of("round")),
             Field::Previous => top.get("previous").map(|value| value.place),
             Field::Policy => Some(attestation.place),

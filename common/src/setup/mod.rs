@@ -11,10 +11,12 @@ mod problem;
 mod proofs;
 mod roster;
 mod table;
+mod time;
 
 pub use policy::{Policy, TcbStatus};
 pub use problem::{Field, HandoverError, Problem, RosterError};
 pub use roster::{Draft, Roster, RosterMember};
+pub use time::UnixTime;
 
 /// The messages and public checks that a host and its enclave share. No part of the public API.
 #[doc(hidden)]

@@ -25,8 +25,6 @@ pub enum Field {
     Faults,
     /// How many members may be left out.
     Absent,
-    /// The start time.
-    Start,
     /// The length of a round.
     Round,
     /// The policy.
@@ -83,9 +81,6 @@ pub enum Problem {
         /// `t`.
         faults: u16,
     },
-    /// The start is not a plausible time.
-    #[error("the start must be before the year 10000")]
-    Start,
     /// A round is not a plausible length.
     #[error("a round must last from one millisecond to one day")]
     Round,

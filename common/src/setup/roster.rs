@@ -7,16 +7,14 @@ use alloc::sync::Arc;
 use alloc::vec::Vec;
 use core::time::Duration;
 
-use super::{Field, Policy, Problem, RosterError};
+use super::{Field, Policy, Problem, RosterError, UnixTime};
 use crate::ed25519::VerifyingKey;
 use crate::transcript::Transcript;
 use crate::wire::{Format, Reader, Writer};
-use crate::{Error, Fingerprint, KeySpec, MemberId, Result, limits};
+use crate::{Committee, Error, Fingerprint, KeySpec, MemberId, Result, limits};
 
 const FORMAT: Format = Format { what: "roster", magic: *b"QRro", version: 1 };
 
-/// The year 10000. With the longest round, no deadline can overflow a clock.
-const LAST_START: Duration = Duration::from_secs(253_402_300_800);
 const ROUNDS: core::ops::RangeInclusive<Duration> = Duration::from_millis(1)..=Duration::from_hours(24);
 
 /// A member, as a roster lists it.
@@ -46,9 +44,9 @@ pub struct Draft {
     pub faults: u16,
     /// How many members may be left out before the run fails. At most `faults`.
     pub absent: u16,
-    /// The latest start, since the Unix epoch. Deadlines count from it, and attestations are
-    /// judged at it. Each attempt needs a new one.
-    pub start: Duration,
+    /// The latest start. Deadlines count from it, and attestations are judged at it. Each attempt
+    /// needs a new one.
+    pub start: UnixTime,
     /// The longest that a round's work, its messages and the clocks' error may take together.
     pub round: Duration,
     /// What counts as an enclave.
@@ -66,9 +64,8 @@ pub struct Draft {
 }
 
 impl Draft {
-    /// A draft with no members and no keys yet, which lets nobody be left out. `start` is a
-    /// date, given as the time since the Unix epoch.
-    pub fn new(name: &str, faults: u16, start: Duration, round: Duration, policy: Policy) -> Self {
+    /// A draft with no members and no keys yet, which lets nobody be left out.
+    pub fn new(name: &str, faults: u16, start: UnixTime, round: Duration, policy: Policy) -> Self {
         Self {
             name: name.into(),
             faults,
@@ -84,6 +81,18 @@ impl Draft {
         }
     }
 
+    /// A draft that hands `old`'s keys over to the members who hold them now, and changes nothing else.
+    /// Edit it to do more than refresh their shares.
+    pub fn handover(old: &Committee, start: UnixTime, round: Duration, policy: Policy) -> Self {
+        let seats = old.body().members.iter();
+        Self {
+            previous: Some(old.fingerprint()),
+            members: seats.map(|seat| RosterMember::new(seat.id, seat.operator)).collect(),
+            keys: old.keys().cloned().collect(),
+            ..Self::new(old.name(), old.faults(), start, round, policy)
+        }
+    }
+
     fn size(&self) -> u16 {
         self.members.len().try_into().unwrap_or(u16::MAX)
     }
@@ -92,7 +101,6 @@ impl Draft {
         let (n, faults, absent) = (self.size(), self.faults, self.absent);
         let printable = !self.name.chars().any(char::is_control);
         require(printable && (1..=limits::NAME).contains(&self.name.len()), Field::Name, Problem::Name)?;
-        require(self.start < LAST_START, Field::Start, Problem::Start)?;
         require(ROUNDS.contains(&self.round), Field::Round, Problem::Round)?;
         self.check_members()?;
         require(faults.saturating_mul(2) < n, Field::Faults, Problem::TooManyFaults { faults, members: n })?;
@@ -141,7 +149,7 @@ impl Draft {
     fn encode(&self) -> Vec<u8> {
         let mut out = FORMAT.writer(0);
         out.bytes(self.name.as_bytes()).u16(self.faults).u16(self.absent);
-        write_duration(&mut out, self.start);
+        write_duration(&mut out, self.start.get());
         write_duration(&mut out, self.round);
         self.policy.write(&mut out);
         out.u8(self.previous.is_some().into());
@@ -173,7 +181,7 @@ impl Draft {
             name: reader.text(limits::NAME)?.into(),
             faults: reader.u16()?,
             absent: reader.u16()?,
-            start: read_duration(&mut reader)?,
+            start: UnixTime::new(read_duration(&mut reader)?)?,
             round: read_duration(&mut reader)?,
             policy: Policy::read(&mut reader)?,
             previous: if reader.flag()? { Some(Fingerprint::from_bytes(*reader.array()?)) } else { None },
@@ -212,11 +220,11 @@ fn read_duration(reader: &mut Reader<'_>) -> Result<Duration> {
 ///
 /// ```
 /// use std::time::Duration;
-/// use quorate::setup::{Draft, Field, Identity, Policy, Roster, RosterMember};
+/// use quorate::setup::{Draft, Field, Identity, Policy, Roster, RosterMember, UnixTime};
 /// use quorate::{KeySpec, MemberId, Quorum, Scheme};
 ///
 /// # let operator = Identity::from_seed(&[1; 32]).public_key();
-/// let (start, round) = (Duration::from_secs(1_800_000_000), Duration::from_secs(2));
+/// let (start, round) = (UnixTime::new(Duration::from_secs(1_800_000_000))?, Duration::from_secs(2));
 /// let mut draft = Draft::new("testnet", 0, start, round, Policy::Software);
 /// draft.members.push(RosterMember::new(MemberId::new(1)?, operator));
 /// draft.keys.push(KeySpec::new("votes", Scheme::SplitSignature, Quorum::new(1)?));
@@ -281,8 +289,8 @@ impl Roster {
         self.draft.absent
     }
 
-    /// The latest start, since the Unix epoch.
-    pub fn start(&self) -> Duration {
+    /// The latest start.
+    pub fn start(&self) -> UnixTime {
         self.draft.start
     }
 

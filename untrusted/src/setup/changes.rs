@@ -13,13 +13,21 @@ use super::{Policy, Roster, RosterMember, SetupError};
 pub enum Change {
     /// The committee gets another name.
     Name(String),
-    /// `n` or `t` changes.
+    /// `n` changes.
     #[non_exhaustive]
     Size {
-        /// `n` and `t` now.
-        old: (u16, u16),
-        /// `n` and `t` after.
-        new: (u16, u16),
+        /// The members now.
+        old: u16,
+        /// The members after.
+        new: u16,
+    },
+    /// `t` changes.
+    #[non_exhaustive]
+    Faults {
+        /// How many may be faulty now.
+        old: u16,
+        /// How many may be after.
+        new: u16,
     },
     /// The enclaves that the keys go to. A committee records only its policy's kind, so this is
     /// always listed.
@@ -92,9 +100,11 @@ pub fn changes(old: &Committee, roster: &Roster) -> Result<Vec<Change>, SetupErr
     if old.name() != roster.name() {
         changes.push(Change::Name(roster.name().into()));
     }
-    let sizes = ((old.size(), old.faults()), (roster.size(), roster.faults()));
-    if sizes.0 != sizes.1 {
-        changes.push(Change::Size { old: sizes.0, new: sizes.1 });
+    if old.size() != roster.size() {
+        changes.push(Change::Size { old: old.size(), new: roster.size() });
+    }
+    if old.faults() != roster.faults() {
+        changes.push(Change::Faults { old: old.faults(), new: roster.faults() });
     }
     changes.push(Change::Policy { old: old.enclave_kind(), new: roster.policy().clone() });
 
@@ -117,9 +127,8 @@ impl fmt::Display for Change {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
             Self::Name(name) => write!(f, "the committee is renamed to {name:?}"),
-            Self::Size { old, new } => {
-                write!(f, "n = {} and t = {} become n = {} and t = {}", old.0, old.1, new.0, new.1)
-            }
+            Self::Size { old, new } => write!(f, "n goes from {old} to {new}"),
+            Self::Faults { old, new } => write!(f, "t goes from {old} to {new}"),
             Self::Policy { old, new } => show_policy(f, *old, new),
             Self::Joins(RosterMember { id, operator, .. }) => {
                 write!(f, "member {id} joins, with operator key {}", hex::encode(operator))

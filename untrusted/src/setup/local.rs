@@ -1,8 +1,7 @@
 //! A driver that runs every member's session in this process.
 
 use std::collections::BTreeMap;
-
-use std::time::{Duration, SystemTime, UNIX_EPOCH};
+use std::time::{Duration, SystemTime};
 
 use quorate_common::{Committee, Error, KeySpec, MemberId};
 
@@ -54,7 +53,7 @@ pub struct LocalMember {
 ///
 /// If the arguments make no roster, or an enclave fails.
 pub fn local(members: u16, faults: u16, keys: &[KeySpec], backend: &Backend) -> Result<Local, SetupError> {
-    let now = SystemTime::now().duration_since(UNIX_EPOCH).unwrap_or_default();
+    let now = SystemTime::now().try_into()?;
     let mut draft = Draft::new("local", faults, now, Duration::from_secs(1), backend.policy()?);
     let identities = (0..members).map(|_| Identity::random()).collect::<Result<Vec<_>, _>>()?;
     for (id, identity) in (1..=members).zip(&identities) {
@@ -76,26 +75,23 @@ pub fn local(members: u16, faults: u16, keys: &[KeySpec], backend: &Backend) -> 
 /// With [`Session::handover`], this changes a committee in one process:
 ///
 /// ```
-/// use std::time::Duration;
-/// use quorate::setup::{self, Consent, Draft, Policy, Previous, Roster, RosterMember, Session};
-/// use quorate::{Backend, KeySpec, Member, Quorum, Scheme};
+/// use std::time::{Duration, SystemTime};
+/// use quorate::setup::{self, Consent, Draft, Policy, Previous, Roster, Session};
+/// use quorate::{Backend, KeySpec, Quorum, Scheme};
 ///
 /// let backend = Backend::software();
 /// let keys = [KeySpec::new("votes", Scheme::SplitSignature, Quorum::new(2)?)];
 /// let old = setup::local(4, 1, &keys, &backend)?;
 ///
-/// // Member 4 is gone.
-/// let staying = &old.members[..3];
-/// let mut draft = Draft::new("local", 1, Duration::ZERO, Duration::from_secs(1), Policy::Software);
-/// draft.previous = Some(old.committee.fingerprint());
-/// draft.members = staying.iter().map(|m| RosterMember::new(m.id, m.identity.public_key())).collect();
-/// draft.keys = keys.into();
+/// let (start, round) = (SystemTime::now().try_into()?, Duration::from_secs(1));
+/// let mut draft = Draft::handover(&old.committee, start, round, Policy::Software);
+/// draft.members.pop(); // member 4 is gone
 /// let roster = Roster::new(draft)?;
 ///
 /// let mut sessions = Vec::new();
-/// for member in staying {
-///     let keys = Previous::Member(Member::from_sealed(old.committee.clone(), &member.sealed, &backend)?);
-///     sessions.push(Session::handover(&roster, &member.identity, &backend, keys, Consent::default())?);
+/// for (staying, keys) in old.members[..3].iter().zip(old.open(&backend)?) {
+///     let keys = Previous::Member(keys);
+///     sessions.push(Session::handover(&roster, &staying.identity, &backend, keys, Consent::default())?);
 /// }
 /// let new = setup::run_local(sessions)?;
 /// assert_eq!(new.committee.previous(), Some(old.committee.fingerprint()));

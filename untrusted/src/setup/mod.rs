@@ -37,6 +37,6 @@ pub use event::{Event, Reason, Step};
 pub use identity::Identity;
 pub use local::{Local, LocalMember, local, run_local};
 pub use quorate_common::setup::{
-    Draft, Field, HandoverError, Policy, Problem, Roster, RosterError, RosterMember, TcbStatus,
+    Draft, Field, HandoverError, Policy, Problem, Roster, RosterError, RosterMember, TcbStatus, UnixTime,
 };
 pub use session::{Outcome, Output, Previous, Session};

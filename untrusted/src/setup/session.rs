@@ -79,7 +79,7 @@ pub struct Outcome {
 ///
 /// ```
 /// use std::sync::{Arc, mpsc};
-/// use std::time::{Duration, SystemTime, UNIX_EPOCH};
+/// use std::time::{Duration, SystemTime};
 /// use quorate::setup::{Draft, Identity, Output, Policy, Roster, RosterMember, Session, SetupError};
 /// use quorate::{Backend, KeySpec, Member, MemberId, Quorum, Scheme};
 ///
@@ -115,7 +115,8 @@ pub struct Outcome {
 /// }
 ///
 /// let identities = [1, 2, 3].map(|seed| Identity::from_seed(&[seed; 32])); // real seeds are random
-/// let mut draft = Draft::new("testnet", 1, UNIX_EPOCH.elapsed()?, Duration::from_secs(30), Policy::Software);
+/// let (start, round) = (SystemTime::now().try_into()?, Duration::from_secs(30));
+/// let mut draft = Draft::new("testnet", 1, start, round, Policy::Software);
 /// for (id, identity) in (1..).zip(&identities) {
 ///     draft.members.push(RosterMember::new(MemberId::new(id)?, identity.public_key()));
 /// }
@@ -271,7 +272,7 @@ impl Session {
     pub fn deadline(&self) -> Option<SystemTime> {
         let State::Waiting(_) = self.state else { return None };
         let roster = &self.protocol.plan.roster;
-        UNIX_EPOCH.checked_add(roster.start() + roster.round() * (self.exchange.round + 1))
+        UNIX_EPOCH.checked_add(roster.start().get() + roster.round() * (self.exchange.round + 1))
     }
 
     /// Tells the time. If the deadline has passed, the running round ends, and no later one: hand

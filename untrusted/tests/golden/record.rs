@@ -5,7 +5,7 @@ use std::path::Path;
 use std::time::Duration;
 
 use quorate::setup::{
-    self, Consent, Draft, Identity, Local, Policy, Previous, Roster, RosterMember, Session,
+    self, Consent, Draft, Identity, Local, Policy, Previous, Roster, RosterMember, Session, UnixTime,
 };
 use quorate::storage::NewDirectory;
 use quorate::testing::Dealer;
@@ -20,7 +20,7 @@ fn identity(id: u16) -> Identity {
 }
 
 fn draft(ids: &[u16], keys: impl IntoIterator<Item = KeySpec>) -> Draft {
-    let (start, round) = (Duration::from_secs(1_800_000_000), Duration::from_secs(2));
+    let (start, round) = (UnixTime::new(Duration::from_secs(1_800_000_000)).unwrap(), Duration::from_secs(2));
     let mut draft = Draft::new("golden", 1, start, round, Policy::Software);
     let member = |&id: &u16| RosterMember::new(MemberId::new(id).unwrap(), identity(id).public_key());
     (draft.members, draft.keys) = (ids.iter().map(member).collect(), keys.into_iter().collect());

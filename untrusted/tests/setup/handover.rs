@@ -46,6 +46,11 @@ fn every_scheme_keeps_its_key_and_no_share_crosses_the_epochs() {
     let old = first_epoch(&every_scheme(2));
     // Member 4 is gone, 3 leaves, 7 to 9 join, and `t` and every quorum rise.
     let draft = next_draft(&old, &[1, 2, 7, 8, 9], &[3], 2, &every_scheme(3));
+    let changes = setup::changes(old[0].committee(), &Roster::new(draft.clone()).unwrap()).unwrap();
+    assert_eq!(
+        [&changes[0], &changes[1]].map(Change::to_string),
+        ["n goes from 4 to 5", "t goes from 1 to 2"]
+    );
     let new = open(&hand_over(&old, draft, Consent::default()));
     let (before, after) = (old[0].committee(), new[0].committee());
     assert_eq!((after.epoch().get(), after.previous()), (2, Some(before.fingerprint())));
@@ -99,6 +104,20 @@ fn keys_pass_through_several_epochs_to_a_wholly_new_committee() {
 }
 
 #[test]
+fn an_unedited_handover_draft_changes_only_the_shares() {
+    let keys = [key("coin", Scheme::CommonCoin, 2), key("votes", Scheme::SplitSignature, 3)];
+    let old = first_epoch(&keys);
+    let Draft { start, round, policy, .. } = draft(&[], 0, &[]);
+    let draft = Draft::handover(old[0].committee(), start, round, policy);
+    let changes = setup::changes(old[0].committee(), &Roster::new(draft.clone()).unwrap()).unwrap();
+    let carried = |change: &Change| matches!(change, Change::Carried { old, new, .. } if old == new);
+    assert!(matches!(&changes[..], [Change::Policy { .. }, coin, votes] if carried(coin) && carried(votes)));
+
+    let new = open(&hand_over(&old, draft, Consent::default()));
+    assert_eq!(result(&new, &keys[1], &[]).unwrap(), result(&old, &keys[1], &[]).unwrap());
+}
+
+#[test]
 fn a_failed_handover_can_be_tried_again() {
     let keys = [key("votes", Scheme::SplitSignature, 2)];
     let old = first_epoch(&keys);
@@ -130,7 +149,7 @@ fn a_lower_quorum_a_drop_and_a_rotation_each_need_consent() {
     assert_eq!(
         lines,
         [
-            "n = 4 and t = 1 become n = 3 and t = 1",
+            "n goes from 4 to 3",
             "member 3 helps, and then leaves",
             "old member 4 is removed, and takes no part",
             &format!("member 5 joins, with operator key {operator}"),

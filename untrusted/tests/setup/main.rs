@@ -5,7 +5,7 @@ mod handover;
 mod local;
 mod roster;
 
-use std::time::{Duration, SystemTime, UNIX_EPOCH};
+use std::time::{Duration, SystemTime};
 
 use quorate::setup::{Draft, Identity, Local, RosterMember};
 use quorate::{
@@ -36,7 +36,7 @@ fn every_scheme(quorum: u16) -> Vec<KeySpec> {
 }
 
 fn draft(members: &[u16], faults: u16, keys: &[KeySpec]) -> Draft {
-    let now = SystemTime::now().duration_since(UNIX_EPOCH).unwrap();
+    let now = SystemTime::now().try_into().unwrap();
     let mut draft = Draft::new("test", faults, now, Duration::from_secs(1), backend().policy().unwrap());
     draft.members =
         members.iter().map(|&member| RosterMember::new(id(member), identity(member).public_key())).collect();

@@ -1,9 +1,9 @@
 //! What makes a roster, and what its id depends on.
 
 use std::collections::BTreeSet;
-use std::time::Duration;
+use std::time::{Duration, UNIX_EPOCH};
 
-use quorate::setup::{Draft, Field, Policy, Roster};
+use quorate::setup::{Draft, Field, Policy, Roster, UnixTime};
 use quorate::{Approvals, Fingerprint, Forensics, Quorum, Scheme};
 
 use crate::{draft, id, identity, key};
@@ -16,7 +16,7 @@ fn dcap(measurements: &[u8], statuses: &[&str], collateral: &str) -> Policy {
 fn full() -> Draft {
     let keys = [key("votes", Scheme::SplitSignature, 3), key("wallet", Scheme::CommonSignatureP256, 3)];
     let mut draft = draft(&[1, 2, 3, 4, 9], 1, &keys);
-    draft.start = Duration::from_secs(1_800_000_000);
+    draft.start = UnixTime::new(Duration::from_secs(1_800_000_000)).unwrap();
     draft.policy = dcap(&[1, 2], &["UpToDate", "SWHardeningNeeded"], "{}");
     draft.previous = Some(Fingerprint::from_bytes([1; 32]));
     draft.leaving = vec![id(5), id(6)];
@@ -51,7 +51,7 @@ fn every_part_of_the_meaning_changes_the_id() {
         |draft| draft.name.push('2'),
         |draft| draft.faults = 2,
         |draft| draft.absent = 1,
-        |draft| draft.start += Duration::from_nanos(1),
+        |draft| draft.start = UnixTime::new(draft.start.get() + Duration::from_nanos(1)).unwrap(),
         |draft| draft.round *= 2,
         |draft| draft.policy = Policy::Software,
         |draft| draft.policy = Policy::simulation(vec![[1; 32], [2; 32]]),
@@ -81,7 +81,6 @@ fn each_mistake_is_refused_at_its_place() {
     let cases: &[(Field, &str, Mistake<'_>)] = &[
         (Field::Name, "1 to 64 bytes", &|draft| draft.name.clear()),
         (Field::Name, "control", &|draft| draft.name = "a\x1b[2J".into()),
-        (Field::Start, "year", &|draft| draft.start = Duration::MAX),
         (Field::Round, "millisecond", &|draft| draft.round = Duration::ZERO),
         (Field::Round, "one day", &|draft| draft.round = Duration::MAX),
         (Field::Faults, "at least 7 members", &|draft| draft.faults = 3),
@@ -110,6 +109,21 @@ fn each_mistake_is_refused_at_its_place() {
         let error = Roster::new(changed(change)).unwrap_err();
         assert!(error.field == *field && error.to_string().contains(words), "{field:?}: {error:?}");
     }
+}
+
+#[test]
+fn a_start_is_in_the_years_1970_to_9999_even_in_an_encoding() {
+    let (tick, year_10000) = (Duration::from_nanos(1), Duration::from_secs(253_402_300_800));
+    assert_eq!(UnixTime::try_from(UNIX_EPOCH).unwrap().get(), Duration::ZERO);
+    for time in [UNIX_EPOCH - tick, UNIX_EPOCH + year_10000] {
+        assert!(UnixTime::try_from(time).unwrap_err().to_string().contains("1970 to 9999"));
+    }
+
+    let last = UnixTime::new(year_10000 - tick).unwrap();
+    let mut bytes = Roster::new(changed(|draft| draft.start = last)).unwrap().to_bytes();
+    let place = bytes.windows(8).position(|window| window == last.get().as_secs().to_be_bytes()).unwrap();
+    bytes[place..][..8].copy_from_slice(&year_10000.as_secs().to_be_bytes());
+    assert!(Roster::from_bytes(&bytes).unwrap_err().to_string().contains("1970 to 9999"));
 }
 
 #[test]

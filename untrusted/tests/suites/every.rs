@@ -1,6 +1,6 @@
 //! What holds for every suite.
 
-use std::time::Duration;
+use std::time::{Duration, SystemTime};
 
 use quorate::setup::{
     self, Consent, Draft, Identity, Local, Policy, Previous, Roster, RosterMember, Session,
@@ -127,14 +127,9 @@ fn a_newcomer_signs_the_same_bytes_after_a_handover() {
 
     // Member 4 takes the place of member 3, who is gone.
     let newcomer = Identity::from_seed(&[4; 32]);
-    let mut draft = Draft::new("local", 1, Duration::ZERO, Duration::from_secs(1), Policy::Software);
-    draft.previous = Some(old.committee.fingerprint());
-    draft.members = old.members[..2]
-        .iter()
-        .map(|member| RosterMember::new(member.id, member.identity.public_key()))
-        .collect();
-    draft.members.push(RosterMember::new(MemberId::new(4).unwrap(), newcomer.public_key()));
-    draft.keys = specs();
+    let (start, round) = (SystemTime::now().try_into().unwrap(), Duration::from_secs(1));
+    let mut draft = Draft::handover(&old.committee, start, round, Policy::Software);
+    draft.members[2] = RosterMember::new(MemberId::new(4).unwrap(), newcomer.public_key());
     let roster = Roster::new(draft).unwrap();
     let sessions = [
         (&old.members[0].identity, Previous::Member(before[0].clone())),

@@ -1,13 +1,15 @@
 //! The chain goes on under another committee, and under the same public keys.
 
-use std::time::Duration;
+use std::time::{Duration, SystemTime};
 
 use commonware_consensus::simplex::types::{Nullify, Subject};
 use commonware_consensus::types::{Epoch, Round, View};
 use commonware_cryptography::certificate::{Attestation, Scheme as _};
 use commonware_parallel::Sequential;
 use commonware_utils::{Participant, test_rng};
-use quorate::setup::{self, Consent, Draft, Identity, Local, Policy, Previous, Roster, Session};
+use quorate::setup::{
+    self, Consent, Draft, Identity, Local, Policy, Previous, Roster, RosterMember, Session,
+};
 use quorate::{Backend, Member};
 
 use crate::cluster::{BLOCKS, simulate};
@@ -24,12 +26,10 @@ fn hand_over(old: &Local, keys: Keys) -> Local {
     let joining = (5..=8).map(|member| (member, Identity::from_seed(&[member as u8; 32])));
     let operators: Vec<_> =
         old.members.iter().map(|member| (member.id.get(), member.identity.clone())).chain(joining).collect();
-    let mut draft = Draft::new("local", 2, Duration::ZERO, Duration::from_secs(1), Policy::Software);
-    draft.previous = Some(old.committee.fingerprint());
-    draft.members = operators[1..]
-        .iter()
-        .map(|(member, identity)| quorate::setup::RosterMember::new(id(*member), identity.public_key()))
-        .collect();
+    let (start, round) = (SystemTime::now().try_into().unwrap(), Duration::from_secs(1));
+    let mut draft = Draft::handover(&old.committee, start, round, Policy::Software);
+    let entry = |(member, identity): &(u16, Identity)| RosterMember::new(id(*member), identity.public_key());
+    (draft.members, draft.faults) = (operators[1..].iter().map(entry).collect(), 2);
     draft.leaving = vec![id(1)];
     draft.keys = keys.specs(7);
     let roster = Roster::new(draft).unwrap();

@@ -34,7 +34,7 @@ impl Protocol {
             (EnclaveKeys::read(&mut reader).map_err(malformed)?, reader.raw(64).map_err(malformed)?);
         let roster = &self.plan.roster;
         let binding = keys.binding(&roster.id(), member);
-        attestation::verify(roster.policy(), reader.rest(), &binding, roster.start().as_secs())
+        attestation::verify(roster.policy(), reader.rest(), &binding, roster.start().get().as_secs())
             .map_err(|error| Reason::Attestation(error.to_string().replace(char::is_control, " ")))?;
         match VerifyingKey::from_bytes(&keys.validity) {
             Some(key) if key.verify(&binding, signature) => Ok(keys),

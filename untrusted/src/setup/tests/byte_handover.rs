@@ -8,7 +8,7 @@ use quorate_common::{Fingerprint, Scheme};
 use quorate_trusted::testing::forgery::{Cargo, Source};
 
 use super::hosts::{Hosts, assert_refused, forge, letter, signatures, start};
-use super::{ROUND, draft, id, key, keys, results};
+use super::{ROUND, START, draft, id, key, keys, results, time};
 use crate::Member;
 use crate::setup::enclave::release;
 use crate::setup::{Draft, Policy, Roster};
@@ -91,7 +91,7 @@ fn a_certificate_does_not_carry_over_to_another_roster_or_table() {
     let refused = |plan: &Plan, table: &Table, certificate, case| {
         assert_refused(release(&old[0], plan, table, certificate), "0 old operators sign", case);
     };
-    let (plan, table) = changed(&hosts, |draft| draft.start += ROUND);
+    let (plan, table) = changed(&hosts, |draft| draft.start = time(START + ROUND));
     refused(&plan, &table, &certificate, "a later attempt");
     let (plan, table) = changed(&hosts, |draft| draft.keys = keys(2));
     refused(&plan, &table, &certificate, "a lower quorum");

@@ -13,7 +13,7 @@ use quorate_common::{EnclaveKind, Scheme};
 use quorate_trusted::testing::forgery::{Cargo, Source};
 
 use super::hosts::{Hosts, assert_refused, change_degree, forge, letter, signatures, spoil_share, start};
-use super::{ROUND, Seeded, draft, id, key, keys, results, stream};
+use super::{ROUND, START, Seeded, draft, id, key, keys, results, stream, time};
 use crate::setup::enclave::Calls;
 use crate::setup::{Policy, Roster};
 
@@ -93,7 +93,7 @@ fn a_dealer_who_reuses_an_ephemeral_key_gets_no_complaint() {
 #[test]
 fn a_deal_from_another_run_or_for_another_table_gets_no_complaint() {
     let mut later = draft(&[1, 2, 3, 4], 1, keys(2));
-    later.start += ROUND;
+    later.start = time(START + ROUND);
     let (hosts, other_table, other_roster) = (hosts(&[]), hosts(&[]), Hosts::new(later, None, &[]));
     for (dealer, other) in [(2, other_table), (3, other_roster)] {
         let verdict = hosts.enclave(1).check(Role::Fresh, id(dealer), other.deal_of(dealer), &[]).unwrap();

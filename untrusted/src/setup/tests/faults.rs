@@ -15,7 +15,7 @@ use quorate_trusted::testing::forgery::{Cargo, Source};
 
 use super::hosts::{change_degree, forge, letter, spoil_share};
 use super::network::{Dice, Time, deadline};
-use super::{ROUND, Seeded, id, identity, stream};
+use super::{ROUND, START, Seeded, id, identity, stream, time};
 use crate::backend::{Instance, Software};
 use crate::setup::Step;
 use crate::setup::broadcast::{Broadcast, Value};
@@ -277,7 +277,7 @@ impl Adversary {
         let announce =
             |plan: &Plan, member| Calls(Seeded::start(EnclaveKind::Software, !seed)).begin(plan, member).ok();
         let mut earlier = super::draft(&[], 0, super::keys(1));
-        (earlier.members, earlier.start) = (plan.roster.members().into(), plan.roster.start() - ROUND);
+        (earlier.members, earlier.start) = (plan.roster.members().into(), time(START - ROUND));
         let earlier = Plan::new(crate::setup::Roster::new(earlier).unwrap(), None).unwrap();
         let announcements = faults
             .keys()

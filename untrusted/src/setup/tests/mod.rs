@@ -23,13 +23,17 @@ use quorate_common::{
 use quorate_trusted::{Enclave, Platform};
 use zeroize::Zeroizing;
 
-use super::{Draft, Identity, Policy, RosterMember};
+use super::{Draft, Identity, Policy, RosterMember, UnixTime};
 use crate::Member;
 use crate::backend::{Instance, Software};
 use crate::member::Opened;
 
 const START: Duration = Duration::from_secs(1_800_000_000);
 const ROUND: Duration = Duration::from_secs(1);
+
+fn time(since_1970: Duration) -> UnixTime {
+    UnixTime::new(since_1970).unwrap()
+}
 
 fn id(id: u16) -> MemberId {
     MemberId::new(id).unwrap()
@@ -56,7 +60,7 @@ fn keys(quorum: u16) -> Vec<KeySpec> {
 
 /// A draft that lets as many members be absent as may be faulty.
 fn draft(ids: &[u16], faults: u16, keys: Vec<KeySpec>) -> Draft {
-    let mut draft = Draft::new("test", faults, START, ROUND, Policy::Software);
+    let mut draft = Draft::new("test", faults, time(START), ROUND, Policy::Software);
     draft.absent = faults;
     draft.members =
         ids.iter().map(|&member| RosterMember::new(id(member), identity(id(member)).public_key())).collect();

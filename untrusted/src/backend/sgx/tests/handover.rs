@@ -1,24 +1,17 @@
 //! Moving a committee from one build of the enclave to another.
 
-use std::time::{Duration, UNIX_EPOCH};
+use std::time::{Duration, SystemTime};
 
 use super::{backend, specs, variant};
-use crate::setup::{
-    self, Consent, Draft, Local, Policy, Previous, Roster, RosterMember, Session, SetupError,
-};
+use crate::setup::{self, Consent, Draft, Local, Policy, Previous, Roster, Session, SetupError};
 use crate::{Backend, Coin, Member, Progress, Scheme, Toss};
 
 const COINS: [Scheme; 3] = [Scheme::SplitCoin, Scheme::SplitCoinBls, Scheme::CommonCoin];
 
 fn hand_over(old: &Local, from: &Backend, to: &Backend, policy: Policy) -> Result<Local, SetupError> {
-    let mut draft = Draft::new("local", 1, UNIX_EPOCH.elapsed().unwrap(), Duration::from_secs(1), policy);
-    draft.previous = Some(old.committee.fingerprint());
-    draft.members =
-        old.members.iter().map(|member| RosterMember::new(member.id, member.identity.public_key())).collect();
-    draft.keys = specs(&COINS, 2);
-    let roster = Roster::new(draft).unwrap();
-    let sessions = old.members.iter().map(|member| {
-        let keys = Member::from_sealed(old.committee.clone(), &member.sealed, from).unwrap();
+    let (start, round) = (SystemTime::now().try_into()?, Duration::from_secs(1));
+    let roster = Roster::new(Draft::handover(&old.committee, start, round, policy))?;
+    let sessions = old.members.iter().zip(old.open(from)?).map(|(member, keys)| {
         Session::handover(&roster, &member.identity, to, Previous::Member(keys), Consent::default())
     });
     setup::run_local(sessions.collect::<Result<_, _>>()?)

@@ -188,11 +188,11 @@ impl<O: Workload> Bench<O> {
             Mode::Tuned | Mode::OneByOne => None,
         };
         let round = self.prepare(attack);
-        let ((output, faults), time) = timed(|| match mode {
+        let ((output, bad_shares), time) = timed(|| match mode {
             Mode::OneByOne => (self.one_by_one(&round), Vec::new()),
             _ => {
                 let done = self.tuned(&round);
-                (done.output, done.faults)
+                (done.output, done.bad_shares)
             }
         });
         self.check(&round.case, &output);
@@ -201,8 +201,8 @@ impl<O: Workload> Bench<O> {
             .map(|bytes| Share::from_bytes(bytes).unwrap().member())
             .collect();
         faulty.sort_unstable();
-        assert_eq!(faults.iter().map(|fault| fault.member).collect::<Vec<_>>(), faulty);
-        assert!(faults.iter().all(|fault| fault.evidence.is_some() == (attack == Some(Attack::Broken))));
+        assert_eq!(bad_shares.iter().map(|bad| bad.member).collect::<Vec<_>>(), faulty);
+        assert!(bad_shares.iter().all(|bad| bad.evidence.is_some() == (attack == Some(Attack::Broken))));
         time
     }
 }

@@ -1,7 +1,7 @@
 //! What can go wrong, and whose fault it is.
 
 use alloc::boxed::Box;
-use alloc::string::String;
+use alloc::string::{String, ToString};
 use alloc::vec::Vec;
 
 use crate::wire::{Reader, Writer};
@@ -19,6 +19,7 @@ pub type Result<T, E = Error> = core::result::Result<T, E>;
 pub enum Error {
     /// Bytes or arguments that are not what they should be.
     #[error("invalid {what}: {problem}")]
+    #[non_exhaustive]
     Invalid {
         /// The thing that was being read.
         what: &'static str,
@@ -29,6 +30,7 @@ pub enum Error {
     #[error(
         "this {what} has format version {found}, and this release reads up to version {known}; upgrade Quorate"
     )]
+    #[non_exhaustive]
     Version {
         /// The thing that was being read.
         what: &'static str,
@@ -39,6 +41,7 @@ pub enum Error {
     },
     /// Something larger than one of the [`limits`](crate::limits).
     #[error("too many {what}: {size}, and the limit is {limit}")]
+    #[non_exhaustive]
     Limit {
         /// What was counted.
         what: &'static str,
@@ -49,6 +52,7 @@ pub enum Error {
     },
     /// The committee has no key of this name.
     #[error("the committee has no key named {name:?}; it has: {}", known.join(", "))]
+    #[non_exhaustive]
     UnknownKey {
         /// The name asked for.
         name: String,
@@ -57,6 +61,7 @@ pub enum Error {
     },
     /// The key's scheme cannot do this.
     #[error("a {scheme} key {problem}")]
+    #[non_exhaustive]
     Unsupported {
         /// The key's scheme.
         scheme: Scheme,
@@ -87,6 +92,7 @@ pub enum Error {
     Malformed(Flaw),
     /// A signature, proof, opening or piece of evidence that does not hold.
     #[error("the {what} is not valid: {problem}")]
+    #[non_exhaustive]
     VerificationFailed {
         /// The thing that was checked.
         what: &'static str,
@@ -101,12 +107,14 @@ pub enum Error {
     Backend(String),
     /// There is no such file or directory.
     #[error("{path}: no such file or directory")]
+    #[non_exhaustive]
     NotFound {
         /// The file or directory.
         path: String,
     },
     /// The disk failed.
     #[error("{path}: {problem}")]
+    #[non_exhaustive]
     Disk {
         /// The file or directory.
         path: String,
@@ -115,6 +123,7 @@ pub enum Error {
     },
     /// A file whose content is wrong.
     #[error("{path}: {cause}")]
+    #[non_exhaustive]
     File {
         /// The file.
         path: String,
@@ -123,8 +132,8 @@ pub enum Error {
     },
 }
 
+#[doc(hidden)]
 impl Error {
-    #[doc(hidden)]
     #[cold]
     pub fn invalid(what: &'static str, problem: impl Into<String>) -> Self {
         // A problem may quote hostile input of any length.
@@ -135,6 +144,18 @@ impl Error {
             problem.push('…');
         }
         Self::Invalid { what, problem }
+    }
+
+    pub fn in_file(self, path: impl ToString) -> Self {
+        Self::File { path: path.to_string(), cause: self.into() }
+    }
+
+    pub fn not_found(path: String) -> Self {
+        Self::NotFound { path }
+    }
+
+    pub fn disk(path: String, problem: String) -> Self {
+        Self::Disk { path, problem }
     }
 }
 

@@ -1,10 +1,9 @@
 //! Small identifiers that cannot hold a wrong value.
 
+use alloc::format;
 use core::fmt;
 use core::num::{NonZeroU16, NonZeroU64};
 use core::str::FromStr;
-
-use alloc::format;
 
 use crate::{Error, Result};
 

@@ -54,7 +54,7 @@ pub use share::{RequestId, Share};
 
 #[cfg(not(quorate_enclave))]
 pub use host::{
-    Authentic, Batch, Ciphertext, Coin, CoinValue, Collector, Decrypt, Decryption, Done, Evidence, Fault,
+    Authentic, BadShare, Batch, Ciphertext, Coin, CoinValue, Collector, Decrypt, Decryption, Done, Evidence,
     Key, Operation, Progress, PublicKey, Request, Sign, Signature, Toss, Verified, Work,
 };
 

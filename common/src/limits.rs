@@ -22,7 +22,8 @@ pub const FILE: usize = 24 << 20;
 /// The longest plaintext with its Poly1305 tag, so that whatever passes the public check fits a request.
 pub(crate) const SEALED_BODY: usize = INPUT + 16;
 
-pub(crate) fn check(what: &'static str, size: usize, limit: usize) -> Result<()> {
+#[doc(hidden)]
+pub fn check(what: &'static str, size: usize, limit: usize) -> Result<()> {
     if size > limit {
         return Err(Error::Limit { what, size, limit });
     }

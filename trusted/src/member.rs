@@ -5,7 +5,6 @@ use alloc::vec::Vec;
 
 use quorate_common::internal::ed25519::SigningKey;
 use quorate_common::internal::input::Input;
-
 use quorate_common::internal::parallel;
 use quorate_common::internal::share::{Header, Layout};
 use quorate_common::internal::sift::Expect;

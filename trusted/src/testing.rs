@@ -8,7 +8,7 @@ use quorate_common::internal::group::{Field, G2, Group, Ristretto};
 use quorate_common::internal::lagrange::evaluate;
 use quorate_common::internal::scheme::Family;
 use quorate_common::internal::transcript::{Stream, Transcript};
-use quorate_common::{Committee, EnclaveKind, Epoch, Error, KeySpec, MemberId, Result, limits};
+use quorate_common::{Committee, EnclaveKind, Epoch, KeySpec, MemberId, Result, limits};
 
 use crate::keys::common_public_key;
 pub use crate::setup::forgery;
@@ -31,9 +31,8 @@ fn share_out<G: Group>(spec: &KeySpec, ids: &[MemberId], random: &mut Stream) ->
 
 /// A committee and each member's secrets, by rising id. They depend on the arguments alone.
 pub fn deal(seed: u64, ids: &[MemberId], faults: u16, keys: &[KeySpec]) -> Result<(Committee, Vec<Secrets>)> {
-    if ids.len() > limits::MEMBERS {
-        return Err(Error::Limit { what: "members", size: ids.len(), limit: limits::MEMBERS });
-    }
+    limits::check("members", ids.len(), limits::MEMBERS)?;
+    let size = ids.len().try_into().unwrap_or(u16::MAX);
     let (mut ids, mut keys) = (ids.to_vec(), keys.to_vec());
     ids.sort_unstable();
     keys.sort_by(|a, b| a.name.cmp(&b.name));
@@ -41,7 +40,7 @@ pub fn deal(seed: u64, ids: &[MemberId], faults: u16, keys: &[KeySpec]) -> Resul
 
     let (mut records, mut secrets) = (Vec::new(), Vec::new());
     for spec in &keys {
-        spec.check(ids.len() as u16, faults)?;
+        spec.check(size, faults)?;
         let (record, per_member) = match spec.scheme.family() {
             Family::Tdh2 | Family::Prf => share_out::<Ristretto>(spec, &ids, &mut random),
             Family::Bls | Family::BlsCoin => share_out::<G2>(spec, &ids, &mut random),
@@ -71,7 +70,7 @@ pub fn deal(seed: u64, ids: &[MemberId], faults: u16, keys: &[KeySpec]) -> Resul
         enclave: EnclaveKind::Software,
         faults,
         members: seats.collect(),
-        absent: Vec::new(),
+        left_out: Vec::new(),
         keys: records,
     };
     let (fingerprint, mac) = (body.fingerprint(), random.array());

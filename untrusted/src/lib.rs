@@ -62,10 +62,10 @@ pub mod testing;
 pub use backend::{Backend, SgxImage};
 pub use member::Member;
 pub use quorate_common::{
-    Approvals, Authentic, Batch, Ciphertext, Coin, CoinValue, Collector, Committee, Decrypt, Decryption,
-    Done, EnclaveKind, Epoch, Error, Evidence, Fault, Fingerprint, Flaw, Forensics, Key, KeySpec, MemberId,
-    Operation, Progress, PublicKey, Purpose, Quorum, Refusal, RefusalKind, Rejection, Request, RequestId,
-    Result, Scheme, Share, Sign, Signature, Toss, Variant, Verified, Work, limits,
+    Approvals, Authentic, BadShare, Batch, Ciphertext, Coin, CoinValue, Collector, Committee, Decrypt,
+    Decryption, Done, EnclaveKind, Epoch, Error, Evidence, Fingerprint, Flaw, Forensics, Key, KeySpec,
+    MemberId, Operation, Progress, PublicKey, Purpose, Quorum, Refusal, RefusalKind, Rejection, Request,
+    RequestId, Result, Scheme, Share, Sign, Signature, Toss, Variant, Verified, Work, limits,
 };
 pub use sealed::Sealed;
 

@@ -7,7 +7,6 @@ use std::sync::Arc;
 use quorate_common::internal::link::Link;
 use quorate_common::internal::{Exclusions, call};
 use quorate_common::{Committee, Error, Key, MemberId, Operation, RefusalKind, Result};
-
 use zeroize::Zeroizing;
 
 use crate::backend::{Backend, Instance};
@@ -57,10 +56,9 @@ impl Member {
         let directory = directory.as_ref();
         let (committee, sealed) = storage::read_member(directory)?;
         Self::from_sealed(committee, &sealed, backend).map_err(|error| match &error {
-            Error::Enclave(refusal) if refusal.kind == RefusalKind::Sealed => Error::File {
-                path: directory.join(storage::SEALED_FILE).display().to_string(),
-                cause: error.into(),
-            },
+            Error::Enclave(refusal) if refusal.kind == RefusalKind::Sealed => {
+                error.in_file(directory.join(storage::SEALED_FILE).display())
+            }
             _ => error,
         })
     }

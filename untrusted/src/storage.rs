@@ -161,9 +161,7 @@ impl NewDirectory {
 /// Reads a member's directory: its committee, and its keys, still sealed.
 pub fn read_member(directory: impl AsRef<Path>) -> Result<(Committee, Sealed)> {
     let (json, sealed) = (directory.as_ref().join(COMMITTEE_FILE), directory.as_ref().join(SEALED_FILE));
-    let committee = Committee::from_json(&read(&json)?);
-    let committee =
-        committee.map_err(|cause| Error::File { path: json.display().to_string(), cause: cause.into() })?;
+    let committee = Committee::from_json(&read(&json)?).map_err(|cause| cause.in_file(json.display()))?;
     Ok((committee, read(&sealed)?.into()))
 }
 
@@ -249,11 +247,11 @@ fn at(path: &Path) -> impl FnOnce(io::Error) -> Error + '_ {
     move |error| {
         let (path, problem) = (path.display().to_string(), error.to_string());
         match error.kind() {
-            NotFound => Error::NotFound { path },
+            NotFound => Error::not_found(path),
             PermissionDenied | AlreadyExists | NotADirectory | InvalidFilename | InvalidInput => {
-                Error::File { path, cause: Error::invalid("path", problem).into() }
+                Error::invalid("path", problem).in_file(path)
             }
-            _ => Error::Disk { path, problem },
+            _ => Error::disk(path, problem),
         }
     }
 }

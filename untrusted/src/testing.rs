@@ -18,7 +18,7 @@
 //!     collector.insert(member.key::<Sign>("votes")?.request(b"block")?.share()?)?;
 //! }
 //! let Progress::Done(done) = collector.poll()? else { panic!("two right shares are a quorum") };
-//! assert_eq!(done.faults[0].evidence.as_ref().unwrap().verify(dealer.committee())?, culprit);
+//! assert_eq!(done.bad_shares[0].evidence.as_ref().unwrap().verify(dealer.committee())?, culprit);
 //! # Ok::<(), quorate::Error>(())
 //! ```
 
@@ -41,7 +41,6 @@ use quorate_trusted::testing::{Secrets, deal};
 
 use crate::backend::Software;
 use crate::member::Opened;
-
 use crate::{Member, Sealed};
 
 /// Makes a committee's keys in one place, and keeps them all.

@@ -208,7 +208,7 @@ fn exchange<'a, O: Operation>(
 
 /// Judges the evidence as an outsider would: from its bytes, and the committee.
 fn convicted<T>(done: &Done<T>, committee: &Committee) -> Result<BTreeSet<u16>> {
-    let evidence = done.faults.iter().filter_map(|fault| fault.evidence.as_ref());
+    let evidence = done.bad_shares.iter().filter_map(|bad| bad.evidence.as_ref());
     evidence
         .map(|evidence| Ok(Evidence::from_bytes(&evidence.to_bytes())?.verify(committee)?.get()))
         .collect()

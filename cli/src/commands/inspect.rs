@@ -182,7 +182,7 @@ fn committee(kind: &str, committee: &Committee) -> Result<Value> {
         "enclave": committee.enclave_kind().name(),
         "faults": committee.faults(),
         "members": Vec::from_iter(committee.members().map(member)),
-        "absent": Vec::from_iter(committee.absent().map(MemberId::get)),
+        "left_out": Vec::from_iter(committee.left_out().map(MemberId::get)),
         "keys": committee.keys().map(with_public_key).collect::<Result<Vec<_>>>()?,
     }))
 }

@@ -76,7 +76,7 @@ pub struct Body {
     /// The members with an enclave, by rising id.
     pub members: Vec<Seat>,
     /// The members that set-up left out, by rising id. They count towards `n` and towards `t`.
-    pub absent: Vec<MemberId>,
+    pub left_out: Vec<MemberId>,
     /// The keys, by rising name.
     pub keys: Vec<KeyRecord>,
 }
@@ -84,7 +84,7 @@ pub struct Body {
 impl Body {
     /// `n`.
     pub fn size(&self) -> u16 {
-        (self.members.len() + self.absent.len()).try_into().unwrap_or(u16::MAX)
+        (self.members.len() + self.left_out.len()).try_into().unwrap_or(u16::MAX)
     }
 
     /// Where `member` sits.
@@ -120,8 +120,8 @@ impl Body {
         for seat in &self.members {
             out.member(seat.id).raw(&seat.operator).raw(&seat.validity);
         }
-        out.count(self.absent.len());
-        for &id in &self.absent {
+        out.count(self.left_out.len());
+        for &id in &self.left_out {
             out.member(id);
         }
         out.count(self.keys.len());
@@ -143,7 +143,7 @@ impl Body {
             members: reader.list(limits::MEMBERS, |r| {
                 Ok(Seat { id: r.member()?, operator: *r.array()?, validity: *r.array()? })
             })?,
-            absent: reader.list(limits::MEMBERS, Reader::member)?,
+            left_out: reader.list(limits::MEMBERS, Reader::member)?,
             keys: reader.list(limits::KEYS, |r| {
                 Ok(KeyRecord {
                     spec: KeySpec::read(r)?,
@@ -167,15 +167,15 @@ impl Body {
                 2 * u32::from(t) + 1
             ));
         }
-        if self.absent.len() > t.into() {
-            return invalid("more members are absent than may be faulty");
+        if self.left_out.len() > t.into() {
+            return invalid("more members are left out than may be faulty");
         }
         if self.previous.is_some() == (self.epoch == Epoch::FIRST) {
             return invalid("every epoch but the first names its previous committee");
         }
         if !self.members.is_sorted_by(|a, b| a.id < b.id)
-            || !self.absent.is_sorted_by(|a, b| a < b)
-            || self.absent.iter().any(|&id| self.position(id).is_some())
+            || !self.left_out.is_sorted_by(|a, b| a < b)
+            || self.left_out.iter().any(|&id| self.position(id).is_some())
         {
             return invalid("its member ids repeat, or are not in rising order");
         }

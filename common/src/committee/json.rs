@@ -35,7 +35,7 @@ struct File {
     enclave: String,
     faults: u16,
     members: List<Member, { limits::MEMBERS }>,
-    absent: List<u16, { limits::MEMBERS }>,
+    left_out: List<u16, { limits::MEMBERS }>,
     keys: List<Key, { limits::KEYS }>,
     signatures: List<Endorsement, { limits::MEMBERS }>,
 }
@@ -191,7 +191,7 @@ impl Committee {
             enclave: file.enclave.parse()?,
             faults: file.faults,
             members: file.members.0.into_iter().map(seat).collect::<Result<_>>()?,
-            absent: file.absent.0.into_iter().map(MemberId::new).collect::<Result<_>>()?,
+            left_out: file.left_out.0.into_iter().map(MemberId::new).collect::<Result<_>>()?,
             keys: file.keys.0.into_iter().map(Key::record).collect::<Result<_>>()?,
         };
         let endorsement =
@@ -229,7 +229,7 @@ impl Committee {
             enclave: body.enclave.to_string(),
             faults: body.faults,
             members: List(body.members.iter().map(member).collect()),
-            absent: List(body.absent.iter().map(|id| id.get()).collect()),
+            left_out: List(body.left_out.iter().map(|id| id.get()).collect()),
             keys: List(body.keys.iter().map(Key::new).collect()),
             signatures: List(self.0.endorsements.iter().map(endorsement).collect()),
         };

@@ -12,7 +12,6 @@ use core::fmt;
 pub use body::{Body, KeyRecord, Seat};
 
 use crate::ed25519::{KeyRing, VerifyingKey};
-
 use crate::wire::Format;
 use crate::{EnclaveKind, Epoch, Error, Fingerprint, KeySpec, MemberId, Result, limits};
 
@@ -164,7 +163,7 @@ impl Committee {
         self.0.body.enclave
     }
 
-    /// `n`: the members, the [`absent`](Self::absent) ones included.
+    /// `n`: the members, including those [left out](Self::left_out).
     pub fn size(&self) -> u16 {
         self.0.body.size()
     }
@@ -180,8 +179,8 @@ impl Committee {
     }
 
     /// The [`MemberId`] of each of the roster's members that set-up left out.
-    pub fn absent(&self) -> impl ExactSizeIterator<Item = MemberId> + Clone + '_ {
-        self.0.body.absent.iter().copied()
+    pub fn left_out(&self) -> impl ExactSizeIterator<Item = MemberId> + Clone + '_ {
+        self.0.body.left_out.iter().copied()
     }
 
     /// A member's operator key (Ed25519).

@@ -29,7 +29,7 @@ const FORMAT: Format = Format { what: "evidence", magic: *b"QRev", version: 1 };
 /// let (committee, culprit) = (dealer.committee(), MemberId::new(3)?);
 /// let wrong = dealer.broken_member(culprit)?.key::<Sign>("votes")?.request(b"block 7")?.share()?;
 ///
-/// // A collector puts the same into its faults.
+/// // A collector puts the same among its bad shares.
 /// let evidence = committee.key::<Sign>("votes")?.request(b"block 7")?.accuse(&wrong).unwrap();
 /// assert_eq!(Evidence::from_bytes(&evidence.to_bytes())?.verify(committee)?, culprit);
 /// # Ok::<(), Box<dyn std::error::Error>>(())

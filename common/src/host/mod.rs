@@ -26,7 +26,7 @@ mod public_key;
 mod request;
 mod task;
 
-pub use collector::{Collector, Done, Fault, Progress};
+pub use collector::{BadShare, Collector, Done, Progress};
 pub use evidence::Evidence;
 pub(crate) use key::Materials;
 pub use key::{Exclusions, Key};

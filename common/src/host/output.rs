@@ -53,7 +53,7 @@ impl fmt::Debug for Signature {
 /// assert_eq!(decryption.plaintext()?, b"pay 10");
 ///
 /// // A latecomer needs no shares.
-/// assert_eq!(key.public().open(ciphertext, decryption.opening().unwrap())?, decryption);
+/// assert_eq!(key.public().decrypt_with(ciphertext, decryption.opening().unwrap())?, decryption);
 /// # Ok::<(), Box<dyn std::error::Error>>(())
 /// ```
 #[derive(Clone)]
@@ -70,7 +70,7 @@ impl Decryption {
     }
 
     /// 32 bytes with which anyone reaches this same outcome, for this ciphertext alone, through
-    /// [`PublicKey::open`](crate::PublicKey::open). They are as secret as the plaintext.
+    /// [`PublicKey::decrypt_with`](crate::PublicKey::decrypt_with). They are as secret as the plaintext.
     ///
     /// Common keys give none. Nor does a ciphertext that fails the public check, which anyone can
     /// repeat, or one with [`Flaw::Seed`], for which see [`Done::proof`](crate::Done::proof).

@@ -172,7 +172,7 @@ impl PublicKey<Decrypt> {
 
     /// Decrypts without shares, from the [opening](Decryption::opening) that a member found. The
     /// opening may come from anyone: a false one is refused.
-    pub fn open(&self, ciphertext: Ciphertext<'_>, opening: &[u8]) -> Result<Decryption> {
+    pub fn decrypt_with(&self, ciphertext: Ciphertext<'_>, opening: &[u8]) -> Result<Decryption> {
         let Public::Tdh2(key) = &self.inner.key else {
             return Err(self.scheme().unsupported("has no openings; standard and split keys do"));
         };

@@ -9,7 +9,6 @@ use crate::Flaw;
 use crate::group::{G1, G2, Group, Lines, pairs_with};
 use crate::input::Item;
 use crate::outcome::Outcome;
-
 use crate::transcript::Transcript;
 
 /// What a key signs. Each use hashes to the curve under its own tag.

@@ -7,7 +7,6 @@ use crate::wire::{Reader, Writer, coded};
 use crate::{EnclaveKind, Result, limits};
 
 const MEASUREMENTS: usize = 64;
-
 const COLLATERAL: usize = 1 << 20;
 
 coded! {

@@ -58,7 +58,7 @@ pub struct Table {
 }
 
 impl Table {
-    /// Refuses strangers, and more absent members than the roster allows.
+    /// Refuses strangers, and leaving out more members than the roster allows.
     pub fn new(plan: &Plan, enclaves: BTreeMap<MemberId, EnclaveKeys>) -> Result<Self> {
         if enclaves.len() < plan.fewest() || enclaves.keys().any(|&id| plan.roster.operator(id).is_none()) {
             return Err(Error::invalid("table", "it lists a stranger, or too few of the roster's members"));

@@ -58,7 +58,7 @@ fn conviction(case: &Case) -> Vec<u8> {
     let input = case.input(1);
     let mut shares = case.shares(&input);
     shares[0] = case.wrong(&shares[0]);
-    case.collect(&input, &shares).done().faults[0].evidence.as_ref().unwrap().to_bytes()
+    case.collect(&input, &shares).done().bad_shares[0].evidence.as_ref().unwrap().to_bytes()
 }
 
 fn evidence(bytes: &[u8]) {
@@ -146,7 +146,7 @@ fn result(bytes: &[u8]) {
             checked.is_err() || !case.is_tdh2() || bytes == case.item(1).data,
             "a changed ciphertext passes"
         );
-        let _ = key.open(ciphertext, &[0; 32]);
+        let _ = key.decrypt_with(ciphertext, &[0; 32]);
     } else if let Ok(key) = case.committee().key::<Sign>(&case.spec.name) {
         let _ = key.public().verify(&case.item(1).data, bytes);
     } else {

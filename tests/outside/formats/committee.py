@@ -75,7 +75,7 @@ def read_committee(text: str) -> Committee:
         sized(file["name"].encode()) + file["epoch"].to_bytes(8) + bytes([bool(previous)]) + previous,
         roster + bytes([ENCLAVES.index(file["enclave"]) + 1]) + file["faults"].to_bytes(2),
         listed(m["id"].to_bytes(2) + unhex(m["operator"] + m["validity"]) for m in members),
-        listed(member.to_bytes(2) for member in file["absent"]),
+        listed(member.to_bytes(2) for member in file["left_out"]),
         listed(
             _spec(spec) + sized(key.public) + sized(b"".join(key.verification))
             for spec, key in zip(file["keys"], keys.values(), strict=True)
@@ -87,7 +87,7 @@ def read_committee(text: str) -> Committee:
     operators, message = {m["id"]: m["operator"] for m in members}, h("committee endorsement", fingerprint)
     signatures = {entry["member"]: unhex(entry["signature"]) for entry in file["signatures"]}
     require(all(signed(unhex(operators[m]), message, s) for m, s in signatures.items()), "endorsement")
-    require(len(signatures) >= len(members) + len(file["absent"]) - file["faults"], "too few endorsements")
+    require(len(signatures) >= len(members) + len(file["left_out"]) - file["faults"], "too few endorsements")
     validity = {m["id"]: unhex(m["validity"]) for m in members}
     return Committee(fingerprint, file["epoch"], previous, roster, validity, keys)
 

@@ -199,11 +199,11 @@ impl Active {
 
 fn body(own: &Own, extracted: &Extracting, keys: Vec<KeyRecord>) -> Result<Body, Refusal> {
     let roster = &own.plan.roster;
-    let (mut members, mut absent) = (Vec::new(), Vec::new());
+    let (mut members, mut left_out) = (Vec::new(), Vec::new());
     for &RosterMember { id, operator, .. } in roster.members() {
         match extracted.table.enclaves.get(&id).filter(|_| extracted.members.contains(&id)) {
             Some(enclave) => members.push(Seat { id, operator, validity: enclave.validity }),
-            None => absent.push(id),
+            None => left_out.push(id),
         }
     }
     let body = Body {
@@ -214,7 +214,7 @@ fn body(own: &Own, extracted: &Extracting, keys: Vec<KeyRecord>) -> Result<Body,
         enclave: roster.policy().kind(),
         faults: roster.faults(),
         members,
-        absent,
+        left_out,
         keys,
     };
     body.check()?;

@@ -93,7 +93,7 @@ pub(super) fn read(path: &Path) -> Result<(SgxImage, Vec<u8>)> {
 }
 
 pub(super) fn in_file(path: &Path, cause: Error) -> Error {
-    Error::File { path: path.display().to_string().escape_debug().to_string(), cause: Box::new(cause) }
+    cause.in_file(path.display().to_string().escape_debug())
 }
 
 #[cfg(test)]

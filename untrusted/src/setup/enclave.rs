@@ -10,7 +10,6 @@ use quorate_common::setup::internal::{
     Complaint, DealFlaw, Dealers, EnclaveKeys, Plan, Role, Table, calls, write_signatures,
 };
 use quorate_common::{MemberId, Result};
-
 use zeroize::Zeroizing;
 
 use crate::backend::Instance;

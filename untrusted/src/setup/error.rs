@@ -37,7 +37,7 @@ pub enum SetupError {
     LeftOut(Reason),
     /// More members are left out than the roster allows.
     #[error(
-        "the roster lets {allowed} members be absent, and more are left out ({}); mend that or raise `absent`, and {AGAIN}",
+        "the roster lets {allowed} members be left out, and there are more ({}); mend that or raise `absent`, and {AGAIN}",
         list(left_out)
     )]
     #[non_exhaustive]

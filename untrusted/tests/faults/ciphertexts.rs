@@ -58,7 +58,10 @@ fn a_ciphertext_that_fails_the_public_check_gets_no_share_and_needs_none() {
             assert_eq!(case.released(&input), None);
             assert_eq!(case.request(0, &input).share(), Err(Error::Malformed(flaw)));
             let done = case.collect(&input, []).done();
-            assert_eq!((done.outputs, done.openings, done.faults.len()), (vec![Err(flaw)], vec![None], 0));
+            assert_eq!(
+                (done.outputs, done.openings, done.bad_shares.len()),
+                (vec![Err(flaw)], vec![None], 0)
+            );
         }
     }
 }
@@ -78,7 +81,7 @@ fn a_malformed_item_gets_no_point_and_the_rest_of_its_batch_decrypts() {
         informed.share().unwrap();
         for request in [case.request(0, &input), informed] {
             let done = request.collector().feed(&shares).done();
-            assert_eq!((&done.outputs, done.faults.len()), (&truth, 0));
+            assert_eq!((&done.outputs, done.bad_shares.len()), (&truth, 0));
             if case.can_verify() {
                 assert_eq!(request.combine(&request.verified(&shares)).unwrap(), truth);
             }
@@ -128,7 +131,7 @@ fn a_common_key_releases_nothing_for_a_swapped_label_or_body() {
             let acted = case.act(&input, &shares.iter().map(approval).collect::<Vec<_>>());
             assert_eq!(acted.results.unwrap()[case.middle()], (false, vec![]));
             let done = case.collect(&input, &shares).done();
-            assert_eq!((done.outputs, done.faults.len()), (case.truth(&input), 0));
+            assert_eq!((done.outputs, done.bad_shares.len()), (case.truth(&input), 0));
         }
     }
 }
@@ -155,7 +158,8 @@ fn shares_that_a_sender_computes_for_its_unproved_ciphertext_open_nothing() {
         }
         let done = collector.feed(&if case.batch { case.shares(&input) } else { vec![] }).done();
         assert_eq!((done.blamed(case.committee()), done.outputs), (vec![], case.truth(&input)));
-        let opened = case.encryption_key().open(sender.bad_proof().ciphertext(), &sender.seed).unwrap();
+        let opened =
+            case.encryption_key().decrypt_with(sender.bad_proof().ciphertext(), &sender.seed).unwrap();
         assert_eq!(opened.plaintext(), Err(Flaw::Proof));
     }
 }
@@ -175,13 +179,13 @@ fn every_member_finds_a_wrong_seed_or_body_malformed_from_one_quorum_and_blames_
                 assert!(
                     collector.feed(&shares[..4]).is_waiting() && collector.feed(&shares[4..]).is_undecided()
                 );
-                assert!(collector.faults().is_empty());
+                assert!(collector.bad_shares().is_empty());
                 continue;
             }
             for seat in 0..5 {
                 shares.rotate_left(1);
                 let done = case.request(seat, &input).collector().feed(&shares[..3]).done();
-                assert_eq!((&done.outputs, done.faults.len()), (&truth, 0));
+                assert_eq!((&done.outputs, done.bad_shares.len()), (&truth, 0));
                 assert_eq!(done.openings[case.middle()], (flaw == Flaw::Body).then_some(sender.seed));
                 assert_eq!(done.proof.len(), if flaw == Flaw::Seed { 3 } else { 0 });
             }
@@ -230,13 +234,13 @@ fn an_opening_gives_the_members_outcome_or_is_refused() {
     for case in cases(|case| case.is_tdh2() && !case.batch) {
         let (key, sender) = (case.encryption_key(), case.sender(1));
         for item in [sender.sound(), sender.wrong_body()] {
-            let opened = key.open(item.ciphertext(), &sender.seed).unwrap();
+            let opened = key.decrypt_with(item.ciphertext(), &sender.seed).unwrap();
             assert_eq!(Some(opened.plaintext().map(Vec::from)), item.truth);
-            assert!(key.open(item.ciphertext(), &case.sender(2).seed).is_err());
+            assert!(key.decrypt_with(item.ciphertext(), &case.sender(2).seed).is_err());
         }
         for item in [sender.wrong_mask(), sender.foreign_exponent(), sender.foreign_base()] {
             assert!(matches!(
-                key.open(item.ciphertext(), &sender.seed),
+                key.decrypt_with(item.ciphertext(), &sender.seed),
                 Err(Error::VerificationFailed { what: "opening", .. })
             ));
         }

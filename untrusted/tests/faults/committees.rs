@@ -46,13 +46,13 @@ fn signatures_do_not_make_an_unsound_committee_pass() {
     refused("faults need", &|body| body.faults = 3);
     refused("t+1", &|body| body.keys[0].spec.quorum = Quorum::new(1).unwrap());
     refused("n-t", &|body| body.keys[0].spec.quorum = Quorum::new(5).unwrap());
-    refused("more members are absent", &|body| body.absent = vec![id(6), id(7)]);
+    refused("more members are left out", &|body| body.left_out = vec![id(6), id(7)]);
     refused("previous", &|body| body.previous = Some(body.fingerprint()));
     refused("previous", &|body| body.epoch = body.epoch.next().unwrap());
     refused("ids repeat", &|body| body.members[1].id = id(1));
     refused("ids repeat", &|body| body.members.swap(0, 1));
-    refused("ids repeat", &|body| body.absent = vec![id(3)]);
-    refused("ids repeat", &|body| (body.faults, body.absent) = (2, vec![id(6), id(6)]));
+    refused("ids repeat", &|body| body.left_out = vec![id(3)]);
+    refused("ids repeat", &|body| (body.faults, body.left_out) = (2, vec![id(6), id(6)]));
     refused("key repeats", &|body| body.members[1].validity = body.members[0].validity);
     refused("key repeats", &|body| body.members[1].validity = endorse(body.clone()).0.members[0].operator);
     for point in [EIGHT_TORSION[0], EIGHT_TORSION[4], ED25519_BASEPOINT_POINT + EIGHT_TORSION[1]] {
@@ -65,7 +65,7 @@ fn signatures_do_not_make_an_unsound_committee_pass() {
     }
     refused("bytes in a name", &|body| body.name = "n".repeat(65));
     refused("too many keys", &|body| body.keys = vec![body.keys[0].clone(); 65]);
-    refused("too many members", &|body| body.absent = (6..=1025).map(id).collect());
+    refused("too many members", &|body| body.left_out = (6..=1025).map(id).collect());
     refused("verification keys", &|body| body.keys[0].verification.truncate(4 * 32));
     refused("seed commitment", &|body| body.keys[1].verification.push(0));
     refused("wrong length", &|body| body.keys[0].public = vec![0; 4097]);
@@ -74,7 +74,7 @@ fn signatures_do_not_make_an_unsound_committee_pass() {
     refused("digests", &|body| body.keys[1].spec.digests = true);
 
     let largest = amend(&dealer, |body| {
-        (body.name, body.keys[0].spec.name, body.absent) = ("n".repeat(64), "a".repeat(64), vec![id(6)]);
+        (body.name, body.keys[0].spec.name, body.left_out) = ("n".repeat(64), "a".repeat(64), vec![id(6)]);
     });
     assert_eq!(largest.unwrap().size(), 6);
 }
@@ -90,8 +90,8 @@ fn a_committee_needs_n_minus_t_of_its_own_operators() {
     assert_refused(with(&[(id(4), good[4].1)]), "does not hold");
     assert_refused(with(&[good[3], (id(5), [0; 64])]), "does not hold");
 
-    // An absent member counts towards n, and cannot sign.
-    let (body, good) = endorse(Body { absent: vec![id(6)], ..body });
+    // A member who is left out counts towards n, and cannot sign.
+    let (body, good) = endorse(Body { left_out: vec![id(6)], ..body });
     assert_refused(Committee::new(body, good[..4].into()), "needs n-t = 5");
 }
 
@@ -128,8 +128,8 @@ fn a_committee_file_is_read_strictly_and_quoted_safely() {
     assert_refused(with("roster", json!("00")), "`roster`");
     assert_refused(with("faults", json!(2)), "does not hold");
     assert_refused(with("enclave", json!("dcap")), "does not hold");
-    assert_refused(with("absent", json!(vec![9; 1025])), "at most 1024");
-    assert_refused(with("absent", json!(vec![9; 1024])), "too many members");
+    assert_refused(with("left_out", json!(vec![9; 1025])), "at most 1024");
+    assert_refused(with("left_out", json!(vec![9; 1024])), "too many members");
     assert_refused(with("\u{1b}[2J", json!(0)), "unknown field `\\u{1b}[2J`");
     assert_refused(with("enclave", json!("\u{1b}[2J")), "\\u{1b}[2J");
     for mark in [b"\xff\xfe{\0", b"\xfe\xff\0{"] {
@@ -199,8 +199,9 @@ fn an_enclave_does_not_use_a_secret_that_the_committee_does_not_vouch_for() {
 #[test]
 fn a_committee_may_lack_as_many_members_as_may_be_faulty() {
     let dealer = dealer();
-    let with =
-        |absent: [u16; 2]| amend(&dealer, |body| (body.faults, body.absent) = (2, absent.map(id).into()));
+    let with = |left_out: [u16; 2]| {
+        amend(&dealer, |body| (body.faults, body.left_out) = (2, left_out.map(id).into()))
+    };
     let committee = with([6, 7]).unwrap();
     assert_eq!(committee.operator(id(6)), None);
     assert_eq!(committee.operator(id(2)), Some(committee.body().members[1].operator));

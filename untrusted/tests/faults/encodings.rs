@@ -129,7 +129,7 @@ fn a_validity_signature_with_a_small_order_part_passes_alone_in_a_batch_and_in_t
             shares[1] = assemble(shares[1].header(), &[&content, &r[..], s.as_bytes()].concat());
 
             request.authenticate(&shares[1]).unwrap();
-            assert!(request.collector().feed(&shares[..3]).done().faults.is_empty());
+            assert!(request.collector().feed(&shares[..3]).done().bad_shares.is_empty());
             if case.can_verify() {
                 assert_eq!(request.verdicts(&shares), [true; 5]);
             }

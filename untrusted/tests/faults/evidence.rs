@@ -42,7 +42,7 @@ fn convict(case: &Case, input: &[Item]) -> (Done, Vec<u8>) {
     let mut shares = case.shares(input);
     shares[0] = case.vouch(&case.shift(&shares[0], case.middle(), 1));
     let done = case.collect(input, &shares).done();
-    let evidence = done.faults[0].evidence.as_ref().unwrap().to_bytes();
+    let evidence = done.bad_shares[0].evidence.as_ref().unwrap().to_bytes();
     (done, evidence)
 }
 

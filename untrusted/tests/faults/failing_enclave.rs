@@ -69,7 +69,7 @@ fn a_failure_blames_no_share_and_the_collector_goes_on_afterwards() {
                 link.failing.store(false, Ordering::Relaxed);
             }
             let done = collector.poll().unwrap().done();
-            assert_eq!((&done.outputs, done.faults.len()), (&truth, 0));
+            assert_eq!((&done.outputs, done.bad_shares.len()), (&truth, 0));
         }
     }
 }
@@ -121,6 +121,6 @@ fn a_key_without_an_enclave_says_so() {
         let mut collector = request.collector();
         case.shares(&input).iter().for_each(|share| collector.insert(share).unwrap());
         assert_eq!(collector.poll().err(), case.is(Variant::Common).then_some(Error::NoEnclave));
-        assert!(collector.faults().is_empty());
+        assert!(collector.bad_shares().is_empty());
     }
 }

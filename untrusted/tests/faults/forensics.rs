@@ -21,7 +21,7 @@ fn broken_enclaves_are_convicted_and_the_result_is_right() {
             for state in [request.collector().feed(&shares), request.collector().pour(&shares)] {
                 let done = state.done();
                 assert_eq!((done.blamed(case.committee()), &done.outputs), (case.ids(0..broken), &truth));
-                assert_eq!((done.faults.len(), done.proof.len()), (broken, 0));
+                assert_eq!((done.bad_shares.len(), done.proof.len()), (broken, 0));
             }
         }
     }
@@ -57,7 +57,7 @@ fn errors_that_cancel_in_one_subset_neither_clear_their_authors_nor_blame_the_ot
             assert_eq!(done.outputs, truth);
             let caught = if third == 3 && case.has_forensics() { case.ids(0..2) } else { vec![] };
             assert_eq!(done.blamed(case.committee()), caught);
-            assert!(done.faults.iter().all(|fault| fault.member < case.id(2)));
+            assert!(done.bad_shares.iter().all(|bad| bad.member < case.id(2)));
         }
     }
 }
@@ -106,7 +106,7 @@ fn an_enclave_that_signs_two_shares_is_convicted_in_either_order() {
         let late_forgery = case.forge(&wrong);
         for pair in [[&wrong, &shares[0]], [&shares[0], &wrong]] {
             let mut collector = case.request(4, &input).collector();
-            assert!(collector.feed(pair).is_waiting() && collector.faults()[0].evidence.is_some());
+            assert!(collector.feed(pair).is_waiting() && collector.bad_shares()[0].evidence.is_some());
             let done =
                 case.collect(&input, pair.into_iter().chain([&late_forgery]).chain(&shares[1..])).done();
             assert_eq!((done.blamed(case.committee()), done.outputs), (vec![case.id(0)], case.truth(&input)));
@@ -149,7 +149,7 @@ fn an_excluded_member_cannot_cause_the_slow_path_again() {
         assert_eq!(rejection(collector.insert(&shares[0])), Rejection::Excluded);
         assert_eq!(rejection(request.authenticate(&shares[0])), Rejection::Excluded);
         let done = collector.feed(&shares[1..4]).done();
-        assert_eq!((done.outputs, done.faults.len()), (case.truth(&input), 0));
+        assert_eq!((done.outputs, done.bad_shares.len()), (case.truth(&input), 0));
         if case.can_verify() {
             let verified = case.request(4, &input).verified(&case.shares(&input));
             assert_eq!(rejection(request.combine(&verified)), Rejection::Excluded);
@@ -167,7 +167,7 @@ fn a_search_stops_at_its_budget_resumes_and_tries_no_subset_twice() {
         collector.set_budget(8);
         assert!(collector.feed(&shares[..4]).is_waiting());
         assert!(collector.feed(&shares[4..]).is_undecided() && collector.poll().unwrap().is_undecided());
-        assert!(collector.faults().is_empty(), "an unfinished search convicts no one");
+        assert!(collector.bad_shares().is_empty(), "an unfinished search convicts no one");
         collector.set_budget(1);
         let done = collector.poll().unwrap().done();
         assert_eq!((done.blamed(case.committee()), done.outputs), (case.ids(0..2), case.truth(&input)));
@@ -213,7 +213,7 @@ fn one_broken_enclave_changes_a_split_coin_unnoticed() {
     for case in cases(|case| case.spec.scheme == Scheme::SplitCoin) {
         let input = case.input(1);
         let done = case.collect(&input, &with_broken(&case, &input, 1)).done();
-        assert!(done.outputs != case.truth(&input) && done.faults.is_empty(), "the docs warn of this");
+        assert!(done.outputs != case.truth(&input) && done.bad_shares.is_empty(), "the docs warn of this");
     }
 }
 
@@ -241,6 +241,6 @@ fn the_search_alone_gives_up_on_many_broken_enclaves_but_is_never_wrong() {
         let mut collector = case.request(128, &input).collector();
         collector.set_budget(70);
         assert!(collector.feed(&with_broken(&case, &input, 64)).is_undecided());
-        assert!(collector.faults().is_empty());
+        assert!(collector.bad_shares().is_empty());
     }
 }

@@ -168,7 +168,7 @@ fn a_flood_leaves_a_collectors_memory_bounded_and_its_result_right() {
         flood(3);
         let growth = measure(|| flood(12)).bytes_current;
         assert!(growth < 2048, "{growth} bytes");
-        assert!(collector.faults().len() <= 5);
+        assert!(collector.bad_shares().len() <= 5);
         assert_eq!(collector.feed(&shares[2..]).done().outputs, case.truth(&input));
     }
 }

@@ -217,14 +217,19 @@ fn play(setting: &Case, scenario: &Scenario) -> usize {
         // All honest members reach the one true outcome. Only the search alone may reach none.
         let done = if unopenable && case.is_combinatorial() {
             assert!(!matches!(state, State::Done(_)));
-            Done { outputs: truth.clone(), openings: vec![], faults: collector.faults(), proof: vec![] }
+            Done {
+                outputs: truth.clone(),
+                openings: vec![],
+                bad_shares: collector.bad_shares(),
+                proof: vec![],
+            }
         } else {
             state.done()
         };
         assert_eq!(done.outputs, truth);
         for (item, (opening, output)) in input.iter().zip(done.openings.iter().zip(&truth)) {
             if let Some(opening) = opening {
-                let opened = case.encryption_key().open(item.ciphertext(), opening).unwrap();
+                let opened = case.encryption_key().decrypt_with(item.ciphertext(), opening).unwrap();
                 assert_eq!(&opened.plaintext().map(Vec::from), output);
             }
         }
@@ -233,9 +238,9 @@ fn play(setting: &Case, scenario: &Scenario) -> usize {
         let blamed = done.blamed(case.committee());
         assert!(blamed.iter().all(|member| case.ids(round.faulty.iter().copied()).contains(member)));
         assert!(blamed.is_empty() || case.has_forensics());
-        for fault in &done.faults {
-            assert!(view.iter().any(|share| share.member() == fault.member && !round.shares.contains(share)));
-            assert!(fault.evidence.as_ref().is_none_or(|evidence| !round.shares.contains(evidence.share())));
+        for bad in &done.bad_shares {
+            assert!(view.iter().any(|share| share.member() == bad.member && !round.shares.contains(share)));
+            assert!(bad.evidence.as_ref().is_none_or(|evidence| !round.shares.contains(evidence.share())));
         }
         convictions += blamed.len();
         excluded.extend(blamed.into_iter().filter(|_| dice.below(4) == 0));

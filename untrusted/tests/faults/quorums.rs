@@ -15,7 +15,7 @@ fn a_repeated_share_counts_once() {
             let repeats = seats.map(|seat| shares[seat].clone());
             let mut collector = request.collector();
             assert!(collector.feed(&repeats).is_waiting());
-            assert!(collector.faults().is_empty(), "networks repeat messages, so this is no fault");
+            assert!(collector.bad_shares().is_empty(), "networks repeat messages, so this share is not bad");
             if case.can_verify() {
                 assert_eq!(
                     request.combine(&request.verified(&repeats)),
@@ -34,7 +34,7 @@ fn a_share_copied_into_other_names_counts_once() {
         let mut collector = case.request(4, &input).collector();
         assert!(collector.feed(&[0, 1, 2].map(|seat| rename(&share, case.id(seat)))).is_waiting());
         let faults: Vec<_> =
-            collector.faults().iter().map(|f| (f.member, f.reason, f.evidence.is_some())).collect();
+            collector.bad_shares().iter().map(|f| (f.member, f.reason, f.evidence.is_some())).collect();
         assert_eq!(faults, [1, 2].map(|seat| (case.id(seat), case.forgery(), false)));
     }
 }
@@ -166,7 +166,7 @@ fn every_quorum_gives_the_same_result_in_any_order() {
                 // Each turn swaps another pair, which passes through every order.
                 for turn in 0..if quorum == 2 { 2 } else { 6 } {
                     let done = request.collector().feed(subset.iter().copied()).done();
-                    assert_eq!((&done.outputs, done.faults.len()), (&truth, 0));
+                    assert_eq!((&done.outputs, done.bad_shares.len()), (&truth, 0));
                     let place = turn % (subset.len() - 1);
                     subset.swap(place, place + 1);
                 }
@@ -185,7 +185,7 @@ fn a_forgery_in_a_members_name_neither_shuts_out_nor_blames_that_member() {
             for order in [[fake, real, a, b], [fake, a, b, real], [real, fake, a, b], [a, fake, real, b]] {
                 let done = case.collect(&input, order).done();
                 assert_eq!((done.blamed(case.committee()), &done.outputs), (vec![], &truth));
-                assert_eq!(done.faults.iter().map(|fault| fault.member).collect::<Vec<_>>(), [real.member()]);
+                assert_eq!(done.bad_shares.iter().map(|bad| bad.member).collect::<Vec<_>>(), [real.member()]);
             }
         }
     }

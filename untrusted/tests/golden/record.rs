@@ -40,7 +40,7 @@ fn keys() -> impl Iterator<Item = KeySpec> {
     Scheme::ALL.iter().map(move |&scheme| key(scheme, "")).chain(others)
 }
 
-/// Member 300 is to join, but stays silent, and so is absent from the new committee.
+/// Member 300 is to join, but stays silent, and so is left out of the new committee.
 pub fn hand_over(old: &[Member]) -> Local {
     let committee = old[0].committee();
     let mut draft = draft(&[1, 2, 7, 300], committee.keys().cloned());
@@ -116,5 +116,5 @@ fn record_key<O: Sample>(dealer: &Dealer, spec: &KeySpec, folder: &Path) {
     let done = collect(&single(&first, &input), &shares);
     write("result", O::result(&done.output));
     O::extras(&done.output).into_iter().for_each(|(file, bytes)| write(file, &bytes));
-    done.faults.into_iter().for_each(|fault| write("evidence", &fault.evidence.unwrap().to_bytes()));
+    done.bad_shares.into_iter().for_each(|bad| write("evidence", &bad.evidence.unwrap().to_bytes()));
 }

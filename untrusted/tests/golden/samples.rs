@@ -71,7 +71,7 @@ impl Sample for Decrypt {
     fn verify(key: &PublicKey<Self>, bytes: &[u8], decryption: &Decryption) {
         assert_eq!(Self::result(decryption), TEXT);
         if let Some(opening) = decryption.opening() {
-            assert_eq!(&key.open(Self::input(bytes), opening).unwrap(), decryption);
+            assert_eq!(&key.decrypt_with(Self::input(bytes), opening).unwrap(), decryption);
         }
     }
 }

@@ -147,7 +147,7 @@ pub fn shares<O: Sample>(keys: &[Key<O>], owned: &O::Owned) -> Vec<Share> {
     bytes.map(|bytes| Share::from_bytes(&bytes).unwrap()).collect()
 }
 
-/// Collects exactly these shares: it must wait until the last, and find no fault.
+/// Collects exactly these shares: it must wait until the last, and find none bad.
 pub fn collect<W: Work>(request: &Request<W>, shares: &[Share]) -> W::Output {
     let mut collector = request.collector();
     let (last, first) = shares.split_last().unwrap();
@@ -157,7 +157,7 @@ pub fn collect<W: Work>(request: &Request<W>, shares: &[Share]) -> W::Output {
     let Progress::Done(done) = collector.add(last.clone()).unwrap() else {
         panic!("a quorum gave no result")
     };
-    assert!(done.faults.is_empty() && done.proof.is_empty());
+    assert!(done.bad_shares.is_empty() && done.proof.is_empty());
     assert!(matches!(collector.add(last.clone()).unwrap(), Progress::Closed));
     done.output
 }

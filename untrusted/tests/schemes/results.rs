@@ -91,9 +91,9 @@ fn an_opening_decrypts_its_own_ciphertext_without_shares() {
         let decryption = collect(&request, &shares(&keys[..quorum(&keys[0])], &ciphertext));
         assert_eq!(decryption.opening().is_none(), public.scheme().variant() == Variant::Common);
         if let Some(opening) = decryption.opening() {
-            assert_eq!(public.open(Decrypt::input(&ciphertext), opening).as_ref(), Ok(&decryption));
+            assert_eq!(public.decrypt_with(Decrypt::input(&ciphertext), opening).as_ref(), Ok(&decryption));
             assert!(matches!(
-                public.open(Decrypt::input(&other), opening),
+                public.decrypt_with(Decrypt::input(&other), opening),
                 Err(Error::VerificationFailed { .. })
             ));
         }

@@ -40,7 +40,7 @@ fn one_member_is_a_committee() {
 }
 
 #[test]
-fn a_member_who_never_starts_is_absent_if_the_roster_allows_it() {
+fn a_member_who_never_starts_is_left_out_if_the_roster_allows_it() {
     let keys = [key("votes", Scheme::SplitSignature, 3)];
     let without_65535 = |absent| {
         let mut draft = draft(&[3, 40, 500, 65_535], 1, &keys);
@@ -51,7 +51,7 @@ fn a_member_who_never_starts_is_absent_if_the_roster_allows_it() {
         )
     };
     let made = without_65535(1).unwrap();
-    assert_eq!((made.committee.size(), made.committee.absent().collect()), (4, vec![id(65_535)]));
+    assert_eq!((made.committee.size(), made.committee.left_out().collect()), (4, vec![id(65_535)]));
     assert!(result(&open(&made), &keys[0], &[]).is_some());
 
     let error = without_65535(0).unwrap_err();

@@ -90,7 +90,7 @@ fn an_approval_of_a_digest_never_counts_for_a_message_nor_the_reverse() {
                     ));
                 }
                 assert!(matches!(collector.poll(), Ok(Progress::Waiting)));
-                assert!(collector.faults().count() >= 2);
+                assert!(collector.bad_shares().count() >= 2);
             }
         }
     }

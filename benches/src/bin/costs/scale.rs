@@ -28,7 +28,7 @@ fn measure<O: Workload>(bench: &Bench<O>, t: usize, arrival: Arrival) -> (f64, u
         let heap = HEAP.peak_usage() - before;
         bench.check(&round.case, &done.output);
         assert_eq!(
-            done.faults.iter().filter(|fault| fault.evidence.is_some()).count(),
+            done.bad_shares.iter().filter(|bad| bad.evidence.is_some()).count(),
             round.shares.len() - t
         );
         (time, heap)

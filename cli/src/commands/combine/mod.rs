@@ -47,7 +47,7 @@ impl<'a> Source<'a> {
         let name = &self.args.subject.key;
         let key = self.member.as_ref().map_or_else(|| self.committee.key(name), |member| member.key(name))?;
         for &id in &self.args.exclude {
-            if !self.committee.members().chain(self.committee.absent()).any(|member| member.get() == id) {
+            if !self.committee.members().chain(self.committee.left_out()).any(|member| member.get() == id) {
                 return Err(Failure::usage(format_args!("--exclude: the committee has no member {id}")));
             }
             key.exclude(MemberId::new(id)?);

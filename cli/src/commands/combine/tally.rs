@@ -8,7 +8,7 @@ use std::fs;
 use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
 
-use quorate::{Error, Evidence, Fault, Progress, Rejection, Request, Share, Work};
+use quorate::{BadShare, Error, Evidence, Progress, Rejection, Request, Share, Work};
 use serde_json::{Value, json};
 
 use crate::failure::{Exit, Failure, InFile, Result};
@@ -60,11 +60,11 @@ impl<'a> Tally<'a> {
         let mut collector = request.collector();
         self.good.iter().try_for_each(|(_, share)| collector.insert(share.clone()))?;
         let progress = collector.poll()?;
-        let faults: Vec<Fault> = match &progress {
-            Progress::Done(done) => done.faults.clone(),
-            _ => collector.faults().cloned().collect(),
+        let bad_shares: Vec<BadShare> = match &progress {
+            Progress::Done(done) => done.bad_shares.clone(),
+            _ => collector.bad_shares().cloned().collect(),
         };
-        faults.into_iter().for_each(|fault| self.apply(fault));
+        bad_shares.into_iter().for_each(|bad| self.apply(bad));
         let (have, need) = (self.accepted().len(), self.quorum);
         match progress {
             Progress::Done(done) => Ok(done.output),
@@ -116,8 +116,8 @@ impl<'a> Tally<'a> {
         Ok(())
     }
 
-    /// Finds the file that a collector's fault is about. Of two shares in one name, it drops the later.
-    fn apply(&mut self, Fault { member, reason, evidence, .. }: Fault) {
+    /// Finds the file of a bad share. Of two shares in one name, it drops the later.
+    fn apply(&mut self, BadShare { member, reason, evidence, .. }: BadShare) {
         let accused = evidence.as_ref().map(Evidence::share);
         let is_it =
             |(_, share): &(_, Share)| accused.map_or(share.member() == member, |accused| accused == share);

@@ -17,7 +17,7 @@ use stages::{Stages, Step};
 ///
 /// While all goes well it combines the first quorum and checks only the result, where the scheme
 /// allows that. If the result fails, it rejects the bad shares, convicts the members whose enclaves
-/// signed wrong ones, and goes on with the rest. It holds at most one share and one fault for each
+/// signed wrong ones, and goes on with the rest. It holds at most one share and one [`BadShare`] for each
 /// member, and a forged share cannot shut out a member's real one.
 ///
 /// It owns what it needs, so it can live in a map or cross an `await`.
@@ -76,7 +76,7 @@ pub struct Done<T> {
     pub output: T,
     /// The bad shares that were noticed. A result that passes its check at once clears no one, and
     /// does not show who took part.
-    pub faults: Vec<Fault>,
+    pub bad_shares: Vec<BadShare>,
     /// Empty, unless a ciphertext has [`Flaw::Seed`](crate::Flaw::Seed), which no opening can show.
     /// Then it is a quorum of verified shares, with which any collector reaches the same outcomes.
     pub proof: Vec<Share>,
@@ -85,7 +85,7 @@ pub struct Done<T> {
 /// A share that did not count.
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
-pub struct Fault {
+pub struct BadShare {
     /// The member that it names. Without evidence, anyone may have made it.
     pub member: MemberId,
     /// Why it did not count.
@@ -109,7 +109,7 @@ impl<W: Work> Collector<W> {
     /// shares are at hand.
     ///
     /// A share that says it is for something else gets [`Error::Share`](crate::Error::Share) at
-    /// once. Other bad shares become [faults](Self::faults) when they are noticed. After any error
+    /// once. Others are [listed](Self::bad_shares) when they are noticed. After any error
     /// the collector can be used again.
     pub fn insert(&mut self, share: Share) -> Result<()> {
         let position = self.job.admit(&share)?;
@@ -125,16 +125,20 @@ impl<W: Work> Collector<W> {
             Step::Waiting => Progress::Waiting,
             Step::Undecided => Progress::Undecided,
             Step::Done { outcomes, proof } => {
-                let faults = self.faults().cloned().collect();
+                let bad_shares = self.bad_shares().cloned().collect();
                 self.stages = None;
-                Progress::Done(Done { output: W::output(self.job.spec().scheme, outcomes), faults, proof })
+                Progress::Done(Done {
+                    output: W::output(self.job.spec().scheme, outcomes),
+                    bad_shares,
+                    proof,
+                })
             }
         })
     }
 
-    /// The faults noticed so far, by member. They move into [`Done`] with the result.
-    pub fn faults(&self) -> impl Iterator<Item = &Fault> {
-        self.stages.iter().flat_map(Stages::faults)
+    /// The bad shares noticed so far, by member. They move into [`Done`] with the result.
+    pub fn bad_shares(&self) -> impl Iterator<Item = &BadShare> {
+        self.stages.iter().flat_map(Stages::bad_shares)
     }
 
     /// How many more subsets the combinatorial search may try.

@@ -1,10 +1,10 @@
-//! A collector's books: at most one share and one fault for each member.
+//! A collector's books: at most one share and one bad share for each member.
 
 use alloc::collections::BTreeMap;
 use alloc::sync::Arc;
 use alloc::vec::Vec;
 
-use super::Fault;
+use super::BadShare;
 use crate::host::evidence::Correction;
 use crate::host::job::Job;
 use crate::host::task::Partial;
@@ -26,7 +26,7 @@ pub struct Pool {
     held: Vec<(Arc<Partial>, Level)>,
     /// For each seat, whether it has ever had a share held, which spares most arrivals a search.
     seen: Vec<bool>,
-    faults: BTreeMap<MemberId, Fault>,
+    bad_shares: BTreeMap<MemberId, BadShare>,
 }
 
 pub fn borrow(partials: &[Arc<Partial>]) -> Vec<&Partial> {
@@ -36,11 +36,11 @@ pub fn borrow(partials: &[Arc<Partial>]) -> Vec<&Partial> {
 impl Pool {
     pub fn new(job: Arc<Job>) -> Self {
         let seen = alloc::vec![false; job.key.committee.members().len()];
-        Self { held: Vec::with_capacity(job.key.quorum()), seen, job, faults: BTreeMap::new() }
+        Self { held: Vec::with_capacity(job.key.quorum()), seen, job, bad_shares: BTreeMap::new() }
     }
 
-    pub fn faults(&self) -> impl Iterator<Item = &Fault> {
-        self.faults.values()
+    pub fn bad_shares(&self) -> impl Iterator<Item = &BadShare> {
+        self.bad_shares.values()
     }
 
     pub fn has_quorum(&self) -> bool {
@@ -70,13 +70,13 @@ impl Pool {
     }
 
     fn is_convicted(&self, member: MemberId) -> bool {
-        self.faults.get(&member).is_some_and(|fault| fault.evidence.is_some())
+        self.bad_shares.get(&member).is_some_and(|bad| bad.evidence.is_some())
     }
 
     fn reject(&mut self, member: MemberId, reason: Rejection) {
         #[cfg(feature = "tracing")]
         tracing::debug!(key = self.job.spec().name, member = member.get(), %reason, "rejected a share");
-        self.faults.entry(member).or_insert(Fault { member, reason, evidence: None });
+        self.bad_shares.entry(member).or_insert(BadShare { member, reason, evidence: None });
     }
 
     /// Records that `share`, which is validly signed, is wrong.
@@ -85,7 +85,7 @@ impl Pool {
         #[cfg(feature = "tracing")]
         tracing::warn!(key = self.job.spec().name, member = member.get(), "an enclave signed a wrong share");
         let evidence = Some(Evidence::new(&self.job, share, correction));
-        self.faults.insert(member, Fault { member, reason: Rejection::Wrong, evidence });
+        self.bad_shares.insert(member, BadShare { member, reason: Rejection::Wrong, evidence });
     }
 
     fn find(&self, position: usize) -> Option<(Arc<Partial>, Level)> {

@@ -4,7 +4,7 @@
 use alloc::sync::Arc;
 use alloc::vec::Vec;
 
-use super::Fault;
+use super::BadShare;
 use super::pool::{Level, Pool, borrow};
 use super::search::{Found, Search};
 use crate::host::evidence::Correction;
@@ -65,8 +65,8 @@ impl Stages {
         self.pool.insert(share, position)
     }
 
-    pub fn faults(&self) -> impl Iterator<Item = &Fault> {
-        self.pool.faults()
+    pub fn bad_shares(&self) -> impl Iterator<Item = &BadShare> {
+        self.pool.bad_shares()
     }
 
     pub fn set_budget(&mut self, subsets: u64) {

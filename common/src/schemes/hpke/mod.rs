@@ -13,7 +13,6 @@ use curve25519_dalek::constants::X25519_LOW_ORDER_POINTS;
 pub use secret::SecretKey;
 
 use crate::input::Item;
-
 use crate::wire::Format;
 use crate::{Flaw, Result, limits};
 

@@ -32,7 +32,7 @@ pub fn catch_up(
         let mut outcomes = Vec::new();
         for (at, ciphertext) in receipt.block.ciphertexts().enumerate() {
             outcomes.push(if let Some(Some(opening)) = receipt.openings.get(at) {
-                key.public().open(ciphertext, opening)?.plaintext().map(Vec::from)
+                key.public().decrypt_with(ciphertext, opening)?.plaintext().map(Vec::from)
             } else if let Err(flaw) = key.public().check(ciphertext) {
                 Err(flaw)
             } else {

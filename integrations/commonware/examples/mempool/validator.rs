@@ -177,7 +177,7 @@ impl Validator {
                 // An error here is a share for something else, or an excluded member's.
                 let _ = collector.insert(share);
             }
-            let Progress::Done(Done { output, faults, proof, .. }) =
+            let Progress::Done(Done { output, bad_shares, proof, .. }) =
                 collector.poll().expect("the enclave runs")
             else {
                 return;
@@ -187,7 +187,7 @@ impl Validator {
             self.state
                 .0
                 .push(output.iter().map(|decryption| decryption.plaintext().map(Vec::from)).collect());
-            for evidence in faults.iter().filter_map(|fault| fault.evidence.as_ref()) {
+            for evidence in bad_shares.iter().filter_map(|bad| bad.evidence.as_ref()) {
                 let member = evidence.verify(self.key.committee()).expect("a collector's evidence holds");
                 self.key.exclude(member);
                 self.convicted.insert(member);

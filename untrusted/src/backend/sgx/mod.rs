@@ -12,7 +12,7 @@ use std::path::Path;
 use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 
 use quorate_common::internal::call;
-use quorate_common::{EnclaveKind, Error, Result};
+use quorate_common::{EnclaveKind, Error, Result, limits};
 
 use self::runtime::Enclave;
 use super::gate::Gate;
@@ -102,13 +102,7 @@ impl Running {
 
 impl Instance for Running {
     fn call(&self, request: &[u8]) -> Result<Vec<u8>> {
-        if request.len() > call::MAX_MESSAGE {
-            return Err(Error::Limit {
-                what: "bytes in a call",
-                size: request.len(),
-                limit: call::MAX_MESSAGE,
-            });
-        }
+        limits::check("bytes in a call", request.len(), call::MAX_MESSAGE)?;
         let name = request.first().copied().unwrap_or_default();
         let permit = self.gate.enter(heap::need(request));
         let mut retried = false;

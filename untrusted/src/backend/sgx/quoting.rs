@@ -5,7 +5,7 @@
 use std::mem;
 use std::sync::{Mutex, PoisonError};
 
-use quorate_common::{Error, Result};
+use quorate_common::{Error, Result, limits};
 use sgx_types::{sgx_report_t, sgx_target_info_t};
 
 use crate::attestation::MAX_EVIDENCE;
@@ -90,13 +90,7 @@ impl Library {
         if status != SUCCESS {
             return Ok((status, Vec::new()));
         }
-        if size as usize >= MAX_EVIDENCE {
-            return Err(Error::Limit {
-                what: "bytes in a quote",
-                size: size as usize,
-                limit: MAX_EVIDENCE - 1,
-            });
-        }
+        limits::check("bytes in a quote", size as usize, MAX_EVIDENCE - 1)?;
         let mut quote = vec![0; size as usize];
         // SAFETY: the function reads one report, and writes at most `size` bytes.
         Ok((unsafe { (self.get_quote)(report, size, quote.as_mut_ptr()) }, quote))

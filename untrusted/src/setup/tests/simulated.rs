@@ -171,7 +171,7 @@ fn each_wrong_deal_is_left_out_under_its_own_reason() {
         let run = with_one(fault);
         assert_eq!(left_out(&run), [(5, reason.clone())]);
         assert_eq!(run.log.complaints.len(), usize::from(fault == Fault::WrongShare(9)), "{fault:?}");
-        assert_eq!(run.committee().absent().collect::<Vec<_>>(), [id(5)]);
+        assert_eq!(run.committee().left_out().collect::<Vec<_>>(), [id(5)]);
         assert!(run.committee().keys().all(|spec| spec.quorum.get() == 3));
     }
 }

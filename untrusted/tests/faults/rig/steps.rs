@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use quorate::{
-    Authentic, Ciphertext, Coin, CoinValue, Committee, Decrypt, Decryption, Evidence, Fault, Flaw, Key,
+    Authentic, BadShare, Ciphertext, Coin, CoinValue, Committee, Decrypt, Decryption, Evidence, Flaw, Key,
     Member, MemberId, Operation, Progress, Purpose, Rejection, Result, Share, Sign, Signature, Toss,
     Verified, Work,
 };
@@ -124,7 +124,7 @@ pub enum State {
 pub struct Done {
     pub outputs: Vec<Output>,
     pub openings: Vec<Option<[u8; 32]>>,
-    pub faults: Vec<Fault>,
+    pub bad_shares: Vec<BadShare>,
     pub proof: Vec<Share>,
 }
 
@@ -148,7 +148,7 @@ impl Done {
     /// The members who are blamed. The evidence against each must convince a third party.
     #[track_caller]
     pub fn blamed(&self, committee: &Committee) -> Vec<MemberId> {
-        let convicted = self.faults.iter().filter_map(|fault| Some((fault.member, fault.evidence.as_ref()?)));
+        let convicted = self.bad_shares.iter().filter_map(|bad| Some((bad.member, bad.evidence.as_ref()?)));
         let mut members = Vec::new();
         for (member, evidence) in convicted {
             assert_eq!(Evidence::from_bytes(&evidence.to_bytes()).unwrap().verify(committee), Ok(member));
@@ -158,14 +158,14 @@ impl Done {
     }
 
     pub fn reasons(&self) -> Vec<(MemberId, Rejection)> {
-        self.faults.iter().map(|fault| (fault.member, fault.reason)).collect()
+        self.bad_shares.iter().map(|bad| (bad.member, bad.reason)).collect()
     }
 }
 
 pub trait Gather {
     fn insert(&mut self, share: &Share) -> Result<()>;
     fn poll(&mut self) -> Result<State>;
-    fn faults(&self) -> Vec<Fault>;
+    fn bad_shares(&self) -> Vec<BadShare>;
     fn set_budget(&mut self, subsets: u64);
 }
 
@@ -202,14 +202,14 @@ impl<W: Work<Output: Plain>> Gather for quorate::Collector<W> {
             Progress::Closed => State::Closed,
             Progress::Done(done) => {
                 let (outputs, openings) = done.output.plain().into_iter().unzip();
-                State::Done(Done { outputs, openings, faults: done.faults, proof: done.proof })
+                State::Done(Done { outputs, openings, bad_shares: done.bad_shares, proof: done.proof })
             }
             _ => panic!("a kind of progress that these tests do not know"),
         })
     }
 
-    fn faults(&self) -> Vec<Fault> {
-        self.faults().cloned().collect()
+    fn bad_shares(&self) -> Vec<BadShare> {
+        self.bad_shares().cloned().collect()
     }
 
     fn set_budget(&mut self, subsets: u64) {

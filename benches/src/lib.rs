@@ -8,7 +8,7 @@ mod round;
 mod timing;
 mod workload;
 
-pub use round::{Attack, Bench, Mode, Prepared, side, spec};
+pub use round::{Attack, Bench, Mode, Prepared, generate, side, spec};
 pub use timing::{Side, compare, median, timed};
 pub use workload::Workload;
 

@@ -3,10 +3,10 @@
 use std::time::Duration;
 
 use quorate::testing::Dealer;
-use quorate::{Backend, Done, Key, KeySpec, Progress, Quorum, Request, Scheme, Share, Work};
+use quorate::{Backend, Done, Key, KeySpec, Member, Progress, Quorum, Request, Scheme, Share, Work};
 use rand::seq::SliceRandom;
 
-use crate::{Side, Workload, timed, with_operation};
+use crate::{Side, Workload, base_schemes, timed, with_operation};
 
 /// What the `t` faulty members send, ahead of everyone else.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -37,6 +37,14 @@ pub fn spec(scheme: Scheme, t: u16) -> KeySpec {
     KeySpec::new(scheme.name(), scheme, Quorum::new(t + 1).unwrap())
 }
 
+/// All `2t+1` members of a real set-up on `backend`, with a key of each base scheme.
+///
+/// One set-up serves every key, since starting the enclaves takes longer than all the rounds.
+pub fn generate(t: u16, backend: &Backend) -> Vec<Member> {
+    let specs: Vec<_> = base_schemes().map(|scheme| spec(scheme, t)).collect();
+    quorate::setup::local(2 * t + 1, t, &specs, backend).unwrap().open(backend).unwrap()
+}
+
 /// Rounds of the key `spec` on the software back end.
 pub fn side(spec: &KeySpec, mode: Mode) -> Side {
     with_operation!(spec.scheme, O => {
@@ -48,7 +56,7 @@ pub fn side(spec: &KeySpec, mode: Mode) -> Side {
 /// All `2t+1` members of a committee with one key.
 pub struct Bench<O> {
     /// Each member's key, by rising id.
-    pub keys: Vec<Key<O>>,
+    keys: Vec<Key<O>>,
     dealer: Option<Dealer>,
     t: usize,
 }
@@ -87,12 +95,10 @@ impl<O: Workload> Bench<O> {
         Self { keys, dealer: Some(dealer), t: t.into() }
     }
 
-    /// A committee from a real set-up on `backend`.
-    pub fn generated(spec: &KeySpec, backend: &Backend) -> Self {
-        let t = spec.quorum.get() - 1;
-        let made = quorate::setup::local(2 * t + 1, t, std::slice::from_ref(spec), backend).unwrap();
-        let keys = made.open(backend).unwrap().iter().map(|member| member.key(&spec.name).unwrap()).collect();
-        Self { keys, dealer: None, t: t.into() }
+    /// The key `spec` of these members, who are a whole committee.
+    pub fn among(members: &[Member], spec: &KeySpec) -> Self {
+        let keys = members.iter().map(|member| member.key(&spec.name).unwrap()).collect();
+        Self { keys, dealer: None, t: members.len() / 2 }
     }
 
     /// The member that is timed: the one with the middle id.

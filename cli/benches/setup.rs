@@ -2,7 +2,7 @@
 #![allow(clippy::expect_used, clippy::indexing_slicing, clippy::panic, clippy::unwrap_used)]
 
 #[allow(dead_code)]
-#[path = "../tests/cli/harness.rs"]
+#[path = "../tests/cli/harness/mod.rs"]
 mod harness;
 
 use std::time::Instant;

@@ -1,7 +1,6 @@
 //! Handover among real processes on loopback, and retiring an epoch.
 
 use crate::harness::{Plan, Process, Sandbox, THREE_KEYS, agreed, enclave, finish};
-use crate::network::votes_work;
 
 /// Members 1 to 4 with epoch 1 in `e1`, and its fingerprint.
 fn first_epoch() -> (Sandbox, Option<String>) {
@@ -58,7 +57,7 @@ fn members_leave_join_and_replace_a_machine_while_the_keys_stay() {
     assert_eq!(sandbox.list("e2"), ["1", "2", "3", "5"]);
     assert_eq!(public_key(&sandbox, "e2", "votes"), public_key(&sandbox, "e1", "votes"));
     assert_eq!(toss(&sandbox, "e2"), toss(&sandbox, "e1"));
-    votes_work(&sandbox, "e2", [1, 3, 5]);
+    sandbox.votes_work("e2", [1, 3, 5]);
 
     let subject = "--key mempool --in old.enc";
     let (old, new) = (sandbox.shares("e1", subject, [4]), sandbox.shares("e2", subject, [3]));
@@ -111,7 +110,7 @@ fn a_handover_that_cannot_write_leaves_the_old_epoch_whole_and_can_be_tried_agai
     // Member 4 is now gone for good, and is not waited for.
     sandbox.roster("next.toml", &Plan { previous, ..Plan::new([1, 2, 3, 6]) });
     agreed(&finish([1, 2, 3].map(|id| sandbox.spawn(&stay_line(id))).into_iter().chain([join(&sandbox, 6)])));
-    votes_work(&sandbox, "e2", [1, 2, 6]);
+    sandbox.votes_work("e2", [1, 2, 6]);
     assert_eq!(snapshot(&sandbox, "e1/1"), before);
 }
 

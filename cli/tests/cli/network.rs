@@ -5,16 +5,7 @@ use std::net::TcpStream;
 
 use rustix::process::Signal;
 
-use crate::harness::{Plan, Sandbox, agreed, finish, setup_line};
-
-/// Signs with the key `votes` by these members, whose directories are in `parent`.
-pub fn votes_work(sandbox: &Sandbox, parent: &str, members: [u16; 3]) {
-    sandbox.write("block", "block 7");
-    let shares = sandbox.shares(parent, "--key votes --in block", members);
-    let committee = format!("--committee {parent}/{}/committee.json --key votes --in block", members[0]);
-    let signature = sandbox.run(&format!("combine {committee} --out - {shares}")).ok().stdout.clone();
-    sandbox.run_with(&format!("verify {committee} --signature -"), &signature).ok();
-}
+use crate::harness::{Plan, Sandbox, address, agreed, finish, setup_line};
 
 fn with_roster(plan: Plan) -> (Sandbox, String) {
     let sandbox = Sandbox::new();
@@ -27,7 +18,7 @@ fn members_who_start_in_any_order_end_with_one_committee_despite_strangers() {
     let (sandbox, roster) = with_roster(Plan::new([1, 2, 5, 9]));
     let mut first = sandbox.setup(9);
     first.wait_for("listening on");
-    let address = roster.split("address = \"").nth(4).unwrap().split('"').next().unwrap();
+    let address = address(&roster, 4);
     let _stalled = TcpStream::connect(address).unwrap();
     let _ = TcpStream::connect(address).unwrap().write_all(&[0xff; 1 << 16]);
 
@@ -37,7 +28,7 @@ fn members_who_start_in_any_order_end_with_one_committee_despite_strangers() {
     assert_eq!(sandbox.list("e1"), ["1", "2", "5", "9"]);
     assert_eq!(sandbox.run("inspect e1/5 --json").ok().json()["fingerprint"], fingerprint);
     sandbox.run("check --dir e1/9").ok();
-    votes_work(&sandbox, "e1", [9, 1, 5]);
+    sandbox.votes_work("e1", [9, 1, 5]);
     sandbox
         .run("setup --roster roster.toml --identity 1.pem --dir again")
         .exits(2)
@@ -50,7 +41,7 @@ fn a_member_who_never_starts_is_left_out() {
     let runs = finish([1, 2, 4].map(|id| sandbox.setup(id)));
     agreed(&runs);
     runs[0].says("member 3 holds no keys");
-    votes_work(&sandbox, "e1", [1, 2, 4]);
+    sandbox.votes_work("e1", [1, 2, 4]);
 }
 
 #[test]
@@ -70,7 +61,7 @@ fn a_member_killed_halfway_does_not_stop_the_others() {
     victim.wait_for("dealing shares");
     victim.signal(Signal::KILL);
     agreed(&finish(others));
-    votes_work(&sandbox, "e1", [1, 2, 3]);
+    sandbox.votes_work("e1", [1, 2, 3]);
     // On a busy machine the signal can come after the end. Either way nothing is half written.
     if sandbox.has("e1/4") {
         sandbox.run("check --dir e1/4").ok();
@@ -102,7 +93,7 @@ fn a_member_whose_disk_fills_after_it_signed_recovers_its_keys() {
     cramped.finish().exits(4).says("quorate recover --sealed").says(&sealed);
     assert!(!sandbox.has("e1/4"));
     sandbox.run(&format!("recover --sealed {sealed} --committee e1/1/committee.json --dir e1/4")).ok();
-    votes_work(&sandbox, "e1", [2, 3, 4]);
+    sandbox.votes_work("e1", [2, 3, 4]);
 }
 
 #[test]
@@ -129,7 +120,7 @@ fn a_wrong_call_is_refused_before_the_roster_is_used_up() {
     sandbox.operator(8);
     sandbox.run(&setup_line(8)).exits(2).says("roster");
     sandbox.run("setup --roster roster.toml --identity 1.pem --dir 1.pub").exits(2).says("already exists");
-    let address = roster.split("address = \"").nth(1).unwrap().split('"').next().unwrap();
+    let address = address(&roster, 1);
     let _taken = std::net::TcpListener::bind(address).unwrap();
     sandbox.run(&setup_line(1)).exits(4).says("cannot listen on");
     assert!(!sandbox.has("1.pem.used"));

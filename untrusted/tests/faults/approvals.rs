@@ -3,7 +3,6 @@
 use quorate::{Approvals, Error, RefusalKind, Rejection, Share, Variant};
 use quorate_common::internal::call;
 
-use crate::quorums::strays;
 use crate::rig::*;
 
 fn common() -> impl Iterator<Item = Case> {

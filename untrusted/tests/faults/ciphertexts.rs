@@ -1,48 +1,9 @@
 //! What a hostile client can send, alone or with a broken enclave's help.
 
-use curve25519_dalek::constants::X25519_LOW_ORDER_POINTS;
 use quorate::{Error, Flaw, Share, Variant};
 use quorate_common::internal::group::{Group, Ristretto};
 
 use crate::rig::*;
-
-/// Ciphertexts that anyone can tell are malformed.
-pub fn publicly_malformed(case: &Case) -> Vec<Item> {
-    let (sound, other) = (case.item(1), case.item(2));
-    let spoil = |flaw, change: &dyn Fn(&mut Vec<u8>)| sound.clone().spoiled(flaw, change);
-    let mut items = vec![
-        spoil(Flaw::Encoding, &Vec::clear),
-        spoil(Flaw::Encoding, &|data| data.push(0)),
-        spoil(Flaw::Encoding, &|data| data.truncate(data.len() - 1)),
-        spoil(Flaw::Encoding, &|data| data[3] ^= 1),
-        spoil(Flaw::Version, &|data| data[4] += 1),
-        spoil(Flaw::Label, &|data| data[POINTS - 1] ^= 1),
-        Item { label: b"chain 8".into(), ..spoil(Flaw::Label, &|_| ()) },
-    ];
-    if !case.is_tdh2() {
-        for mut point in X25519_LOW_ORDER_POINTS.map(|point| point.0) {
-            // X25519 ignores the top bit.
-            for top in [0, 0x80] {
-                point[31] |= top;
-                items.push(spoil(Flaw::Encoding, &|data| data[POINTS..][..32].copy_from_slice(&point)));
-            }
-        }
-        return items;
-    }
-    items.extend([case.sender(1).bad_proof(), case.sender(1).zero_exponent()]);
-    items.push(spoil(Flaw::Encoding, &|data| add_order(&mut data[RESPONSE..])));
-    items.push(Item { label: b"chain 8".into(), ..spoil(Flaw::Proof, &|data| data[POINTS - 1] = b'8') });
-    // Each point, the response, the masked seed and the body, taken from another ciphertext.
-    for field in
-        (POINTS..=MASKED).step_by(32).map(|at| at..at + 32).chain(std::iter::once(BODY..sound.data.len()))
-    {
-        items.push(spoil(Flaw::Proof, &|data| {
-            data[field.clone()].copy_from_slice(&other.data[field.clone()])
-        }));
-    }
-    items.push(case.resized(9, [1], 0, 1).item(1).spoiled(Flaw::Proof, |_| ()));
-    items
-}
 
 fn flaw(item: &Item) -> Flaw {
     item.truth.clone().unwrap().unwrap_err()

@@ -1,25 +1,12 @@
-//! Committees and sealed states that must not open.
+//! Committees that must not be read.
 
 use curve25519_dalek::constants::{ED25519_BASEPOINT_POINT, EIGHT_TORSION};
 use quorate::testing::Dealer;
-use quorate::{
-    Approvals, Backend, Committee, Error, Forensics, KeySpec, Member, MemberId, Quorum, RefusalKind, Scheme,
-};
-use quorate_common::internal::call;
+use quorate::{Approvals, Committee, Error, Forensics, KeySpec, MemberId, Quorum, Scheme};
 use quorate_common::internal::committee::Body;
 use serde_json::{Value, json};
 
 use crate::rig::*;
-
-fn id(number: u16) -> MemberId {
-    MemberId::new(number).unwrap()
-}
-
-/// Members 1 to 5 with `t = 1`, a standard key `a` and a common key `b`.
-fn dealer() -> Dealer {
-    let key = |name, scheme| KeySpec::new(name, scheme, Quorum::new(3).unwrap());
-    Dealer::new(1, 1..=5, 1, &[key("a", Scheme::StandardCoin), key("b", Scheme::CommonCoin)]).unwrap()
-}
 
 #[track_caller]
 fn assert_refused(result: quorate::Result<Committee>, words: &str) {
@@ -41,7 +28,7 @@ fn a_quorum_lies_between_t_plus_one_and_n_minus_t() {
 
 #[test]
 fn signatures_do_not_make_an_unsound_committee_pass() {
-    let dealer = dealer();
+    let dealer = small_dealer();
     let refused = |words, change: &dyn Fn(&mut Body)| assert_refused(amend(&dealer, change), words);
     refused("faults need", &|body| body.faults = 3);
     refused("t+1", &|body| body.keys[0].spec.quorum = Quorum::new(1).unwrap());
@@ -81,7 +68,7 @@ fn signatures_do_not_make_an_unsound_committee_pass() {
 
 #[test]
 fn a_committee_needs_n_minus_t_of_its_own_operators() {
-    let (body, good) = endorse(dealer().committee().body().clone());
+    let (body, good) = endorse(small_dealer().committee().body().clone());
     let with = |last: &[(MemberId, [u8; 64])]| Committee::new(body.clone(), [&good[..3], last].concat());
     with(&good[4..]).unwrap();
     assert_refused(with(&[]), "needs n-t = 4");
@@ -97,7 +84,7 @@ fn a_committee_needs_n_minus_t_of_its_own_operators() {
 
 #[test]
 fn no_byte_of_a_committee_can_change_unnoticed() {
-    let committee = dealer().committee().clone();
+    let committee = small_dealer().committee().clone();
     let bytes = committee.to_bytes();
     assert_ne!(&committee, DEALER.committee());
     assert_eq!(Committee::from_bytes(&bytes), Ok(committee));
@@ -114,7 +101,7 @@ fn no_byte_of_a_committee_can_change_unnoticed() {
 
 #[test]
 fn a_committee_file_is_read_strictly_and_quoted_safely() {
-    let committee = dealer().committee().clone();
+    let committee = small_dealer().committee().clone();
     let file: Value = serde_json::from_str(&committee.to_json()).unwrap();
     let with = |field: &str, value: Value| {
         let mut file = file.clone();
@@ -153,52 +140,8 @@ fn a_key_with_the_identity_as_a_verification_key_cannot_be_used() {
 }
 
 #[test]
-fn sealed_keys_open_only_whole_and_with_their_own_committee() {
-    let dealer = dealer();
-    let sealed = dealer.sealed(id(1)).unwrap();
-    let refused = |committee: &Committee, sealed: &[u8]| {
-        let error = Member::from_sealed(committee.clone(), sealed, &Backend::software()).unwrap_err();
-        assert!(matches!(&error, Error::Enclave(refusal) if refusal.kind == RefusalKind::Sealed), "{error}");
-    };
-    refused(next_epoch(&dealer).committee(), &sealed);
-    refused(dealer.committee(), &sealed[1..]);
-    refused(dealer.committee(), &reseal(&sealed, |state| state.push(0)));
-    refused(dealer.committee(), &reseal(&sealed, |state| state[38] = 6));
-}
-
-#[test]
-fn an_open_enclave_takes_no_other_keys() {
-    let (dealer, later) = (dealer(), next_epoch(&dealer()));
-    let open = |dealer: &Dealer, member| {
-        let mut request = call::start(call::OPEN, 0);
-        request.bytes(&dealer.sealed(id(member)).unwrap()).raw(&dealer.committee().to_bytes());
-        request.finish()
-    };
-    let member = dealer.member(id(1)).unwrap();
-    assert_eq!(refusal(&member, &open(&dealer, 2)), RefusalKind::State);
-    assert_eq!(refusal(&member, &open(&later, 1)), RefusalKind::State);
-    assert_eq!(member.call(&open(&dealer, 1)).unwrap(), [0, 0, 1]);
-}
-
-#[test]
-fn an_enclave_does_not_use_a_secret_that_the_committee_does_not_vouch_for() {
-    for case in cases(|case| !case.batch) {
-        let case = case.resized(1, 1..=3, 1, 2);
-        let request = case.share_call(&encode(false, &case.input(1)));
-        let sealed =
-            reseal(&case.dealer.sealed(id(1)).unwrap(), |state| *state.iter_mut().nth_back(31).unwrap() ^= 1);
-        let member = Member::from_sealed(case.committee().clone(), &sealed, &Backend::software()).unwrap();
-        assert_eq!(refusal(&member, &request), RefusalKind::Sealed);
-        if !case.is_shared() {
-            let other_key = twin(&case.dealer, |body| body.keys[0].public.push(0));
-            assert_eq!(refusal(&other_key.member(id(1)).unwrap(), &request), RefusalKind::Sealed);
-        }
-    }
-}
-
-#[test]
 fn a_committee_may_lack_as_many_members_as_may_be_faulty() {
-    let dealer = dealer();
+    let dealer = small_dealer();
     let with = |left_out: [u16; 2]| {
         amend(&dealer, |body| (body.faults, body.left_out) = (2, left_out.map(id).into()))
     };
@@ -215,5 +158,5 @@ fn public_keys_are_equal_across_epochs_and_differ_between_committees() {
     let later = next_epoch(&DEALER);
     assert_eq!(later.committee().previous(), Some(DEALER.committee().fingerprint()));
     assert_eq!(key(&later), key(&DEALER));
-    assert_ne!(&key(&DEALER), dealer().committee().key("a").unwrap().public());
+    assert_ne!(&key(&DEALER), small_dealer().committee().key("a").unwrap().public());
 }

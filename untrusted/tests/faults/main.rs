@@ -16,3 +16,5 @@ mod limits;
 mod properties;
 mod quorums;
 mod rig;
+mod sealed;
+mod work;

@@ -10,7 +10,6 @@ use proptest::test_runner::{RngSeed, TestRunner};
 use quorate::{Error, Flaw, MemberId, Scheme, Share, Variant};
 use quorate_common::internal::transcript::{Stream, Transcript};
 
-use crate::ciphertexts::publicly_malformed;
 use crate::rig::*;
 
 /// What a faulty member sends. From `Wrong` on it has broken its enclave, if the key is split.

@@ -1,6 +1,5 @@
 //! Who counts towards a quorum, and what a share counts for.
 
-use quorate::testing::Dealer;
 use quorate::{Backend, Error, Member, MemberId, Purpose, Rejection, Scheme, Share, Sign, Variant};
 use quorate_common::internal::share::Header;
 
@@ -33,9 +32,12 @@ fn a_share_copied_into_other_names_counts_once() {
         let share = case.share(0, &input);
         let mut collector = case.request(4, &input).collector();
         assert!(collector.feed(&[0, 1, 2].map(|seat| rename(&share, case.id(seat)))).is_waiting());
-        let faults: Vec<_> =
-            collector.bad_shares().iter().map(|f| (f.member, f.reason, f.evidence.is_some())).collect();
-        assert_eq!(faults, [1, 2].map(|seat| (case.id(seat), case.forgery(), false)));
+        let bad: Vec<_> = collector
+            .bad_shares()
+            .iter()
+            .map(|bad| (bad.member, bad.reason, bad.evidence.is_some()))
+            .collect();
+        assert_eq!(bad, [1, 2].map(|seat| (case.id(seat), case.forgery(), false)));
     }
 }
 
@@ -56,40 +58,6 @@ fn bare_bodies_need_a_quorum_of_distinct_members_too() {
             Err(Error::VerificationFailed { .. })
         ));
     }
-}
-
-/// Shares of all members that are good for something else, and the part that differs.
-pub fn strays(
-    case: &Case,
-    input: &[Item],
-    epoch: &Dealer,
-    committee: &Dealer,
-) -> Vec<(Vec<Share>, Rejection)> {
-    let (found, expected) = (epoch.committee().epoch(), case.committee().epoch());
-    let other_form = Case { batch: !case.batch, ..case.clone() };
-    let mut strays = vec![
-        (case.shares(&case.input(2)), Rejection::OtherInput),
-        (other_form.shares(&input[..1]), Rejection::OtherInput),
-        (case.under(epoch).shares(input), Rejection::OtherEpoch { found, expected }),
-        (case.under(committee).shares(input), Rejection::OtherCommittee),
-    ];
-    if case.batch {
-        let reversed: Vec<Item> = input.iter().rev().cloned().collect();
-        strays.push((case.shares(&reversed), Rejection::OtherInput));
-    }
-    if case.spec.scheme.purpose() == Purpose::Coin || case.decrypts() && case.batch {
-        let mut relabelled = input.to_vec();
-        relabelled[0].label.push(0);
-        strays.push((case.shares(&relabelled), Rejection::OtherInput));
-    }
-    let sibling = |other: &Case| {
-        other.spec.scheme == case.spec.scheme && other.spec != case.spec && other.batch == case.batch
-    };
-    // A single TDH2 ciphertext gets no share under another key.
-    if (case.is(Variant::Common) || case.has_forensics()) && (case.batch || !case.is_tdh2()) {
-        strays.extend(cases(sibling).map(|other| (other.shares(input), Rejection::OtherKey)));
-    }
-    strays
 }
 
 #[test]

@@ -1,6 +1,6 @@
 //! What a collector gives when all are honest.
 
-use quorate::{Decrypt, Error, Flaw, Member, Operation, PublicKey, Sign, Variant};
+use quorate::{Decrypt, Error, Flaw, Forensics, Member, Operation, PublicKey, Sign, Variant};
 
 use crate::fixture::{FIXTURE, Sample, collect, each_key, for_every_key, quorum, shares};
 
@@ -111,8 +111,8 @@ fn a_long_batch_has_one_point_for_each_sound_ciphertext() {
             requests[..quorum(&keys[0])].iter().map(|request| request.share().unwrap()).collect();
         let points = if keys[0].spec().scheme.variant() == Variant::Common { 0 } else { 298 };
         assert_eq!(shares[0].body().len(), keys[0].body_len() + 32 * points);
-        if let Ok(verdicts) = requests[3].verify_all(&shares) {
-            assert!(verdicts.iter().all(Result::is_ok));
+        if keys[0].spec().forensics != Forensics::Combinatorial {
+            assert!(requests[3].verify_all(&shares).unwrap().iter().all(Result::is_ok));
         }
         for (number, outcome) in collect(&requests[3], &shares).iter().enumerate() {
             match number {

@@ -1,6 +1,7 @@
 //! Attacks on set-up and handover: by a host on its enclave's byte interface, and by faulty members
 //! in a simulated network. They live in the crate because they forge its private messages.
 
+mod adversary;
 mod byte_handover;
 mod byte_setup;
 mod faults;
@@ -8,6 +9,7 @@ mod hosts;
 mod messages;
 mod network;
 mod pinned;
+mod rogue;
 mod simulated;
 
 use std::sync::{Arc, Mutex};

@@ -11,7 +11,9 @@ use quorate_common::internal::transcript::Stream;
 use quorate_common::setup::internal::Plan;
 use quorate_common::{Committee, EnclaveKind, MemberId};
 
-use super::faults::{Adversary, Fault, Log, Rogue};
+use super::adversary::Adversary;
+use super::faults::Fault;
+use super::rogue::{Log, Rogue};
 use super::{ROUND, START, Seeded, id, identity, open, stream};
 use crate::Member;
 use crate::setup::enclave::Calls;

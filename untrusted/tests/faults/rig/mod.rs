@@ -1,5 +1,6 @@
 //! Committees with a key in every setting, and one way to drive them all.
 
+mod catalogue;
 mod craft;
 mod host;
 mod steps;
@@ -13,6 +14,7 @@ use quorate::{
 };
 use quorate_common::internal::scheme::Family;
 
+pub use catalogue::*;
 pub use craft::*;
 pub use host::*;
 pub use steps::*;
@@ -48,6 +50,16 @@ pub fn settings(quorum: u16) -> Vec<KeySpec> {
 /// Five members with gaps in their ids, two of whom may be faulty. Every quorum is three.
 pub static DEALER: LazyLock<Dealer> =
     LazyLock::new(|| Dealer::new(1, [2, 3, 7, 200, 65_535], 2, &settings(3)).unwrap());
+
+pub fn id(number: u16) -> MemberId {
+    MemberId::new(number).unwrap()
+}
+
+/// Members 1 to 5 with `t = 1`, a standard key `a` and a common key `b`.
+pub fn small_dealer() -> Dealer {
+    let key = |name, scheme| KeySpec::new(name, scheme, Quorum::new(3).unwrap());
+    Dealer::new(1, 1..=5, 1, &[key("a", Scheme::StandardCoin), key("b", Scheme::CommonCoin)]).unwrap()
+}
 
 /// The cases of [`DEALER`]'s committee that `wanted` picks. There must be some.
 pub fn cases(wanted: impl Fn(&Case) -> bool) -> impl Iterator<Item = Case> {

@@ -1,0 +1,63 @@
+//! Whole runs in the simulated network. `QUORATE_SEEDS` sets how many random runs each test makes.
+
+mod handover;
+mod setup;
+
+use std::collections::BTreeSet;
+use std::sync::Arc;
+
+use quorate_common::{KeySpec, MemberId};
+use quorate_trusted::testing::Secrets;
+
+use super::network::Run;
+use super::{keys, results};
+use crate::backend::Software;
+use crate::setup::{Event, Reason};
+
+fn seeds(default: u64) -> std::ops::Range<u64> {
+    0..std::env::var("QUORATE_SEEDS").map_or(default, |seeds| seeds.parse().unwrap())
+}
+
+/// The keys without the BLS one, for tests of many runs.
+fn cheap_keys(quorum: u16) -> Vec<KeySpec> {
+    keys(quorum)[..2].into()
+}
+
+/// Checks all that must hold of any run on a timely network, and gives each key's result.
+fn assert_sound(run: &Run) -> Vec<Vec<u8>> {
+    let outcome = run.agreed().unwrap();
+    let faulty = |member: &MemberId| run.nodes[member].faulty;
+    assert!(outcome.left_out.iter().all(|(member, _)| faulty(member)), "an honest member is left out");
+    assert!(run.log.complaints.iter().all(|(_, dealer)| faulty(dealer)), "an honest deal was opened");
+    for (_, node) in run.honest() {
+        for event in &node.events {
+            if let Event::Late { member, .. }
+            | Event::Ignored { member, .. }
+            | Event::ResharingRejected { member, .. } = event
+            {
+                assert!(faulty(member), "an honest member is suspected: {event}");
+            }
+        }
+    }
+    results(&run.members())
+}
+
+#[track_caller]
+fn left_out(run: &Run) -> Vec<(u16, Reason)> {
+    assert_sound(run);
+    run.agreed().unwrap().left_out.iter().map(|(member, reason)| (member.get(), reason.clone())).collect()
+}
+
+fn secrets(sealed: &[u8]) -> Secrets {
+    Secrets::unseal(&Software, sealed).unwrap()
+}
+
+fn assert_no_secret_travels(run: &Run) {
+    let all = run.nodes.values().filter_map(|node| node.sealed.as_deref()).map(secrets);
+    let all: BTreeSet<[u8; 32]> = all
+        .flat_map(|own| own.keys.into_iter().chain([own.validity, own.mac]))
+        .map(|secret| *secret)
+        .collect();
+    let messages: BTreeSet<&Arc<[u8]>> = run.traffic.iter().map(|(_, _, bytes)| bytes).collect();
+    assert!(!messages.iter().flat_map(|bytes| bytes.array_windows()).any(|window| all.contains(window)));
+}

@@ -72,15 +72,10 @@ fn each_width_is_exactly_what_its_keys_need() {
         let config = Config::new(NAMESPACE, member.key("votes").unwrap());
         let config = member.key("leaders").into_iter().fold(config, Config::coin);
         match quorate_commonware::Scheme::<_, { width::MAC }>::new(config, validators(member.committee())) {
-            Ok(narrow) => assert_eq!(
-                narrow
-                    .sign(Subject::<'_, Digest>::Nullify { round: Round::zero() })
-                    .unwrap()
-                    .signature
-                    .encode()
-                    .len(),
-                needed
-            ),
+            Ok(narrow) => {
+                let vote = narrow.sign::<Digest>(Subject::Nullify { round: Round::zero() }).unwrap();
+                assert_eq!(vote.signature.encode().len(), needed);
+            }
             Err(error) => assert_eq!(error, Error::Width { needed, found: width::MAC }),
         }
     }

@@ -312,6 +312,7 @@ impl From<Refusal> for Error {
 }
 
 /// Inside the enclave, whatever fails to parse is the host's request.
+#[doc(hidden)]
 impl From<Error> for Refusal {
     fn from(error: Error) -> Self {
         match error {

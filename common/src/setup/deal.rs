@@ -39,6 +39,7 @@ coded! {
     }
 }
 
+#[doc(hidden)]
 impl From<Error> for DealFlaw {
     fn from(_: Error) -> Self {
         Self::Encoding

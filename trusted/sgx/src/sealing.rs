@@ -41,8 +41,8 @@ impl Header {
     }
 
     /// The host chooses only the two fields that the file holds. The policy is the measurement, since
-    /// operators sign their own images, and the mask keeps DEBUG, so that the same code signed as a
-    /// debug enclave gets another key.
+    /// operators sign their own images, and the processor always mixes in DEBUG, so that the same
+    /// code in a debug enclave gets another key.
     fn cipher(&self) -> Result<ChaCha20Poly1305, Refusal> {
         let mut request = sgx_key_request_t {
             key_name: SGX_KEYSELECT_SEAL,

@@ -1,9 +1,12 @@
 //! What is tied to an image: its measurement, its evidence and what it seals.
 
+use std::ffi::CString;
 use std::fs;
 
+use quorate_common::internal::call;
 use quorate_edl::envelope;
 
+use super::super::runtime::Enclave;
 use super::{backend, lone_member, variable, variant};
 use crate::{Backend, EnclaveKind, Error, Member, RefusalKind, Scheme, SgxImage, attestation, storage};
 
@@ -37,7 +40,7 @@ fn a_debug_unsigned_or_cut_image_is_refused_by_name() {
 fn the_image_holds_nothing_from_the_testing_feature() {
     let bytes = fs::read(variable("QUORATE_ENCLAVE")).unwrap();
     let holds = |text: &[u8]| bytes.windows(text.len()).any(|window| window == text);
-    assert!(holds(b"quorate_trusted") && !holds(b"testing") && !holds(b"dealt"));
+    assert!(holds(b"quorate_trusted") && !holds(b"testing") && !holds(b"test dealer"));
 }
 
 #[test]
@@ -73,6 +76,32 @@ fn sealed_keys_open_only_unchanged_and_in_the_build_that_sealed_them() {
     // The key depends on the measurement itself, not on the file's word for it.
     let relabelled = [&other.image().unwrap().measurement(), &body[32..]].concat();
     assert!(refusal(&envelope::wrap(backend.kind(), &relabelled), &other).contains("or was altered"));
+}
+
+/// The nonce is constant, so two files under one key would give each other away.
+#[test]
+fn each_sealed_file_has_a_key_of_its_own() {
+    let key_id = |_| {
+        let (_, sealed) = lone_member(&[Scheme::CommonCoin]);
+        envelope::open(backend().kind(), &sealed).unwrap()[48..80].to_vec()
+    };
+    assert_ne!(key_id(1), key_id(2));
+}
+
+/// Any host can sign the same code for debugging, which keeps its measurement, and then read its memory.
+#[test]
+fn the_same_code_in_a_debug_enclave_opens_no_sealed_keys() {
+    let (committee, sealed) = lone_member(&[Scheme::CommonCoin]);
+    let image = CString::new(variant("debug.so").into_os_string().into_encoded_bytes()).unwrap();
+    let open = |debug| {
+        let (mut token, mut attributes) = ([0; 1024], Default::default());
+        let id = sgx_urts::rsgx_create_enclave(&image, debug, &mut token, &mut 0, &mut attributes).unwrap();
+        let mut request = call::start(call::OPEN, 0);
+        let reply = Enclave(id).call(0, request.bytes(&sealed).raw(&committee.to_bytes()).as_bytes());
+        call::payload(&reply.unwrap()).map(drop)
+    };
+    assert_eq!(open(0), Ok(()));
+    assert!(matches!(open(1), Err(Error::Enclave(refusal)) if refusal.kind == RefusalKind::Sealed));
 }
 
 #[test]

@@ -6,8 +6,10 @@ bench_run = $(CARGO) run --locked --release -p quorate-benches
 bench: ## Criterion: each step of every scheme (ONLY=REGEX narrows it)
 	$(CARGO) bench --locked -p quorate-benches --bench schemes -- '$(ONLY)'
 
+# Its results are kept apart, or Criterion would compare them with the software back end's.
 bench-sgx: enclave ## The same, in the SGX image (SGX_MODE=SIM or HW)
-	$(SGX_ENV) $(CARGO) bench --locked -p quorate-benches --features sgx --bench schemes -- '$(ONLY)'
+	$(SGX_ENV) CRITERION_HOME='$(CURDIR)/target/criterion-$(SGX_MODE)' \
+		$(CARGO) bench --locked -p quorate-benches --features sgx --bench schemes -- '$(ONLY)'
 
 ratios: ## Speed against the paper's baseline and other libraries (ONLY=TEXT narrows it)
 	@$(bench_run) --features peers --bin ratios -- $(ONLY)

@@ -1,14 +1,8 @@
 # What a release must pass. CONTRIBUTING.md says when to run each.
 .PHONY: deny install-check no-std package semver
 
-packaged := $(CURDIR)/target/package
-
 package: ## Package every publishable crate, and build each from the packages
-	$(CARGO) package --locked $(PACKAGE_FLAGS)
-	$(CARGO) package --manifest-path integrations/commonware/Cargo.toml --exclude-lockfile $(PACKAGE_FLAGS) \
-		--config "patch.crates-io.quorate.path='$$(ls -dt $(packaged)/quorate-[0-9]*/ | head -1)'" \
-		$(foreach crate,common edl trusted, \
-			--config "patch.crates-io.quorate-$(crate).path='$$(ls -dt $(packaged)/quorate-$(crate)-*/ | head -1)'")
+	CARGO='$(CARGO)' tests/release/package.sh $(PACKAGE_FLAGS)
 
 install-check: ## Install the command and depend on the library, both by the git URL of HEAD
 	CARGO='$(CARGO)' tests/release/install.sh

@@ -63,6 +63,16 @@ fn evidence_holds_with_the_committee_file_alone_and_with_no_other() {
 }
 
 #[test]
+fn evidence_equals_its_own_encoding_and_no_other_evidence() {
+    for case in cases(Case::has_forensics) {
+        let [(done, bytes), (other, _)] = [1, 2].map(|number| convict(&case, &case.input(number)));
+        let read = Evidence::from_bytes(&bytes).ok();
+        assert_eq!(read, done.bad_shares[0].evidence);
+        assert_ne!(read, other.bad_shares[0].evidence);
+    }
+}
+
+#[test]
 fn no_byte_of_evidence_can_change_unnoticed() {
     for case in cases(Case::has_forensics) {
         let (_, bytes) = convict(&case, &case.input(1));

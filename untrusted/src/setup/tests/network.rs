@@ -104,10 +104,18 @@ impl<'a> Scenario<'a> {
     }
 
     fn session(&self, member: MemberId, log: &Arc<Mutex<Log>>) -> Session {
-        let rogue = |salt: u64, old| {
+        let rogue = |salt: u64, sealed| {
             let seed = self.seed << 20 | salt << 16 | u64::from(member.get());
-            let inner = Seeded::start(EnclaveKind::Software, seed);
-            Arc::new(Rogue::new(inner, seed, member, self.plan(), self.faults_of(member), old, log.clone()))
+            Arc::new(Rogue {
+                inner: Seeded::start(EnclaveKind::Software, seed),
+                seed,
+                member,
+                plan: self.plan(),
+                faults: self.faults_of(member),
+                sealed,
+                table: Mutex::default(),
+                log: log.clone(),
+            })
         };
         let kept = self.old.filter(|_| !self.lost.contains(&member.get()));
         let old_enclave = kept.and_then(|old| {

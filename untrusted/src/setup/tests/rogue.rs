@@ -30,30 +30,18 @@ pub struct Log {
 
 /// An enclave whose replies its faults change.
 pub struct Rogue {
-    inner: Arc<dyn Instance>,
-    seed: u64,
-    member: MemberId,
-    plan: Plan,
-    faults: Vec<Fault>,
+    pub inner: Arc<dyn Instance>,
+    pub seed: u64,
+    pub member: MemberId,
+    pub plan: Plan,
+    pub faults: Vec<Fault>,
     /// The sealed state that an old enclave opened.
-    sealed: Option<Vec<u8>>,
-    table: Mutex<Option<Table>>,
-    log: Arc<Mutex<Log>>,
+    pub sealed: Option<Vec<u8>>,
+    pub table: Mutex<Option<Table>>,
+    pub log: Arc<Mutex<Log>>,
 }
 
 impl Rogue {
-    pub fn new(
-        inner: Arc<dyn Instance>,
-        seed: u64,
-        member: MemberId,
-        plan: Plan,
-        faults: Vec<Fault>,
-        sealed: Option<Vec<u8>>,
-        log: Arc<Mutex<Log>>,
-    ) -> Self {
-        Self { inner, seed, member, plan, faults, sealed, table: Mutex::default(), log }
-    }
-
     /// Changes a reply that is a deal and a letter for each member.
     fn bend_deal(&self, fault: Fault, slot: Slot<'_>, reply: &[u8]) -> Vec<u8> {
         let mut reader = Reader::new("reply", reply);

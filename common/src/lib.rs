@@ -24,52 +24,56 @@ extern crate alloc;
 #[cfg(any(test, feature = "std"))]
 extern crate std;
 
-mod call;
-mod committee;
-mod dleq;
-mod ed25519;
-mod error;
-mod group;
-#[cfg(not(quorate_enclave))]
-mod host;
-mod ids;
-mod input;
-mod lagrange;
-pub mod limits;
-mod outcome;
-mod parallel;
-mod scheme;
+// The layers, from the bottom up. Each imports only from those before it.
+mod base;
+
+mod math;
+
 mod schemes;
-pub mod setup;
-mod share;
-mod sift;
-mod transcript;
-mod wire;
 
-pub use committee::Committee;
-pub use error::{Error, Flaw, Refusal, RefusalKind, Rejection, Result};
-pub use ids::{Epoch, Fingerprint, MemberId, Quorum};
-pub use scheme::{Approvals, EnclaveKind, Forensics, KeySpec, Purpose, Scheme, Variant};
-pub use share::{RequestId, Share};
+mod committee;
+
+pub mod setup;
+
+mod calls;
 
 #[cfg(not(quorate_enclave))]
-pub use host::{
-    Authentic, BadShare, Batch, Ciphertext, Coin, CoinValue, Collector, Decrypt, Decryption, Done, Evidence,
-    Key, Operation, Progress, PublicKey, Request, Sign, Signature, Toss, Verified, Work,
-};
+mod client;
 
-/// What Quorate's own crates share. It is no part of the public API, and changes without notice.
+pub use base::error::{Error, Flaw, Refusal, RefusalKind, Rejection, Result};
+pub use base::ids::{Epoch, Fingerprint, MemberId, Quorum};
+pub use base::limits;
+pub use base::names::{Approvals, EnclaveKind, Forensics, KeySpec, Purpose, Scheme, Variant};
+#[cfg(not(quorate_enclave))]
+pub use client::{
+    Authentic, BadShare, Batch, Ciphertext, Coin, CoinValue, Collector, Committee, Decrypt, Decryption, Done,
+    Evidence, Key, Operation, Progress, PublicKey, Request, Sign, Signature, Toss, Verified, Work,
+};
+pub use committee::share::{RequestId, Share};
+
+/// The layers, for Quorate's own crates. This is no part of the public API, and changes without notice.
 #[doc(hidden)]
 pub mod internal {
-    macro_rules! expose {
-        ($($module:ident),+) => {$(
-            pub mod $module {
-                pub use crate::$module::*;
-            }
-        )+};
+    pub mod base {
+        pub use crate::base::*;
     }
-    expose!(call, committee, dleq, ed25519, group, input, lagrange, parallel);
-    expose!(scheme, schemes, share, sift, transcript, wire);
+    pub mod math {
+        pub use crate::math::*;
+    }
+    pub mod schemes {
+        pub use crate::schemes::*;
+    }
+    pub mod committee {
+        pub use crate::committee::*;
+    }
+    pub mod setup {
+        pub use crate::setup::{deal::*, plan::*, proofs::*, table::*};
+    }
+    pub mod calls {
+        pub use crate::calls::*;
+    }
     #[cfg(not(quorate_enclave))]
-    pub use crate::host::{Exclusions, link};
+    pub mod client {
+        pub use crate::client::*;
+    }
 }

@@ -7,8 +7,8 @@ use alloc::format;
 use alloc::vec::Vec;
 use core::fmt::Display;
 
-use quorate_common::internal::transcript::Transcript;
-use quorate_common::internal::wire::Format;
+use quorate_common::internal::base::wire::Format;
+use quorate_common::internal::math::transcript::Transcript;
 use quorate_common::{EnclaveKind, Error, Refusal, RefusalKind};
 
 const FORMAT: Format = Format { what: "sealed file", magic: *b"QRsl", version: 1 };

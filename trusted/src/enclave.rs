@@ -2,9 +2,10 @@
 
 use alloc::vec::Vec;
 
-use quorate_common::internal::call;
-use quorate_common::internal::wire::Reader;
-use quorate_common::{Committee, Refusal, RefusalKind, limits};
+use quorate_common::internal::base::wire::Reader;
+use quorate_common::internal::calls as call;
+use quorate_common::internal::committee::SignedCommittee;
+use quorate_common::{Refusal, RefusalKind, limits};
 use spin::Once;
 
 use crate::Platform;
@@ -27,7 +28,11 @@ impl<P: Platform> Enclave<P> {
 
     /// An enclave that already holds a dealer's secrets.
     #[cfg(feature = "testing")]
-    pub fn dealt(platform: P, committee: Committee, secrets: Secrets) -> Result<Self, Refusal> {
+    pub fn dealt(
+        platform: P,
+        committee: alloc::sync::Arc<SignedCommittee>,
+        secrets: Secrets,
+    ) -> Result<Self, Refusal> {
         Ok(Self {
             platform,
             opened: Once::initialized(Opened::new(committee, secrets)?),
@@ -61,7 +66,7 @@ impl<P: Platform> Enclave<P> {
     fn open(&self, mut request: Reader<'_>) -> Result<Vec<u8>, Refusal> {
         let secrets = Secrets::unseal(&self.platform, request.bytes(limits::FILE)?)?;
         let identity = (secrets.fingerprint, secrets.member);
-        let fresh = Opened::new(Committee::from_bytes(request.rest())?, secrets)?;
+        let fresh = Opened::new(SignedCommittee::from_bytes(request.rest())?.into(), secrets)?;
         let Secrets { fingerprint, member, .. } = self.opened.call_once(|| fresh).secrets;
         if (fingerprint, member) != identity {
             return Err(Refusal::new(

@@ -8,8 +8,8 @@ use ctutils::CtEq;
 use hmac::KeyInit;
 use hmac::block_api::HmacCore;
 use hmac::digest::block_api::{Buffer, FixedOutputCore};
-use quorate_common::Committee;
-use quorate_common::internal::transcript::Transcript;
+use quorate_common::internal::committee::SignedCommittee;
+use quorate_common::internal::math::transcript::Transcript;
 use sha2::Sha256;
 
 /// The length of an approval.
@@ -22,13 +22,13 @@ pub struct MacKeys(Box<[Key]>);
 
 impl MacKeys {
     /// Derives them from the epoch's root, for the key at position `key`.
-    pub fn new(root: &[u8; 32], committee: &Committee, key: u8) -> Self {
+    pub fn new(root: &[u8; 32], committee: &SignedCommittee, key: u8) -> Self {
         let start = Transcript::new("mac key")
             .bytes(root)
             .bytes(committee.fingerprint().as_bytes())
             .number(key.into());
         let block = |member: u16| zeroize::Zeroizing::new(start.clone().number(member.into()).wide());
-        Self(committee.members().map(|member| Key::new((&*block(member.get())).into())).collect())
+        Self(committee.body().members.iter().map(|seat| Key::new((&*block(seat.id.get())).into())).collect())
     }
 
     /// The approval of the seat at `position`. HMAC's block interface spares a copy of its buffer.

@@ -1,15 +1,17 @@
 //! What an opened enclave does for its host: make shares, check approvals, and use common keys.
 
 use alloc::boxed::Box;
+use alloc::sync::Arc;
 use alloc::vec::Vec;
 
-use quorate_common::internal::ed25519::SigningKey;
-use quorate_common::internal::input::Input;
-use quorate_common::internal::parallel;
-use quorate_common::internal::share::{Header, Layout};
-use quorate_common::internal::sift::Expect;
-use quorate_common::internal::wire::{Reader, Writer};
-use quorate_common::{Approvals, Committee, Flaw, KeySpec, MemberId, Refusal, RefusalKind, Variant, limits};
+use quorate_common::internal::base::parallel;
+use quorate_common::internal::base::sift::Expect;
+use quorate_common::internal::base::wire::{Reader, Writer};
+use quorate_common::internal::committee::SignedCommittee;
+use quorate_common::internal::committee::share::{Header, Layout};
+use quorate_common::internal::math::ed25519::SigningKey;
+use quorate_common::internal::schemes::input::Input;
+use quorate_common::{Approvals, Flaw, KeySpec, MemberId, Refusal, RefusalKind, Variant, limits};
 use spin::Once;
 use zeroize::Zeroizing;
 
@@ -20,7 +22,7 @@ use crate::state::Secrets;
 /// A member's keys in one epoch. Nothing in here changes, so replaying an old state gains nothing.
 pub struct Opened {
     /// The committee that the secrets were sealed for.
-    pub committee: Committee,
+    pub committee: Arc<SignedCommittee>,
     /// The secrets.
     pub secrets: Secrets,
     position: usize,
@@ -40,7 +42,7 @@ type Approval<'a> = (MemberId, &'a [u8]);
 
 impl Opened {
     /// Joins unsealed secrets with their signed committee.
-    pub fn new(committee: Committee, secrets: Secrets) -> Result<Self, Refusal> {
+    pub fn new(committee: Arc<SignedCommittee>, secrets: Secrets) -> Result<Self, Refusal> {
         let position = committee
             .body()
             .position(secrets.member)
@@ -82,7 +84,7 @@ impl Opened {
         Header::new(&self.committee, key.index, key.spec.scheme, self.secrets.member, digest)
     }
 
-    /// Answers [`SHARE`](quorate_common::internal::call::SHARE).
+    /// Answers [`SHARE`](quorate_common::internal::calls::SHARE).
     pub fn share(&self, mut request: Reader<'_>) -> Result<Vec<u8>, Refusal> {
         let key = self.key(request.u8()?)?;
         let input = Input::parse(&key.spec, request.bytes(Input::LIMIT)?)?;
@@ -130,7 +132,7 @@ impl Opened {
         seats.filter(|&seat| seen.get_mut(seat).is_some_and(|seen| !core::mem::replace(seen, true))).count()
     }
 
-    /// Answers [`CHECK`](quorate_common::internal::call::CHECK).
+    /// Answers [`CHECK`](quorate_common::internal::calls::CHECK).
     pub fn check(&self, mut request: Reader<'_>) -> Result<Vec<u8>, Refusal> {
         let key = self.key(request.u8()?)?;
         if key.macs.is_none() {
@@ -141,7 +143,7 @@ impl Opened {
         Ok(self.judge(key, digest, &approvals).into_iter().map(u8::from).collect())
     }
 
-    /// Answers [`ACT`](quorate_common::internal::call::ACT), counting this member in if it `approve`s.
+    /// Answers [`ACT`](quorate_common::internal::calls::ACT), counting this member in if it `approve`s.
     pub fn act(&self, mut request: Reader<'_>, approve: bool) -> Result<Vec<u8>, Refusal> {
         let key = self.key(request.u8()?)?;
         let Held::Whole(whole) = &key.held else {

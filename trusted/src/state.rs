@@ -2,7 +2,7 @@
 
 use alloc::vec::Vec;
 
-use quorate_common::internal::wire::Format;
+use quorate_common::internal::base::wire::Format;
 use quorate_common::{Fingerprint, MemberId, Refusal, RefusalKind, Result, limits};
 use zeroize::Zeroizing;
 

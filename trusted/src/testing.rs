@@ -2,13 +2,13 @@
 
 use alloc::vec::Vec;
 
-use quorate_common::internal::committee::{Body, KeyRecord, Seat};
-use quorate_common::internal::ed25519::SigningKey;
-use quorate_common::internal::group::{Field, G2, Group, Ristretto};
-use quorate_common::internal::lagrange::evaluate;
-use quorate_common::internal::scheme::Family;
-use quorate_common::internal::transcript::{Stream, Transcript};
-use quorate_common::{Committee, EnclaveKind, Epoch, KeySpec, MemberId, Result, limits};
+use quorate_common::internal::base::names::Family;
+use quorate_common::internal::committee::{Body, KeyRecord, Seat, SignedCommittee};
+use quorate_common::internal::math::ed25519::SigningKey;
+use quorate_common::internal::math::group::{Field, G2, Group, Ristretto};
+use quorate_common::internal::math::lagrange::evaluate;
+use quorate_common::internal::math::transcript::{Stream, Transcript};
+use quorate_common::{EnclaveKind, Epoch, KeySpec, MemberId, Result, limits};
 
 use crate::keys::common_public_key;
 pub use crate::setup::forgery;
@@ -30,7 +30,12 @@ fn share_out<G: Group>(spec: &KeySpec, ids: &[MemberId], random: &mut Stream) ->
 }
 
 /// A committee and each member's secrets, by rising id. They depend on the arguments alone.
-pub fn deal(seed: u64, ids: &[MemberId], faults: u16, keys: &[KeySpec]) -> Result<(Committee, Vec<Secrets>)> {
+pub fn deal(
+    seed: u64,
+    ids: &[MemberId],
+    faults: u16,
+    keys: &[KeySpec],
+) -> Result<(SignedCommittee, Vec<Secrets>)> {
     limits::check("members", ids.len(), limits::MEMBERS)?;
     let size = ids.len().try_into().unwrap_or(u16::MAX);
     let (mut ids, mut keys) = (ids.to_vec(), keys.to_vec());
@@ -82,5 +87,5 @@ pub fn deal(seed: u64, ids: &[MemberId], faults: u16, keys: &[KeySpec]) -> Resul
         let keys = secrets.iter().filter_map(|key| key.get(position).cloned()).collect();
         Secrets { fingerprint, member, validity, mac: mac.clone(), keys }
     });
-    Ok((Committee::new(body, endorsements)?, members.collect()))
+    Ok((SignedCommittee::new(body, endorsements)?, members.collect()))
 }

@@ -4,8 +4,9 @@ use std::fmt;
 use std::path::Path;
 use std::sync::Arc;
 
-use quorate_common::internal::link::Link;
-use quorate_common::internal::{Exclusions, call};
+use quorate_common::internal::calls as call;
+use quorate_common::internal::client::Exclusions;
+use quorate_common::internal::client::link::Link;
 use quorate_common::{Committee, Error, Key, MemberId, Operation, RefusalKind, Result};
 use zeroize::Zeroizing;
 

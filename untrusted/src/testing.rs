@@ -26,15 +26,15 @@ use std::fmt;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 
-use quorate_common::internal::call;
-use quorate_common::internal::ed25519::SigningKey;
-use quorate_common::internal::group::{G1, Ristretto};
-use quorate_common::internal::input::Input;
-use quorate_common::internal::link::Link;
+use quorate_common::internal::base::wire::Reader;
+use quorate_common::internal::calls as call;
+use quorate_common::internal::client::link::Link;
+use quorate_common::internal::committee::share::{Header, Layout};
+use quorate_common::internal::math::ed25519::SigningKey;
+use quorate_common::internal::math::group::{G1, Ristretto};
+use quorate_common::internal::math::transcript::Transcript;
+use quorate_common::internal::schemes::input::Input;
 use quorate_common::internal::schemes::{Public, SharePoint};
-use quorate_common::internal::share::{Header, Layout};
-use quorate_common::internal::transcript::Transcript;
-use quorate_common::internal::wire::Reader;
 use quorate_common::{Committee, Decrypt, Error, Flaw, KeySpec, MemberId, PublicKey, Result, Share, Variant};
 use quorate_trusted::Enclave;
 use quorate_trusted::testing::{Secrets, deal};
@@ -55,7 +55,7 @@ impl Dealer {
     pub fn new(seed: u64, ids: impl IntoIterator<Item = u16>, faults: u16, keys: &[KeySpec]) -> Result<Self> {
         let ids: Vec<MemberId> = ids.into_iter().map(MemberId::new).collect::<Result<_>>()?;
         let (committee, secrets) = deal(seed, &ids, faults, keys)?;
-        Ok(Self { committee, secrets: secrets.into() })
+        Ok(Self { committee: committee.into(), secrets: secrets.into() })
     }
 
     /// Takes over a committee that set-up made on the software back end, from all its members'
@@ -77,7 +77,10 @@ impl Dealer {
     }
 
     fn enclave(&self, id: MemberId) -> Result<Opened> {
-        Ok(Opened(id, Arc::new(Enclave::dealt(Software, self.committee.clone(), self.secrets(id)?.clone())?)))
+        Ok(Opened(
+            id,
+            Arc::new(Enclave::dealt(Software, self.committee.signed().clone(), self.secrets(id)?.clone())?),
+        ))
     }
 
     /// An honest member, on the software back end.
@@ -210,7 +213,7 @@ impl Link for Broken {
         if spec.scheme.variant() == Variant::Split {
             let input = Input::parse(spec, request_fields.bytes(Input::LIMIT)?)?;
             dealer.vouch(
-                &Header::new(&dealer.committee, index, spec.scheme, self.member(), input.digest()),
+                &Header::new(dealer.committee.signed(), index, spec.scheme, self.member(), input.digest()),
                 body,
             )?;
         }

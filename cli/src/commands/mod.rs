@@ -5,6 +5,7 @@ mod combine;
 mod demo;
 mod inspect;
 mod public;
+mod recover;
 mod retire;
 mod setup;
 mod share;
@@ -23,7 +24,7 @@ pub fn run(command: &Command) -> Result {
         Command::Identity(args::Identity::New { out }) => new_identity(&Output::new(out)?),
         Command::Setup(args) => setup::setup(args),
         Command::Handover(args) => setup::handover(args),
-        Command::Recover(args) => setup::recover(args),
+        Command::Recover(args) => recover::recover(args),
         Command::Retire(args) => retire::retire(args),
         Command::Check(args) => check::check(args),
         Command::Inspect(args) => inspect::inspect(args),

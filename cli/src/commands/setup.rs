@@ -1,17 +1,17 @@
-//! `setup`, `handover` and `recover`: the commands that write a member's directory.
+//! `setup` and `handover`: the commands that write a member's directory.
 
 use std::path::Path;
 use std::time::Instant;
 
 use quorate::setup::{self, Change, Consent, Outcome, Previous, Session};
 use quorate::storage::{COMMITTEE_FILE, NewDirectory};
-use quorate::{Committee, KeySpec, Member, Quorum, Scheme, Sealed, limits};
+use quorate::{Committee, KeySpec, Quorum, Scheme};
 
 use crate::drive::Operator;
 use crate::failure::{Failure, InFile, Result};
 use crate::roster::RosterFile;
 use crate::ui::{self, Status};
-use crate::{args, files, load, spelling, text};
+use crate::{args, load, spelling, text};
 
 /// The schemes that `demo` runs, and `setup --local` makes by default.
 pub const BASE_SCHEMES: [Scheme; 11] = [
@@ -205,20 +205,10 @@ fn report(outcome: &Outcome, directory: Option<&Path>) -> Result {
     announce(&outcome.committee, directory)
 }
 
-fn announce(committee: &Committee, directory: Option<&Path>) -> Result {
+pub fn announce(committee: &Committee, directory: Option<&Path>) -> Result {
     if let Some(directory) = directory {
         ui::note(format_args!("wrote epoch {} to {}", committee.epoch(), directory.display()));
     }
     ui::note("compare this fingerprint with every other operator's before you use the keys:");
     ui::print(committee.fingerprint())
-}
-
-pub fn recover(args: &args::Recover) -> Result {
-    let committee = load::committee(&args.committee)?;
-    let sealed = Sealed::from(files::read(&args.sealed, "a file of sealed keys", limits::FILE)?);
-    let backend = load::backend(args.enclave.image.as_deref())?;
-    Member::from_sealed(committee.clone(), &sealed, &backend).in_file(&args.sealed)?;
-    NewDirectory::new(&args.dir)?.write_member(&committee, &sealed)?;
-    ui::note(format_args!("{} is now a second copy of the keys; delete it", args.sealed.display()));
-    announce(&committee, Some(&args.dir))
 }

@@ -5,10 +5,10 @@ use alloc::format;
 use alloc::string::String;
 use alloc::vec::Vec;
 
-use crate::group::{G2, Group, Ristretto};
-use crate::scheme::Family;
-use crate::transcript::Transcript;
-use crate::wire::{Reader, Writer};
+use crate::base::names::Family;
+use crate::base::wire::{Reader, Writer};
+use crate::math::group::{G2, Group, Ristretto};
+use crate::math::transcript::Transcript;
 use crate::{EnclaveKind, Epoch, Error, Fingerprint, KeySpec, MemberId, Result, Variant, limits};
 
 /// The longest public key that any scheme may have.

@@ -6,10 +6,10 @@ use spin::Once;
 
 use super::{Base, Combined, SharePoint, Threshold, Trust};
 use crate::Flaw;
-use crate::group::{G1, G2, Group, Lines, pairs_with};
-use crate::input::Item;
-use crate::outcome::Outcome;
-use crate::transcript::Transcript;
+use crate::math::group::{G1, G2, Group, Lines, pairs_with};
+use crate::math::transcript::Transcript;
+use crate::schemes::input::Item;
+use crate::schemes::outcome::Outcome;
 
 /// What a key signs. Each use hashes to the curve under its own tag.
 #[derive(Clone, Copy)]
@@ -75,7 +75,7 @@ impl Key {
 
     /// Checks compressed signatures as one batch. If all hold, gives the result that each stands for.
     pub fn verify(&self, signed: &[(Item<'_>, &[u8])]) -> Option<Vec<Outcome>> {
-        let pairs = crate::parallel::map(signed, |&(item, signature)| {
+        let pairs = crate::base::parallel::map(signed, |&(item, signature)| {
             Some((self.usage.hash(item), G1::from_bytes(signature)?))
         });
         let pairs: Vec<(G1, G1)> = pairs.into_iter().collect::<Option<_>>()?;

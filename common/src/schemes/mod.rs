@@ -7,6 +7,8 @@
 
 pub mod bls;
 pub mod hpke;
+pub mod input;
+pub mod outcome;
 mod point;
 pub mod prf;
 pub mod suite;
@@ -17,11 +19,12 @@ use alloc::vec::Vec;
 
 pub use point::{Claim, Points, SharePoint};
 
-use crate::input::{Input, Item};
-use crate::outcome::Outcome;
-use crate::scheme::Family;
-use crate::wire::{Reader, Writer};
-use crate::{Error, Flaw, Result, Scheme, limits, parallel};
+use crate::base::names::Family;
+use crate::base::parallel;
+use crate::base::wire::{Reader, Writer};
+use crate::schemes::input::{Input, Item};
+use crate::schemes::outcome::Outcome;
+use crate::{Error, Flaw, Result, Scheme, limits};
 
 /// Whether a combined point may be taken on trust.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -59,7 +62,7 @@ pub trait Threshold: Send + Sync + 'static {
         &self,
         _item: Item<'_>,
         _outcome: &Outcome,
-    ) -> Option<zeroize::Zeroizing<crate::group::Scalar>> {
+    ) -> Option<zeroize::Zeroizing<crate::math::group::Scalar>> {
         None
     }
 }

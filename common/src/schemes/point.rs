@@ -6,11 +6,11 @@ use alloc::vec::Vec;
 use spin::Once;
 
 use super::Bases;
-use crate::dleq::{self, Proof, Statement};
-use crate::group::{Fr, G1, G2, Group, Lines, Ristretto, Scalar, pairs_with};
-use crate::parallel;
-use crate::share::Header;
-use crate::transcript::Transcript;
+use crate::base::parallel;
+use crate::committee::share::Header;
+use crate::math::dleq::{self, Proof, Statement};
+use crate::math::group::{Fr, G1, G2, Group, Lines, Ristretto, Scalar, pairs_with};
+use crate::math::transcript::Transcript;
 
 /// A share's decoded points, in whichever group they lie.
 pub enum Points {

@@ -6,10 +6,10 @@ use alloc::vec::Vec;
 
 use super::{Base, Combined, Threshold, Trust};
 use crate::Flaw;
-use crate::group::{Group, Ristretto};
-use crate::input::Item;
-use crate::outcome::Outcome;
-use crate::transcript::Transcript;
+use crate::math::group::{Group, Ristretto};
+use crate::math::transcript::Transcript;
+use crate::schemes::input::Item;
+use crate::schemes::outcome::Outcome;
 
 /// A public key. It only keeps different keys' coins apart.
 pub struct Key([u8; 32]);

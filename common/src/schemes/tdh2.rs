@@ -20,12 +20,12 @@ use subtle::ConstantTimeEq;
 use zeroize::Zeroizing;
 
 use super::{Base, Combined, Threshold, Trust};
-use crate::group::{Field, Group, Ristretto, Scalar};
-use crate::input::Item;
-use crate::outcome::Outcome;
-use crate::sift::{Expect, sift};
-use crate::transcript::Transcript;
-use crate::wire::Format;
+use crate::base::sift::{Expect, sift};
+use crate::base::wire::Format;
+use crate::math::group::{Field, Group, Ristretto, Scalar};
+use crate::math::transcript::Transcript;
+use crate::schemes::input::Item;
+use crate::schemes::outcome::Outcome;
 use crate::{Error, Flaw, Result, limits};
 
 /// How these ciphertexts begin.

@@ -13,13 +13,13 @@ use alloc::vec::Vec;
 
 use zeroize::Zeroizing;
 
-use super::pedersen::{Bls12381, Curve, OPENING_LEN, Opening, Ristretto255};
 use super::plan::{Lane, Plan, Role};
 use super::proofs::{Proof, link_holds, log_holds, read_proof};
 use super::table::Table;
-use crate::group::{G1, Group, Ristretto};
-use crate::transcript::{Stream, Transcript};
-use crate::wire::{Format, Reader, Writer, coded};
+use crate::base::wire::{Format, Reader, Writer, coded};
+use crate::math::group::{G1, Group, Ristretto};
+use crate::math::pedersen::{Bls12381, Curve, OPENING_LEN, Opening, Ristretto255};
+use crate::math::transcript::{Stream, Transcript};
 use crate::{Error, MemberId, Result};
 
 /// A deal's opening bytes.

@@ -2,10 +2,10 @@
 
 use alloc::vec::Vec;
 
-use super::pedersen::Curve;
 use super::{HandoverError, Roster, RosterMember};
+use crate::base::names::Family;
 use crate::committee::{Body, KeyRecord, Seat};
-use crate::scheme::Family;
+use crate::math::pedersen::Curve;
 use crate::{Epoch, KeySpec, MemberId, Result, Variant, limits};
 
 /// The most commitments in all deals together. An enclave holds them until the dealers are fixed,

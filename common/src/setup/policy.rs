@@ -3,7 +3,7 @@
 use alloc::vec::Vec;
 
 use super::Problem;
-use crate::wire::{Reader, Writer, coded};
+use crate::base::wire::{Reader, Writer, coded};
 use crate::{EnclaveKind, Result, limits};
 
 const MEASUREMENTS: usize = 64;

@@ -3,15 +3,15 @@
 
 use zeroize::Zeroizing;
 
-use super::pedersen::{Curve, Opening};
-use crate::group::{Field, Group, Ristretto, Scalar};
-use crate::transcript::{Stream, Transcript};
+use crate::math::group::{Field, Group, Ristretto, Scalar};
+use crate::math::pedersen::{Curve, Opening};
+use crate::math::transcript::{Stream, Transcript};
 
 /// A challenge and `N - 1` responses.
 pub type Proof<const N: usize> = [[u8; 32]; N];
 
 /// Reads a proof from `32·N` bytes.
-pub fn read_proof<const N: usize>(reader: &mut crate::wire::Reader<'_>) -> crate::Result<Proof<N>> {
+pub fn read_proof<const N: usize>(reader: &mut crate::base::wire::Reader<'_>) -> crate::Result<Proof<N>> {
     let mut proof = [[0; 32]; N];
     for scalar in &mut proof {
         *scalar = *reader.array()?;

@@ -8,10 +8,10 @@ use alloc::vec::Vec;
 use core::time::Duration;
 
 use super::{Field, Policy, Problem, RosterError, UnixTime};
-use crate::ed25519::VerifyingKey;
-use crate::transcript::Transcript;
-use crate::wire::{Format, Reader, Writer};
-use crate::{Committee, Error, Fingerprint, KeySpec, MemberId, Result, limits};
+use crate::base::wire::{Format, Reader, Writer};
+use crate::math::ed25519::VerifyingKey;
+use crate::math::transcript::Transcript;
+use crate::{Error, Fingerprint, KeySpec, MemberId, Result, limits};
 
 const FORMAT: Format = Format { what: "roster", magic: *b"QRro", version: 1 };
 
@@ -78,18 +78,6 @@ impl Draft {
             leaving: Vec::new(),
             keys: Vec::new(),
             rotate: Vec::new(),
-        }
-    }
-
-    /// A draft that hands `old`'s keys over to the members who hold them now, and changes nothing else.
-    /// Edit it to do more than refresh their shares.
-    pub fn handover(old: &Committee, start: UnixTime, round: Duration, policy: Policy) -> Self {
-        let seats = old.body().members.iter();
-        Self {
-            previous: Some(old.fingerprint()),
-            members: seats.map(|seat| RosterMember::new(seat.id, seat.operator)).collect(),
-            keys: old.keys().cloned().collect(),
-            ..Self::new(old.name(), old.faults(), start, round, policy)
         }
     }
 

@@ -3,10 +3,10 @@
 use alloc::collections::{BTreeMap, BTreeSet};
 
 use super::plan::Plan;
-use crate::ed25519::VerifyingKey;
-use crate::group::{Group, Ristretto};
-use crate::transcript::Transcript;
-use crate::wire::{Reader, Writer};
+use crate::base::wire::{Reader, Writer};
+use crate::math::ed25519::VerifyingKey;
+use crate::math::group::{Group, Ristretto};
+use crate::math::transcript::Transcript;
 use crate::{Error, MemberId, Result, limits};
 
 /// The length of an X-Wing public key: ML-KEM-768's, then X25519's.

@@ -9,7 +9,7 @@ use std::sync::LazyLock;
 
 use libfuzzer_sys::fuzz_target;
 use quorate::{Approvals, Error, Variant};
-use quorate_common::internal::call;
+use quorate_common::internal::calls as call;
 use quorate_fuzz::rig::{Case, DEALER, approval, encode};
 use quorate_fuzz::scripts::{Host, Replayable, generate};
 use quorate_fuzz::{Tape, sow};

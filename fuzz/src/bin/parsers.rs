@@ -13,7 +13,7 @@ use quorate::{
     SgxImage, Share, Sign, Toss,
 };
 use quorate_common::internal::committee::Body;
-use quorate_common::internal::wire::{Reader, Writer};
+use quorate_common::internal::base::wire::{Reader, Writer};
 use quorate_edl::{Marker, envelope};
 use quorate_fuzz::rig::{Case, DEALER, LABEL, endorse, settings};
 use quorate_fuzz::{scripts, sow};

@@ -10,7 +10,7 @@ mod sealing;
 use alloc::vec::Vec;
 use core::{mem, slice};
 
-use quorate_common::internal::call;
+use quorate_common::internal::calls as call;
 use quorate_edl::{Marker, PROBE, THREADS};
 use quorate_trusted::{Enclave, Platform};
 use spin::mutex::SpinMutex;

@@ -7,8 +7,8 @@ use alloc::vec::Vec;
 
 use chacha20poly1305::aead::Aead;
 use chacha20poly1305::{ChaCha20Poly1305, KeyInit, Nonce};
-use quorate_common::internal::transcript::Transcript;
-use quorate_common::internal::wire::{Reader, Writer};
+use quorate_common::internal::math::transcript::Transcript;
+use quorate_common::internal::base::wire::{Reader, Writer};
 use quorate_common::{Refusal, RefusalKind, Result};
 use quorate_edl::envelope;
 use quorate_trusted::Platform;

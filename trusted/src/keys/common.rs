@@ -4,10 +4,10 @@ use alloc::boxed::Box;
 use alloc::vec::Vec;
 
 use hmac::{Hmac, KeyInit, Mac};
+use quorate_common::internal::base::names::Family;
 use quorate_common::internal::committee::KeyRecord;
-use quorate_common::internal::input::Item;
-use quorate_common::internal::scheme::Family;
 use quorate_common::internal::schemes::hpke;
+use quorate_common::internal::schemes::input::Item;
 use quorate_common::{Flaw, KeySpec, Refusal, RefusalKind};
 use sha2::Sha512;
 

@@ -5,12 +5,12 @@ use alloc::sync::Arc;
 use alloc::vec::Vec;
 
 use quorate_common::KeySpec;
-use quorate_common::internal::group::{Field, Group};
-use quorate_common::internal::input::Input;
-use quorate_common::internal::parallel;
+use quorate_common::internal::base::parallel;
+use quorate_common::internal::base::wire::Writer;
+use quorate_common::internal::committee::share::{Header, Layout};
+use quorate_common::internal::math::group::{Field, Group};
+use quorate_common::internal::schemes::input::Input;
 use quorate_common::internal::schemes::{Bases, SharePoint, Threshold};
-use quorate_common::internal::share::{Header, Layout};
-use quorate_common::internal::wire::Writer;
 use zeroize::Zeroizing;
 
 /// A key share, whatever its group.

@@ -2,13 +2,12 @@
 
 use alloc::vec::Vec;
 
-use quorate_common::internal::group::{Field, Group, Ristretto, Scalar};
-use quorate_common::internal::lagrange::evaluate;
-use quorate_common::internal::transcript::Stream;
-use quorate_common::internal::wire::Writer;
-use quorate_common::setup::internal::{
-    Bls12381, Curve, DEAL, OPENING_LEN, Opening, Ristretto255, Slot, deal_len, prove_link, prove_log,
-};
+use quorate_common::internal::base::wire::Writer;
+use quorate_common::internal::math::group::{Field, Group, Ristretto, Scalar};
+use quorate_common::internal::math::lagrange::evaluate;
+use quorate_common::internal::math::pedersen::{Bls12381, Curve, OPENING_LEN, Opening, Ristretto255};
+use quorate_common::internal::math::transcript::Stream;
+use quorate_common::internal::setup::{DEAL, Slot, deal_len, prove_link, prove_log};
 use quorate_common::{MemberId, Refusal};
 use zeroize::Zeroizing;
 

@@ -9,14 +9,13 @@ use alloc::format;
 use alloc::sync::Arc;
 use alloc::vec::Vec;
 
+use quorate_common::internal::base::wire::{Reader, Writer};
 use quorate_common::internal::committee::KeyRecord;
-use quorate_common::internal::group::{Field, Group};
-use quorate_common::internal::lagrange::{Interpolator, coefficients};
-use quorate_common::internal::transcript::{Stream, Transcript};
-use quorate_common::internal::wire::{Reader, Writer};
-use quorate_common::setup::internal::{
-    Bls12381, Curve, Lane, Opening, Ristretto255, Table, commitment_at, link_holds, prove_link, read_proof,
-};
+use quorate_common::internal::math::group::{Field, Group};
+use quorate_common::internal::math::lagrange::{Interpolator, coefficients};
+use quorate_common::internal::math::pedersen::{Bls12381, Curve, Opening, Ristretto255, commitment_at};
+use quorate_common::internal::math::transcript::{Stream, Transcript};
+use quorate_common::internal::setup::{Lane, Table, link_holds, prove_link, read_proof};
 use quorate_common::{KeySpec, MemberId, Refusal, limits};
 use zeroize::Zeroizing;
 

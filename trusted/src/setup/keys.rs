@@ -7,11 +7,11 @@ use alloc::vec::Vec;
 use chacha20poly1305::aead::{Aead, KeyInit};
 use chacha20poly1305::{ChaCha20Poly1305, Nonce};
 use quorate_common::MemberId;
-use quorate_common::internal::ed25519::SigningKey;
-use quorate_common::internal::group::{Ristretto, Scalar};
-use quorate_common::internal::transcript::{Stream, Transcript};
-use quorate_common::internal::wire::Writer;
-use quorate_common::setup::internal::{EnclaveKeys, TRANSFER_OVERHEAD, Table};
+use quorate_common::internal::base::wire::Writer;
+use quorate_common::internal::math::ed25519::SigningKey;
+use quorate_common::internal::math::group::{Ristretto, Scalar};
+use quorate_common::internal::math::transcript::{Stream, Transcript};
+use quorate_common::internal::setup::{EnclaveKeys, TRANSFER_OVERHEAD, Table};
 use x_wing::{Decapsulate, DecapsulationKey, Decapsulator, Encapsulate, EncapsulationKey, KeyExport};
 use zeroize::Zeroizing;
 

@@ -16,11 +16,12 @@ use alloc::format;
 use alloc::string::String;
 use alloc::vec::Vec;
 
+use quorate_common::internal::base::wire::{Reader, Writer};
+use quorate_common::internal::calls::setup as calls;
 use quorate_common::internal::committee::Body;
-use quorate_common::internal::transcript::{Stream, Transcript};
-use quorate_common::internal::wire::{Reader, Writer};
+use quorate_common::internal::math::transcript::{Stream, Transcript};
+use quorate_common::internal::setup::Plan;
 use quorate_common::setup::Roster;
-use quorate_common::setup::internal::{Plan, calls};
 use quorate_common::{MemberId, Refusal, RefusalKind, Variant, limits};
 use spin::mutex::SpinMutex;
 use zeroize::Zeroizing;

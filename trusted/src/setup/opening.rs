@@ -9,13 +9,14 @@ use alloc::format;
 use alloc::vec::Vec;
 
 use ctutils::CtEq;
+use quorate_common::internal::base::wire::{Reader, Writer};
 use quorate_common::internal::committee::{Body, KeyRecord, Seat};
-use quorate_common::internal::group::Scalar;
-use quorate_common::internal::lagrange::coefficients;
-use quorate_common::internal::transcript::{Stream, Transcript};
-use quorate_common::internal::wire::{Reader, Writer};
+use quorate_common::internal::math::group::Scalar;
+use quorate_common::internal::math::lagrange::coefficients;
+use quorate_common::internal::math::pedersen::{OPENING_LEN, Opening, Ristretto255};
+use quorate_common::internal::math::transcript::{Stream, Transcript};
+use quorate_common::internal::setup::{Role, Slot, count_signers};
 use quorate_common::setup::RosterMember;
-use quorate_common::setup::internal::{OPENING_LEN, Opening, Ristretto255, Role, Slot, count_signers};
 use quorate_common::{MemberId, Refusal, limits};
 use zeroize::Zeroizing;
 

@@ -3,9 +3,9 @@
 use alloc::format;
 use alloc::vec::Vec;
 
-use quorate_common::internal::transcript::Stream;
-use quorate_common::internal::wire::{Reader, Writer};
-use quorate_common::setup::internal::{Role, Slot, Table, count_signers};
+use quorate_common::internal::base::wire::{Reader, Writer};
+use quorate_common::internal::math::transcript::Stream;
+use quorate_common::internal::setup::{Role, Slot, Table, count_signers};
 use quorate_common::{Refusal, limits};
 use zeroize::Zeroizing;
 

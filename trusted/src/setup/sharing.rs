@@ -5,15 +5,13 @@ use alloc::format;
 use alloc::sync::Arc;
 use alloc::vec::Vec;
 
+use quorate_common::internal::base::wire::{Reader, Writer};
 use quorate_common::internal::committee::KeyRecord;
-use quorate_common::internal::group::{Field, Group};
-use quorate_common::internal::lagrange::{Interpolator, coefficients};
-use quorate_common::internal::transcript::{Stream, Transcript};
-use quorate_common::internal::wire::{Reader, Writer};
-use quorate_common::setup::internal::{
-    Bls12381, Commitments, Complaint, Curve, Deal, Dealers, Opening, Ristretto255, Role, Slot, Table,
-    prove_log,
-};
+use quorate_common::internal::math::group::{Field, Group};
+use quorate_common::internal::math::lagrange::{Interpolator, coefficients};
+use quorate_common::internal::math::pedersen::{Bls12381, Curve, Opening, Ristretto255};
+use quorate_common::internal::math::transcript::{Stream, Transcript};
+use quorate_common::internal::setup::{Commitments, Complaint, Deal, Dealers, Role, Slot, Table, prove_log};
 use quorate_common::{MemberId, Refusal, limits};
 use zeroize::Zeroizing;
 

@@ -12,7 +12,7 @@ use std::path::Path;
 use std::sync::Arc;
 
 pub use image::SgxImage;
-use quorate_common::internal::call;
+use quorate_common::internal::calls as call;
 use quorate_common::{EnclaveKind, Error, Result};
 use quorate_trusted::Enclave;
 pub(crate) use software::Software;

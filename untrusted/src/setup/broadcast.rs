@@ -10,9 +10,9 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
-use quorate_common::internal::transcript::Transcript;
-use quorate_common::internal::wire::{Reader, Writer};
-use quorate_common::setup::internal::write_signatures;
+use quorate_common::internal::base::wire::{Reader, Writer};
+use quorate_common::internal::math::transcript::Transcript;
+use quorate_common::internal::setup::write_signatures;
 use quorate_common::{MemberId, Result};
 
 use super::exchange::Parties;

@@ -1,8 +1,8 @@
 //! The one kind of message between hosts: what one member sends to another in one round.
 
-use quorate_common::internal::ed25519::VerifyingKey;
-use quorate_common::internal::transcript::Transcript;
-use quorate_common::internal::wire::Format;
+use quorate_common::internal::base::wire::Format;
+use quorate_common::internal::math::ed25519::VerifyingKey;
+use quorate_common::internal::math::transcript::Transcript;
 use quorate_common::{MemberId, Result};
 
 use super::Identity;

@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use quorate_common::setup::internal::Plan;
+use quorate_common::internal::setup::Plan;
 use quorate_common::{Committee, EnclaveKind, KeySpec, MemberId};
 
 use super::{Policy, Roster, RosterMember, SetupError};

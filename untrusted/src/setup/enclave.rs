@@ -3,11 +3,12 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use quorate_common::internal::call;
+use quorate_common::internal::base::wire::{Reader, Writer};
+use quorate_common::internal::calls as call;
+use quorate_common::internal::calls::setup as calls;
 use quorate_common::internal::committee::{Body, Endorsements};
-use quorate_common::internal::wire::{Reader, Writer};
-use quorate_common::setup::internal::{
-    Complaint, DealFlaw, Dealers, EnclaveKeys, Plan, Role, Table, calls, write_signatures,
+use quorate_common::internal::setup::{
+    Complaint, DealFlaw, Dealers, EnclaveKeys, Plan, Role, Table, write_signatures,
 };
 use quorate_common::{MemberId, Result};
 use zeroize::Zeroizing;

@@ -3,7 +3,7 @@
 use std::fmt;
 
 use quorate_common::MemberId;
-use quorate_common::setup::internal::DealFlaw;
+use quorate_common::internal::setup::DealFlaw;
 
 /// The steps of a run, in order.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]

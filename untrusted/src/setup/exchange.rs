@@ -3,8 +3,8 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
-use quorate_common::internal::ed25519::VerifyingKey;
-use quorate_common::setup::internal::Plan;
+use quorate_common::internal::math::ed25519::VerifyingKey;
+use quorate_common::internal::setup::Plan;
 use quorate_common::{Error, MemberId};
 
 use super::bundle::{Bundle, Header, OVERHEAD, Parts};

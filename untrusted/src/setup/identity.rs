@@ -3,7 +3,7 @@
 use std::fmt;
 use std::sync::Arc;
 
-use quorate_common::internal::ed25519::SigningKey;
+use quorate_common::internal::math::ed25519::SigningKey;
 use quorate_common::{Error, Result};
 use zeroize::Zeroizing;
 

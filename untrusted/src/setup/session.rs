@@ -5,7 +5,7 @@ use std::fmt;
 use std::sync::Arc;
 use std::time::{SystemTime, UNIX_EPOCH};
 
-use quorate_common::setup::internal::Plan;
+use quorate_common::internal::setup::Plan;
 use quorate_common::{Committee, Fingerprint, MemberId};
 
 use super::broadcast::{Broadcast, Verdicts};

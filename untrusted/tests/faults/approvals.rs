@@ -1,7 +1,7 @@
 //! A common key's enclave counts approvals itself, whatever its host says.
 
 use quorate::{Approvals, Error, RefusalKind, Rejection, Share, Variant};
-use quorate_common::internal::call;
+use quorate_common::internal::calls as call;
 
 use crate::rig::*;
 

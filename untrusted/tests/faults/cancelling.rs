@@ -1,8 +1,8 @@
 //! Pairs of errors that would cancel in a batch check without weights.
 
 use quorate::{Flaw, Purpose, Rejection, Scheme, Share, Sign, Variant};
-use quorate_common::internal::dleq::Statement;
-use quorate_common::internal::group::{Field, G1, Group, Ristretto, Scalar};
+use quorate_common::internal::math::dleq::Statement;
+use quorate_common::internal::math::group::{Field, G1, Group, Ristretto, Scalar};
 
 use crate::rig::*;
 

@@ -1,7 +1,7 @@
 //! What a hostile client can send, alone or with a broken enclave's help.
 
 use quorate::{Error, Flaw, Share, Variant};
-use quorate_common::internal::group::{Group, Ristretto};
+use quorate_common::internal::math::group::{Group, Ristretto};
 
 use crate::rig::*;
 

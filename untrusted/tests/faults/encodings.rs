@@ -3,8 +3,8 @@
 use curve25519_dalek::constants::{ED25519_BASEPOINT_POINT, EIGHT_TORSION, X25519_LOW_ORDER_POINTS};
 use curve25519_dalek::{EdwardsPoint, Scalar};
 use quorate::{Coin, Decrypt, Error, PublicKey, Purpose, Rejection, Scheme, Share, Sign, Variant};
-use quorate_common::internal::ed25519::SigningKey;
-use quorate_common::internal::group::{G1, G2, Group, Lines, pairs_with};
+use quorate_common::internal::math::ed25519::SigningKey;
+use quorate_common::internal::math::group::{G1, G2, Group, Lines, pairs_with};
 use sha2::{Digest, Sha512};
 
 use crate::rig::*;

@@ -1,9 +1,9 @@
 //! Evidence convinces anyone who has the committee file, and cannot be made against the honest.
 
 use quorate::{Committee, Error, Evidence, MemberId, Share, Variant};
-use quorate_common::internal::dleq::Statement;
-use quorate_common::internal::group::{Group, Ristretto, Scalar};
-use quorate_common::internal::wire::Writer;
+use quorate_common::internal::base::wire::Writer;
+use quorate_common::internal::math::dleq::Statement;
+use quorate_common::internal::math::group::{Group, Ristretto, Scalar};
 
 use crate::rig::*;
 

@@ -4,8 +4,8 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 
 use quorate::{Approvals, Error, Member, MemberId, Refusal, RefusalKind, Result, Variant};
-use quorate_common::internal::call;
-use quorate_common::internal::link::Link;
+use quorate_common::internal::calls as call;
+use quorate_common::internal::client::link::Link;
 
 use crate::rig::*;
 

@@ -2,8 +2,8 @@
 
 use allocation_counter::measure;
 use quorate::{Committee, Error, Evidence, Flaw, Purpose, RefusalKind, Scheme, Share, Sign, Variant, limits};
-use quorate_common::internal::call;
-use quorate_common::internal::wire::Writer;
+use quorate_common::internal::base::wire::Writer;
+use quorate_common::internal::calls as call;
 
 use crate::rig::*;
 

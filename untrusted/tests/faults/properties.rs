@@ -8,7 +8,7 @@ use proptest::prelude::*;
 use proptest::sample::{Index, select};
 use proptest::test_runner::{RngSeed, TestRunner};
 use quorate::{Error, Flaw, MemberId, Scheme, Share, Variant};
-use quorate_common::internal::transcript::{Stream, Transcript};
+use quorate_common::internal::math::transcript::{Stream, Transcript};
 
 use crate::rig::*;
 

@@ -1,7 +1,7 @@
 //! Who counts towards a quorum, and what a share counts for.
 
 use quorate::{Backend, Error, Member, MemberId, Purpose, Rejection, Scheme, Share, Sign, Variant};
-use quorate_common::internal::share::Header;
+use quorate_common::internal::committee::share::Header;
 
 use crate::rig::*;
 

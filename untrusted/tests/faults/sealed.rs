@@ -2,7 +2,7 @@
 
 use quorate::testing::Dealer;
 use quorate::{Backend, Committee, Error, Member, RefusalKind};
-use quorate_common::internal::call;
+use quorate_common::internal::calls as call;
 
 use crate::rig::*;
 

@@ -4,8 +4,8 @@ use quorate::setup::{
     self, Change, Consent, Draft, HandoverError, Local, Previous, Roster, Session, SetupError,
 };
 use quorate::{Approvals, Error, KeySpec, Member, Quorum, Rejection, Scheme};
-use quorate_common::internal::group::{Group, Ristretto};
-use quorate_common::internal::lagrange::Interpolator;
+use quorate_common::internal::math::group::{Group, Ristretto};
+use quorate_common::internal::math::lagrange::Interpolator;
 
 use crate::{backend, ciphertext, draft, every_scheme, id, identity, key, offer, open, result};
 

@@ -8,12 +8,12 @@ use std::time::Duration;
 
 use quorate::{Decrypt, MemberId, PublicKey, Scheme, Variant};
 use quorate_benches::{Mode, Side, base_schemes, compare, side, spec, timed};
-use quorate_common::internal::ed25519::{KeyRing, Signed, SigningKey, VerifyingKey};
-use quorate_common::internal::group::{Field, Fr, G1, G2, Group, Lines, Ristretto, Scalar, pairs_with};
-use quorate_common::internal::input::Item;
-use quorate_common::internal::lagrange::Interpolator;
-use quorate_common::internal::scheme::Family;
+use quorate_common::internal::base::names::Family;
+use quorate_common::internal::math::ed25519::{KeyRing, Signed, SigningKey, VerifyingKey};
+use quorate_common::internal::math::group::{Field, Fr, G1, G2, Group, Lines, Ristretto, Scalar, pairs_with};
+use quorate_common::internal::math::lagrange::Interpolator;
 use quorate_common::internal::schemes::hpke::SecretKey;
+use quorate_common::internal::schemes::input::Item;
 use rand::seq::index::sample;
 
 type Step = Box<dyn FnOnce()>;

@@ -8,7 +8,7 @@ use hpke::kem::X25519HkdfSha256;
 use hpke::{Deserializable, OpModeS, Serializable};
 
 use super::{FORMAT, INFO, Key};
-use crate::transcript::Transcript;
+use crate::math::transcript::Transcript;
 use crate::{Error, Result};
 
 impl Key {

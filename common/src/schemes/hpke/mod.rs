@@ -12,8 +12,8 @@ use curve25519_dalek::constants::X25519_LOW_ORDER_POINTS;
 
 pub use secret::SecretKey;
 
-use crate::input::Item;
-use crate::wire::Format;
+use crate::base::wire::Format;
+use crate::schemes::input::Item;
 use crate::{Flaw, Result, limits};
 
 /// How these ciphertexts begin.

@@ -14,7 +14,7 @@ use zeroize::Zeroizing;
 
 use super::{INFO, check};
 use crate::Flaw;
-use crate::input::Item;
+use crate::schemes::input::Item;
 
 /// A `suite_id`, which labels every use of HKDF (RFC 9180, section 4).
 struct Suite(&'static [u8]);
@@ -101,8 +101,8 @@ mod tests {
     use hpke::{Kem, Serializable};
 
     use super::*;
+    use crate::math::transcript::Transcript;
     use crate::schemes::hpke::Key;
-    use crate::transcript::Transcript;
 
     #[test]
     fn it_derives_the_keys_and_opens_the_messages_of_the_hpke_crate() {

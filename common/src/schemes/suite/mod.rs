@@ -9,8 +9,8 @@ mod hybrid;
 use alloc::vec::Vec;
 
 use super::bls;
-use crate::ed25519::VerifyingKey;
-use crate::input::Item;
+use crate::math::ed25519::VerifyingKey;
+use crate::schemes::input::Item;
 use crate::{KeySpec, Result, Scheme};
 
 /// The length of an ECDSA signature's `r` and `s`.
@@ -93,5 +93,5 @@ impl Verifier {
 /// For the schemes that have no batch check.
 #[cfg(feature = "ecdsa")]
 fn each(signed: &[(Item<'_>, &[u8])], holds: impl Fn(&[u8], &[u8]) -> bool + Send + Sync) -> bool {
-    !crate::parallel::map(signed, |(item, signature)| holds(item.data, signature)).contains(&false)
+    !crate::base::parallel::map(signed, |(item, signature)| holds(item.data, signature)).contains(&false)
 }

@@ -2,7 +2,7 @@
 
 use alloc::vec::Vec;
 
-use quorate_common::internal::transcript::Transcript;
+use quorate_common::internal::math::transcript::Transcript;
 use quorate_common::{KeySpec, Scheme};
 use sha2::{Digest, Sha256};
 

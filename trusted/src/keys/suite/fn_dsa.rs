@@ -14,7 +14,7 @@ use fn_dsa_sign::{
     CryptoRng, DOMAIN_NONE, FN_DSA_LOGN_1024 as DEGREE, HASH_ID_RAW, RngCore, RngError, SigningKey,
     SigningKey1024, sign_key_size, signature_size, vrfy_key_size,
 };
-use quorate_common::internal::transcript::{Stream, Transcript};
+use quorate_common::internal::math::transcript::{Stream, Transcript};
 use spin::Mutex;
 use zeroize::Zeroizing;
 

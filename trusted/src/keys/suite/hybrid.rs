@@ -7,8 +7,8 @@ use alloc::boxed::Box;
 use alloc::vec::Vec;
 
 use ml_dsa::{Keypair, MlDsa44, Signer};
+use quorate_common::internal::math::transcript::{Stream, Transcript};
 use quorate_common::internal::schemes::suite::frame;
-use quorate_common::internal::transcript::{Stream, Transcript};
 use quorate_common::{KeySpec, Refusal, RefusalKind, Scheme};
 use slh_dsa::Sha2_128f;
 

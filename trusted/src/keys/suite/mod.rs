@@ -10,11 +10,11 @@ mod hybrid;
 use alloc::boxed::Box;
 use alloc::vec::Vec;
 
-use quorate_common::internal::ed25519::SigningKey;
-use quorate_common::internal::group::{Fr, G2, Group};
-use quorate_common::internal::input::Item;
+use quorate_common::internal::math::ed25519::SigningKey;
+use quorate_common::internal::math::group::{Fr, G2, Group};
+use quorate_common::internal::math::transcript::Transcript;
 use quorate_common::internal::schemes::bls::Use;
-use quorate_common::internal::transcript::Transcript;
+use quorate_common::internal::schemes::input::Item;
 use quorate_common::{KeySpec, Refusal, RefusalKind, Scheme};
 use zeroize::Zeroizing;
 

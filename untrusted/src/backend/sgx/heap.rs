@@ -1,7 +1,7 @@
 //! How much of the enclave's heap a call can take. Running out would crash the enclave.
 
-use quorate_common::internal::call;
-use quorate_common::internal::wire::Reader;
+use quorate_common::internal::base::wire::Reader;
+use quorate_common::internal::calls as call;
 use quorate_common::{Result, limits};
 
 /// The workspace of any one signature or proof.

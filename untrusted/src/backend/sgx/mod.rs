@@ -11,7 +11,7 @@ use std::fmt;
 use std::path::Path;
 use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 
-use quorate_common::internal::call;
+use quorate_common::internal::calls as call;
 use quorate_common::{EnclaveKind, Error, Result, limits};
 
 use self::runtime::Enclave;

@@ -3,7 +3,7 @@
 use std::ffi::c_void;
 use std::ptr;
 
-use quorate_common::internal::call::MAX_MESSAGE;
+use quorate_common::internal::calls::MAX_MESSAGE;
 use quorate_edl::{Call, Fetch};
 use sgx_types::{sgx_enclave_id_t, sgx_misc_attribute_t};
 

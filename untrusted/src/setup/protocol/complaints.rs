@@ -2,8 +2,8 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use quorate_common::internal::wire::{Reader, Writer};
-use quorate_common::setup::internal::{Complaint, Deal, Role, Slot, log_holds, read_ids, write_ids};
+use quorate_common::internal::base::wire::{Reader, Writer};
+use quorate_common::internal::setup::{Complaint, Deal, Role, Slot, log_holds, read_ids, write_ids};
 use quorate_common::{MemberId, limits};
 
 use super::{Next, Protocol, Result, Speech, Verdicts};

@@ -1,9 +1,9 @@
 //! Dealing, and having the enclave check what the others dealt.
 
 use quorate_common::MemberId;
+use quorate_common::internal::base::wire::Reader;
 use quorate_common::internal::committee::Endorsements;
-use quorate_common::internal::wire::Reader;
-use quorate_common::setup::internal::{Deal, Role, Slot};
+use quorate_common::internal::setup::{Deal, Role, Slot};
 
 use super::complaints::Report;
 use super::{Heard, Letters, Next, Protocol, Result, Speech, pair};

@@ -3,9 +3,9 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
-use quorate_common::internal::ed25519::VerifyingKey;
-use quorate_common::internal::wire::Reader;
-use quorate_common::setup::internal::{EnclaveKeys, Table};
+use quorate_common::internal::base::wire::Reader;
+use quorate_common::internal::math::ed25519::VerifyingKey;
+use quorate_common::internal::setup::{EnclaveKeys, Table};
 use quorate_common::{Error, MemberId, RefusalKind};
 
 use super::{Letters, Next, Protocol, Result, Speech, Verdicts};

@@ -3,9 +3,9 @@
 
 use std::collections::BTreeMap;
 
+use quorate_common::internal::base::wire::{Reader, Writer};
+use quorate_common::internal::calls::setup as calls;
 use quorate_common::internal::committee::{Body, Endorsements};
-use quorate_common::internal::wire::{Reader, Writer};
-use quorate_common::setup::internal::calls;
 use quorate_common::{Committee, Fingerprint};
 
 use super::{Letters, Next, Protocol, Result, Speech};

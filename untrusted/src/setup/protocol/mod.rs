@@ -11,9 +11,9 @@ mod finish;
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
+use quorate_common::internal::base::wire::Writer;
 use quorate_common::internal::committee::{Body, Endorsements};
-use quorate_common::internal::wire::Writer;
-use quorate_common::setup::internal::{Complaint, Dealers, EnclaveKeys, Plan, Role, Table, deal_len};
+use quorate_common::internal::setup::{Complaint, Dealers, EnclaveKeys, Plan, Role, Table, deal_len};
 use quorate_common::{Error, Fingerprint, MemberId};
 
 use super::broadcast::Verdicts;

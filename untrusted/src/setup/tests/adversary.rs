@@ -3,8 +3,8 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
-use quorate_common::internal::wire::Reader;
-use quorate_common::setup::internal::Plan;
+use quorate_common::internal::base::wire::Reader;
+use quorate_common::internal::setup::Plan;
 use quorate_common::{EnclaveKind, MemberId};
 
 use super::network::{Dice, Time, deadline};

@@ -1,9 +1,10 @@
 //! A hostile host against its old enclave, and a hostile old member against new enclaves.
 
+use quorate_common::internal::base::wire::Writer;
+use quorate_common::internal::calls::setup as calls;
 use quorate_common::internal::committee::Body;
-use quorate_common::internal::group::{Field, Scalar};
-use quorate_common::internal::wire::Writer;
-use quorate_common::setup::internal::{DealFlaw, Plan, Role, Table, calls, write_signatures};
+use quorate_common::internal::math::group::{Field, Scalar};
+use quorate_common::internal::setup::{DealFlaw, Plan, Role, Table, write_signatures};
 use quorate_common::{Fingerprint, Scheme};
 use quorate_trusted::testing::forgery::{Cargo, Source};
 
@@ -107,7 +108,11 @@ fn a_certificate_does_not_carry_over_to_another_roster_or_table() {
     hosts.table.write(request.u8(calls::RELEASE).bytes(&hosts.plan.roster.to_bytes()));
     write_signatures(&mut request, &certificate);
     let reply = start().call(request.as_bytes()).unwrap();
-    assert_refused(quorate_common::internal::call::payload(&reply), "out of turn", "an enclave with no keys");
+    assert_refused(
+        quorate_common::internal::calls::payload(&reply),
+        "out of turn",
+        "an enclave with no keys",
+    );
 }
 
 #[test]
@@ -175,7 +180,7 @@ fn an_old_enclave_sends_only_the_common_keys_that_are_carried() {
         let (plan, table) = changed(&hosts, change);
         let authorization = signatures(&[1, 2, 3], &table.authorization(&plan));
         let (_, letters) = release(&old[0], &plan, &table, &authorization).unwrap();
-        (letters[&id(5)].len() - quorate_common::setup::internal::TRANSFER_OVERHEAD) / 32
+        (letters[&id(5)].len() - quorate_common::internal::setup::TRANSFER_OVERHEAD) / 32
     };
     assert_eq!(seeds_sent(&|_| ()), 1);
     assert_eq!(seeds_sent(&|draft| draft.rotate = vec!["common".into()]), 0);

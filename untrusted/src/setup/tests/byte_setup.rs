@@ -1,14 +1,14 @@
 //! A hostile host against its enclave, during set-up.
 
-use quorate_common::internal::call;
+use quorate_common::internal::base::wire::Writer;
+use quorate_common::internal::calls as call;
+use quorate_common::internal::calls::setup as calls;
 use quorate_common::internal::committee::KeyRecord;
-use quorate_common::internal::group::{Field, Group, Ristretto, Scalar};
-use quorate_common::internal::lagrange::coefficients;
-use quorate_common::internal::transcript::Transcript;
-use quorate_common::internal::wire::Writer;
-use quorate_common::setup::internal::{
-    Curve, Deal, DealFlaw, Opening, Plan, Ristretto255, Role, Table, calls,
-};
+use quorate_common::internal::math::group::{Field, Group, Ristretto, Scalar};
+use quorate_common::internal::math::lagrange::coefficients;
+use quorate_common::internal::math::pedersen::{Curve, Opening, Ristretto255};
+use quorate_common::internal::math::transcript::Transcript;
+use quorate_common::internal::setup::{Deal, DealFlaw, Plan, Role, Table};
 use quorate_common::{EnclaveKind, Scheme};
 use quorate_trusted::testing::forgery::{Cargo, Source};
 
@@ -305,8 +305,8 @@ fn a_transfer_key_that_is_no_key_stops_nobody() {
     let enclave = Calls(start());
     let announcement = enclave.begin(&hosts.plan, id(1)).unwrap();
     let mut enclaves = hosts.table.enclaves.clone();
-    let mut reader = quorate_common::internal::wire::Reader::new("keys", &announcement);
-    enclaves.insert(id(1), quorate_common::setup::internal::EnclaveKeys::read(&mut reader).unwrap());
+    let mut reader = quorate_common::internal::base::wire::Reader::new("keys", &announcement);
+    enclaves.insert(id(1), quorate_common::internal::setup::EnclaveKeys::read(&mut reader).unwrap());
     enclaves.get_mut(&id(4)).unwrap().transfer.fill(0xff);
     let (_, letters) = enclave.deal(&Table::new(&hosts.plan, enclaves).unwrap()).unwrap();
     assert_eq!(letters.values().map(Vec::len).collect::<Vec<_>>(), [1168, 1168, 1168, 0]);

@@ -7,10 +7,11 @@ use std::fmt::Debug;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
 
+use quorate_common::internal::base::wire::{Reader, Writer};
+use quorate_common::internal::calls::setup as calls;
 use quorate_common::internal::committee::{Body, Endorsements};
-use quorate_common::internal::group::Scalar;
-use quorate_common::internal::wire::{Reader, Writer};
-use quorate_common::setup::internal::{DealFlaw, Dealers, EnclaveKeys, Plan, Role, Slot, Table, calls};
+use quorate_common::internal::math::group::Scalar;
+use quorate_common::internal::setup::{DealFlaw, Dealers, EnclaveKeys, Plan, Role, Slot, Table};
 use quorate_common::{Committee, EnclaveKind, Error, MemberId, Result};
 use quorate_trusted::testing::forgery::{Cargo, Route, Source, Unsigned};
 

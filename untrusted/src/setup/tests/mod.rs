@@ -15,9 +15,9 @@ mod simulated;
 use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
-use quorate_common::internal::call;
-use quorate_common::internal::group::{Ristretto, Scalar};
-use quorate_common::internal::transcript::{Stream, Transcript};
+use quorate_common::internal::calls as call;
+use quorate_common::internal::math::group::{Ristretto, Scalar};
+use quorate_common::internal::math::transcript::{Stream, Transcript};
 use quorate_common::{
     Approvals, Coin, Committee, EnclaveKind, KeySpec, MemberId, Progress, Purpose, Quorum, Refusal, Scheme,
     Sign, Toss,

@@ -7,8 +7,8 @@ use std::collections::BTreeMap;
 use std::sync::{Arc, Mutex};
 use std::time::{Duration, UNIX_EPOCH};
 
-use quorate_common::internal::transcript::Stream;
-use quorate_common::setup::internal::Plan;
+use quorate_common::internal::math::transcript::Stream;
+use quorate_common::internal::setup::Plan;
 use quorate_common::{Committee, EnclaveKind, MemberId};
 
 use super::adversary::Adversary;

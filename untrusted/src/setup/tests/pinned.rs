@@ -4,7 +4,7 @@ use super::*;
 use crate::setup::enclave::Calls;
 use crate::setup::{Local, Roster, Session, run_local};
 use quorate_common::Result;
-use quorate_common::setup::internal::Plan;
+use quorate_common::internal::setup::Plan;
 
 /// An enclave, all of whose calls and replies go into one hash.
 struct Recorded(Arc<dyn Instance>, Arc<Mutex<Transcript>>);

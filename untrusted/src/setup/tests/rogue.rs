@@ -3,12 +3,12 @@
 use std::collections::BTreeSet;
 use std::sync::{Arc, Mutex};
 
-use quorate_common::internal::call;
-use quorate_common::internal::group::{Field, Group, Ristretto, Scalar};
-use quorate_common::internal::wire::{Reader, Writer};
-use quorate_common::setup::internal::{
-    Bls12381, Complaint, Deal, Plan, Ristretto255, Role, Slot, Table, calls, prove_log,
-};
+use quorate_common::internal::base::wire::{Reader, Writer};
+use quorate_common::internal::calls as call;
+use quorate_common::internal::calls::setup as calls;
+use quorate_common::internal::math::group::{Field, Group, Ristretto, Scalar};
+use quorate_common::internal::math::pedersen::{Bls12381, Ristretto255};
+use quorate_common::internal::setup::{Complaint, Deal, Plan, Role, Slot, Table, prove_log};
 use quorate_common::{MemberId, Result};
 use quorate_trusted::testing::Secrets;
 use quorate_trusted::testing::forgery::{Cargo, Source};

@@ -5,12 +5,12 @@ use std::sync::Arc;
 use quorate::testing::Dealer;
 use quorate::{Committee, EnclaveKind, Flaw, MemberId, Result, Share, Variant};
 use quorate_common::internal::committee::Body;
-use quorate_common::internal::ed25519::SigningKey;
-use quorate_common::internal::group::{Field, G1, Ristretto, Scalar};
-use quorate_common::internal::lagrange::coefficients;
+use quorate_common::internal::committee::share::{Header, Layout};
+use quorate_common::internal::math::ed25519::SigningKey;
+use quorate_common::internal::math::group::{Field, G1, Ristretto, Scalar};
+use quorate_common::internal::math::lagrange::coefficients;
+use quorate_common::internal::math::transcript::Transcript;
 use quorate_common::internal::schemes::{Public, SharePoint, tdh2};
-use quorate_common::internal::share::{Header, Layout};
-use quorate_common::internal::transcript::Transcript;
 use quorate_edl::envelope;
 
 use super::{Case, Item, LABEL};

@@ -1,8 +1,8 @@
 //! An enclave's byte interface, as a hostile host calls it.
 
 use quorate::{Error, Member, RefusalKind, Share};
-use quorate_common::internal::call;
-use quorate_common::internal::wire::Writer;
+use quorate_common::internal::base::wire::Writer;
+use quorate_common::internal::calls as call;
 
 use super::{Case, Item};
 

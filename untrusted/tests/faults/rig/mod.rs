@@ -12,7 +12,7 @@ use quorate::{
     Approvals, Committee, Decrypt, Error, Forensics, KeySpec, Member, MemberId, PublicKey, Purpose, Quorum,
     Rejection, Scheme, Share, Sign, Variant,
 };
-use quorate_common::internal::scheme::Family;
+use quorate_common::internal::base::names::Family;
 
 pub use catalogue::*;
 pub use craft::*;

@@ -7,7 +7,7 @@ use quorate::{
     Member, MemberId, Operation, Progress, Purpose, Rejection, Result, Share, Sign, Signature, Toss,
     Verified, Work,
 };
-use quorate_common::internal::link::Link;
+use quorate_common::internal::client::link::Link;
 
 use super::{Case, Item};
 

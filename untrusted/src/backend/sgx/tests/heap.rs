@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use quorate_common::internal::link::Link;
+use quorate_common::internal::client::link::Link;
 
 use super::super::heap::need;
 use super::{exercise, specs};

@@ -3,7 +3,7 @@
 use std::ffi::CString;
 use std::fs;
 
-use quorate_common::internal::call;
+use quorate_common::internal::calls as call;
 use quorate_edl::envelope;
 
 use super::super::runtime::Enclave;

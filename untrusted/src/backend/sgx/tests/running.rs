@@ -3,7 +3,7 @@
 use std::sync::{Arc, Barrier};
 use std::{ptr, thread};
 
-use quorate_common::internal::call;
+use quorate_common::internal::calls as call;
 use quorate_edl::{Call, Fetch, THREADS};
 
 use super::super::Running;

@@ -1,0 +1,167 @@
+//! A committee, as applications hold it.
+
+use alloc::sync::Arc;
+use alloc::vec::Vec;
+use core::fmt;
+use core::time::Duration;
+
+use super::key::Materials;
+use crate::committee::{Body, Endorsements, SignedCommittee};
+use crate::setup::{Draft, Policy, RosterMember, UnixTime};
+use crate::{EnclaveKind, Epoch, Fingerprint, KeySpec, MemberId, Result};
+
+/// A committee's members and public keys in one epoch, signed by at least `n-t` of its operators.
+///
+/// The signatures are by the operators that the committee itself lists, so anyone can make a
+/// committee that parses. Compare its [`fingerprint`](Self::fingerprint) with one that you trust.
+///
+/// Clones are cheap, and share their precomputed tables.
+///
+/// ```
+/// # use quorate::{KeySpec, MemberId, Quorum, Scheme, Sign, testing::Dealer};
+/// # let dealer = Dealer::new(7, 1..=3, 1, &[KeySpec::new("votes", Scheme::SplitSignature, Quorum::new(2)?)])?;
+/// # let (json, trusted) = (dealer.committee().to_json(), dealer.committee().fingerprint().to_string());
+/// let committee = quorate::Committee::from_json(json.as_bytes())?;
+/// assert_eq!(committee.fingerprint(), trusted.parse()?);
+///
+/// assert_eq!((committee.size(), committee.faults()), (3, 1));
+/// let votes = committee.key::<Sign>("votes")?;
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
+#[derive(Clone)]
+pub struct Committee(Arc<Inner>);
+
+struct Inner {
+    signed: Arc<SignedCommittee>,
+    materials: Materials,
+}
+
+#[doc(hidden)]
+impl From<SignedCommittee> for Committee {
+    fn from(signed: SignedCommittee) -> Self {
+        Self(Arc::new(Inner { materials: Materials::new(signed.body().keys.len()), signed: signed.into() }))
+    }
+}
+
+impl Committee {
+    #[doc(hidden)]
+    pub fn new(body: Body, endorsements: Endorsements) -> Result<Self> {
+        SignedCommittee::new(body, endorsements).map(Self::from)
+    }
+
+    #[doc(hidden)]
+    pub fn from_bytes(bytes: &[u8]) -> Result<Self> {
+        SignedCommittee::from_bytes(bytes).map(Self::from)
+    }
+
+    #[doc(hidden)]
+    pub fn to_bytes(&self) -> Vec<u8> {
+        self.signed().to_bytes()
+    }
+
+    #[doc(hidden)]
+    pub fn signed(&self) -> &Arc<SignedCommittee> {
+        &self.0.signed
+    }
+
+    #[doc(hidden)]
+    pub fn body(&self) -> &Body {
+        self.signed().body()
+    }
+
+    pub(crate) fn materials(&self) -> &Materials {
+        &self.0.materials
+    }
+
+    /// The name that the roster gave it. This is the operators' text: escape it before printing.
+    pub fn name(&self) -> &str {
+        &self.body().name
+    }
+
+    /// The hash of everything but the signatures.
+    pub fn fingerprint(&self) -> Fingerprint {
+        self.signed().fingerprint()
+    }
+
+    /// The epoch.
+    pub fn epoch(&self) -> Epoch {
+        self.body().epoch
+    }
+
+    /// The committee that handed over to this one.
+    pub fn previous(&self) -> Option<Fingerprint> {
+        self.body().previous
+    }
+
+    /// The id of the roster that it was made from.
+    pub fn roster_id(&self) -> [u8; 32] {
+        self.body().roster
+    }
+
+    /// What its set-up accepted as an enclave.
+    pub fn enclave_kind(&self) -> EnclaveKind {
+        self.body().enclave
+    }
+
+    /// `n`: the members, including those [left out](Self::left_out).
+    pub fn size(&self) -> u16 {
+        self.body().size()
+    }
+
+    /// `t`: how many members may be faulty.
+    pub fn faults(&self) -> u16 {
+        self.body().faults
+    }
+
+    /// The [`MemberId`] of each member that holds keys, rising.
+    pub fn members(&self) -> impl ExactSizeIterator<Item = MemberId> + Clone + '_ {
+        self.body().members.iter().map(|seat| seat.id)
+    }
+
+    /// The [`MemberId`] of each of the roster's members that set-up left out.
+    pub fn left_out(&self) -> impl ExactSizeIterator<Item = MemberId> + Clone + '_ {
+        self.body().left_out.iter().copied()
+    }
+
+    /// A member's operator key (Ed25519).
+    pub fn operator(&self, member: MemberId) -> Option<[u8; 32]> {
+        self.body().members.get(self.body().position(member)?).map(|seat| seat.operator)
+    }
+
+    /// The [`KeySpec`] of each key, by rising name.
+    pub fn keys(&self) -> impl ExactSizeIterator<Item = &KeySpec> + Clone {
+        self.body().keys.iter().map(|key| &key.spec)
+    }
+}
+
+/// Committees are equal when their fingerprints are, whoever signed each copy.
+impl PartialEq for Committee {
+    fn eq(&self, other: &Self) -> bool {
+        self.fingerprint() == other.fingerprint()
+    }
+}
+
+impl Eq for Committee {}
+
+impl fmt::Debug for Committee {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Committee")
+            .field("epoch", &self.epoch())
+            .field("fingerprint", &self.fingerprint())
+            .finish_non_exhaustive()
+    }
+}
+
+impl Draft {
+    /// A draft that hands `old`'s keys over to the members who hold them now, and changes nothing else.
+    /// Edit it to do more than refresh their shares.
+    pub fn handover(old: &Committee, start: UnixTime, round: Duration, policy: Policy) -> Self {
+        let seats = old.body().members.iter();
+        Self {
+            previous: Some(old.fingerprint()),
+            members: seats.map(|seat| RosterMember::new(seat.id, seat.operator)).collect(),
+            keys: old.keys().cloned().collect(),
+            ..Self::new(old.name(), old.faults(), start, round, policy)
+        }
+    }
+}

@@ -1,0 +1,39 @@
+//! What hosts and clients do with public values: start requests, collect shares, judge evidence.
+//!
+//! None of it is in the SGX image.
+
+/// The hidden opening of an example: `members` are three, and any two can use the key `$name`.
+macro_rules! members_with {
+    ($name:literal, $scheme:literal) => {
+        concat!(
+            "# use quorate::{Backend, KeySpec, Quorum, Scheme};\n",
+            concat!("# let spec = KeySpec::new(\"", $name, "\", Scheme::", $scheme, ", Quorum::new(2)?);\n"),
+            "# let made = quorate::setup::local(3, 1, &[spec], &Backend::software())?;\n",
+            "# let members = made.open(&Backend::software())?;",
+        )
+    };
+}
+
+mod collector;
+mod committee;
+mod evidence;
+mod export;
+mod job;
+#[cfg(feature = "json")]
+mod json;
+mod key;
+pub mod link;
+mod operation;
+mod output;
+mod public_key;
+mod request;
+mod task;
+
+pub use collector::{BadShare, Collector, Done, Progress};
+pub use committee::Committee;
+pub use evidence::Evidence;
+pub use key::{Exclusions, Key};
+pub use operation::{Batch, Ciphertext, Coin, Decrypt, Operation, Sign, Toss, Work};
+pub use output::{CoinValue, Decryption, Signature};
+pub use public_key::PublicKey;
+pub use request::{Authentic, Request, Verified};

@@ -1,0 +1,102 @@
+//! A committee's body with its operators' signatures: what an enclave knows of its committee.
+
+use alloc::format;
+use alloc::vec::Vec;
+
+use super::Body;
+use crate::base::wire::Format;
+use crate::math::ed25519::{KeyRing, VerifyingKey};
+use crate::{Error, Fingerprint, MemberId, Result, limits};
+
+pub(crate) const FORMAT: Format = Format { what: "committee", magic: *b"QRcm", version: 1 };
+
+/// Operators' signatures over a committee's fingerprint.
+pub type Endorsements = Vec<(MemberId, [u8; 64])>;
+
+/// A body that enough of its operators have endorsed.
+pub struct SignedCommittee {
+    body: Body,
+    endorsements: Endorsements,
+    fingerprint: Fingerprint,
+    validity: KeyRing,
+}
+
+impl SignedCommittee {
+    /// Checks a body and its operators' signatures.
+    pub fn new(body: Body, mut endorsements: Endorsements) -> Result<Self> {
+        body.check()?;
+        let invalid = |problem| Error::invalid("committee", problem);
+        let key = |bytes, id: MemberId, role: &str| {
+            VerifyingKey::from_bytes(bytes)
+                .ok_or_else(|| invalid(format!("member {id}'s {role} key is not a point of prime order")))
+        };
+        let validity = body
+            .members
+            .iter()
+            .map(|seat| key(&seat.validity, seat.id, "validity"))
+            .collect::<Result<_>>()?;
+
+        let fingerprint = body.fingerprint();
+        let message = Body::endorsement(&fingerprint);
+        endorsements.sort_unstable();
+        if !endorsements.is_sorted_by(|a, b| a.0 < b.0) {
+            return Err(invalid("an operator signs it twice".into()));
+        }
+        for (id, signature) in &endorsements {
+            let seat = body.position(*id).and_then(|position| body.members.get(position));
+            let seat = seat.ok_or_else(|| invalid(format!("it is signed by {id}, who is not a member")))?;
+            if !key(&seat.operator, *id, "operator")?.verify(&message, signature) {
+                return Err(invalid(format!(
+                    "operator {id}'s signature does not hold, so the file was changed; get a fresh copy"
+                )));
+            }
+        }
+        let need = usize::from(body.size() - body.faults);
+        if endorsements.len() < need {
+            return Err(invalid(format!(
+                "{} operators sign it, and it needs n-t = {need}",
+                endorsements.len()
+            )));
+        }
+        Ok(Self { body, endorsements, fingerprint, validity: KeyRing::new(validity) })
+    }
+
+    /// Reads the binary encoding, which enclaves use.
+    pub fn from_bytes(bytes: &[u8]) -> Result<Self> {
+        let mut reader = FORMAT.reader(bytes)?;
+        let body = Body::read(&mut reader)?;
+        let endorsements = reader.list(limits::MEMBERS, |r| Ok((r.member()?, *r.array()?)))?;
+        reader.finish()?;
+        Self::new(body, endorsements)
+    }
+
+    /// The binary encoding.
+    pub fn to_bytes(&self) -> Vec<u8> {
+        let mut out = FORMAT.writer(0);
+        self.body.write(&mut out);
+        out.count(self.endorsements.len());
+        for (id, signature) in &self.endorsements {
+            out.member(*id).raw(signature);
+        }
+        out.finish()
+    }
+
+    /// All that the fingerprint covers.
+    pub fn body(&self) -> &Body {
+        &self.body
+    }
+
+    pub(crate) fn validity_keys(&self) -> &KeyRing {
+        &self.validity
+    }
+
+    /// The hash of the body.
+    pub fn fingerprint(&self) -> Fingerprint {
+        self.fingerprint
+    }
+
+    /// The operators' signatures, by rising id.
+    pub fn endorsements(&self) -> &Endorsements {
+        &self.endorsements
+    }
+}

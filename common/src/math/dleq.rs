@@ -1,0 +1,107 @@
+//! Chaum-Pedersen proofs that `key = x·G` and `imageⱼ = x·baseⱼ` for one `x`.
+//!
+//! Many pairs are folded into one with hashed weights, so a proof has one size. It carries its
+//! commitments, not its challenge, so that many proofs can be checked in one sum.
+
+use alloc::vec::Vec;
+
+use zeroize::Zeroizing;
+
+use crate::math::group::{Field, Group, Ristretto, Scalar};
+use crate::math::transcript::Transcript;
+use curve25519_dalek::constants::RISTRETTO_BASEPOINT_COMPRESSED;
+
+/// Two commitments and a response.
+pub const PROOF_LEN: usize = 96;
+
+/// What is proved, as bytes: all that the weights, the nonce and the challenge depend on.
+pub struct Statement([u8; 64]);
+
+impl Statement {
+    /// `context` says who proves it, and for what. The rest are encoded points, back to back.
+    pub fn new(context: &[u8], key: &[u8], bases: &[u8], images: &[u8]) -> Self {
+        let transcript =
+            Transcript::new("dleq").bytes(context).bytes(RISTRETTO_BASEPOINT_COMPRESSED.as_bytes());
+        Self(transcript.bytes(key).bytes(bases).bytes(images).wide())
+    }
+
+    fn weights(&self, count: usize) -> Vec<Scalar> {
+        Transcript::new("dleq weights").bytes(&self.0).weights(count)
+    }
+
+    fn challenge(&self, commitments: &[u8]) -> Scalar {
+        Transcript::new("dleq challenge").bytes(&self.0).bytes(commitments).scalar()
+    }
+
+    /// Proves it, deterministically.
+    pub fn prove(&self, secret: &Scalar, bases: &[Ristretto]) -> Vec<u8> {
+        let nonce = Transcript::new("dleq nonce").bytes(secret.as_bytes()).bytes(&self.0);
+        let nonce = Zeroizing::new(nonce.scalar::<Scalar>());
+        let base = fold(&self.weights(bases.len()), bases);
+        // Encoding doubles shares one inversion, so the points are computed at half their value.
+        let half = Zeroizing::new(nonce.div_by_2());
+        let commitments = Ristretto::double_and_compress_batch(&[Ristretto::mul_base(&half), base * *half]);
+        let mut proof: Vec<u8> = commitments.iter().flat_map(|point| point.to_bytes()).collect();
+        let response = *nonce + self.challenge(&proof) * secret;
+        proof.extend(response.encode());
+        proof
+    }
+}
+
+fn fold(weights: &[Scalar], points: &[Ristretto]) -> Ristretto {
+    match points {
+        [only] => *only,
+        _ => crate::base::parallel::map_chunks(&weights.iter().zip(points).collect::<Vec<_>>(), |terms| {
+            let (weights, points): (Vec<Scalar>, Vec<Ristretto>) = terms.iter().copied().unzip();
+            [Ristretto::vartime_sum(&weights, &points)].into()
+        })
+        .into_iter()
+        .sum(),
+    }
+}
+
+/// One proof to check, with the points that its statement encodes.
+pub struct Proof<'a> {
+    /// The statement.
+    pub statement: Statement,
+    /// `x·G`.
+    pub key: Ristretto,
+    /// `x·baseⱼ`, one for each base.
+    pub images: &'a [Ristretto],
+    /// The proof.
+    pub bytes: &'a [u8],
+}
+
+/// Whether every proof holds, all over the same `bases`.
+#[must_use]
+pub fn verify(bases: &[Ristretto], proofs: &[Proof<'_>]) -> bool {
+    weighted_sum(bases, proofs).is_some_and(|sum| sum == Ristretto::identity())
+}
+
+/// `Σ y·(A + c·key - s·G) + z·(B + c·image - s·base)`, with fresh weights `y`, `z` for each proof.
+fn weighted_sum(bases: &[Ristretto], proofs: &[Proof<'_>]) -> Option<Ristretto> {
+    let transcript = proofs
+        .iter()
+        .fold(Transcript::new("dleq batch"), |t, proof| t.bytes(&proof.statement.0).bytes(proof.bytes));
+    let weights = transcript.weights::<Scalar>(2 * proofs.len());
+    let (mut on_generator, mut on_bases) = (Scalar::ZERO, alloc::vec![Scalar::ZERO; bases.len()]);
+    let (mut scalars, mut points) = (Vec::new(), Vec::new());
+    for (proof, &[y, z]) in proofs.iter().zip(weights.as_chunks().0) {
+        let ([a, b, s], []) = proof.bytes.as_chunks::<32>() else { return None };
+        let (c, s) = (proof.statement.challenge(proof.bytes.get(..64)?), Scalar::decode(s)?);
+        let folding = proof.statement.weights(bases.len());
+        on_generator -= y * s;
+        let zs = z * s;
+        on_bases.iter_mut().zip(&folding).for_each(|(total, weight)| *total -= zs * weight);
+        scalars.extend([y, y * c, z, z * c]);
+        points.extend([
+            Ristretto::from_bytes(a)?,
+            proof.key,
+            Ristretto::from_bytes(b)?,
+            fold(&folding, proof.images),
+        ]);
+    }
+    scalars.extend(on_bases.into_iter().chain([on_generator]));
+    points.extend(bases.iter().copied().chain([Ristretto::generator()]));
+    Some(Ristretto::vartime_sum(&scalars, &points))
+}

@@ -1,0 +1,158 @@
+//! The prime-order groups that the schemes compute in, behind one pair of traits.
+
+mod bls12;
+mod pairing;
+mod ristretto;
+
+use core::fmt::Debug;
+use core::ops::{Add, Mul, Neg, Sub};
+
+use zeroize::Zeroize;
+
+pub use bls12::{Fr, G1, G2};
+pub use pairing::{Lines, pairs_with};
+pub use ristretto::{Ristretto, Scalar};
+
+/// The scalars of a group. All operations take constant time.
+pub trait Field:
+    Copy
+    + Eq
+    + Send
+    + Sync
+    + Zeroize
+    + 'static
+    + Add<Output = Self>
+    + Sub<Output = Self>
+    + Mul<Output = Self>
+    + Neg<Output = Self>
+{
+    /// A small number.
+    fn from_u128(value: u128) -> Self;
+    /// Reduces 64 uniform bytes to a uniform scalar.
+    fn from_wide(bytes: &[u8; 64]) -> Self;
+    /// Reads the canonical little-endian encoding, and no other.
+    fn decode(bytes: &[u8; 32]) -> Option<Self>;
+    /// The canonical little-endian encoding.
+    fn encode(&self) -> [u8; 32];
+    /// The inverse, or zero for zero.
+    fn inverse(&self) -> Self;
+}
+
+/// A group, written additively. `*` and `mul_base` take constant time.
+pub trait Group:
+    Copy
+    + Eq
+    + Debug
+    + Send
+    + Sync
+    + 'static
+    + Add<Output = Self>
+    + Sub<Output = Self>
+    + Neg<Output = Self>
+    + Mul<Self::Scalar, Output = Self>
+{
+    /// Its scalars.
+    type Scalar: Field;
+    /// A compressed point: an array of [`Self::LEN`] bytes.
+    type Bytes: AsRef<[u8]> + Copy + Eq + Debug + Send + Sync;
+    /// The length of a compressed point.
+    const LEN: usize;
+
+    /// The neutral element.
+    fn identity() -> Self;
+    /// The standard generator.
+    fn generator() -> Self;
+    /// The standard generator times `scalar`.
+    fn mul_base(scalar: &Self::Scalar) -> Self;
+    /// A point whose logarithm nobody knows. For BLS12-381, `domain` is RFC 9380's tag.
+    fn hash(domain: &[u8], message: &[u8]) -> Self;
+    /// Twice the point.
+    fn double(&self) -> Self;
+    /// The compressed encoding.
+    fn to_bytes(&self) -> Self::Bytes;
+    /// Reads the canonical encoding of an element of the prime-order group other than the identity.
+    fn from_bytes(bytes: &[u8]) -> Option<Self>;
+    /// `Σ scalars[i]·points[i]`, over as many terms as the shorter slice has.
+    fn vartime_sum(scalars: &[Self::Scalar], points: &[Self]) -> Self;
+    /// The same for machine integers, in time that falls with their length.
+    fn vartime_short_sum(factors: &[u128], points: &[Self]) -> Self;
+}
+
+/// The quotient and remainder of `high·2¹²⁸ + low`, for `high < divisor`, in variable time.
+pub(crate) fn divide(high: u128, low: u128, divisor: u128) -> (u128, u128) {
+    let (mut quotient, mut remainder) = (low, high);
+    for _ in 0..128 {
+        let carry = remainder >> 127 == 1;
+        remainder = remainder << 1 | quotient >> 127;
+        let fits = carry || remainder >= divisor;
+        remainder = remainder.wrapping_sub(if fits { divisor } else { 0 });
+        quotient = quotient << 1 | u128::from(fits);
+    }
+    (quotient, remainder)
+}
+
+#[cfg(test)]
+mod tests {
+    use alloc::vec::Vec;
+
+    use super::*;
+    use crate::math::transcript::Transcript;
+
+    fn sums_agree_with_single_products<G: Group>() {
+        let mut stream = Transcript::new("test").stream();
+        for count in [0, 1, 2, 5, 33, 140] {
+            let mut points: Vec<G> = (0..count).map(|_| G::mul_base(&stream.scalar())).collect();
+            let mut scalars: Vec<G::Scalar> = (0..count).map(|_| stream.scalar()).collect();
+            if count >= 5 {
+                (points[1], points[3]) = (G::identity(), points[2]);
+                (scalars[0], scalars[4]) = (Field::from_u128(0), -G::Scalar::from_u128(1));
+            }
+            let slowly = |scalars: &[G::Scalar]| {
+                points.iter().zip(scalars).fold(G::identity(), |sum, (p, s)| sum + *p * *s)
+            };
+            assert_eq!(G::vartime_sum(&scalars, &points), slowly(&scalars));
+            for shift in [0, 60, 120, 127] {
+                let factors: Vec<u128> =
+                    (0..count).map(|_| u128::from_le_bytes(*stream.array()) >> shift).collect();
+                let scalars: Vec<_> = factors.iter().map(|&f| G::Scalar::from_u128(f)).collect();
+                assert_eq!(G::vartime_short_sum(&factors, &points), slowly(&scalars));
+            }
+        }
+    }
+
+    fn encodings_are_strict<G: Group>() {
+        let point = G::hash(b"test", b"point");
+        let bytes = point.to_bytes();
+        assert_eq!(G::from_bytes(bytes.as_ref()), Some(point));
+        assert_eq!(G::from_bytes(G::identity().to_bytes().as_ref()), None);
+        assert_eq!(G::from_bytes(&[bytes.as_ref(), &[0]].concat()), None);
+        assert!(G::Scalar::decode(&[0xff; 32]).is_none());
+        let scalar: G::Scalar = Transcript::new("test").scalar();
+        assert!(G::Scalar::decode(&scalar.encode()) == Some(scalar));
+        assert_eq!(point * scalar * scalar.inverse(), point);
+        assert_eq!(point.double() - point, point);
+    }
+
+    #[test]
+    fn every_group_sums_correctly() {
+        sums_agree_with_single_products::<Ristretto>();
+        sums_agree_with_single_products::<G1>();
+        sums_agree_with_single_products::<G2>();
+    }
+
+    #[test]
+    fn every_group_refuses_the_identity_and_stray_bytes() {
+        encodings_are_strict::<Ristretto>();
+        encodings_are_strict::<G1>();
+        encodings_are_strict::<G2>();
+    }
+
+    #[test]
+    fn a_pairing_tells_a_signature_from_its_neighbour() {
+        let secret: Fr = Transcript::new("test").scalar();
+        let (hash, key) = (G1::hash(b"test", b"message"), Lines::new(&G2::mul_base(&secret)));
+        assert!(pairs_with(&(hash * secret), &[(hash, &key)]));
+        assert!(!pairs_with(&(hash * secret + hash), &[(hash, &key)]));
+        assert!(!pairs_with(&G1::identity(), &[(hash, &key)]));
+    }
+}

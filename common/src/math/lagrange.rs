@@ -1,0 +1,187 @@
+//! Interpolation at zero, "in the exponent". One routine serves encryption, signatures and coins.
+//!
+//! `λᵢ = Π xⱼ / (xᵢ · Πⱼ≠ᵢ (xⱼ - xᵢ))`. The `x` are 16-bit ids, so most of the products run in
+//! machine integers. Everything here is public, and takes variable time.
+
+use alloc::vec::Vec;
+
+use crate::MemberId;
+use crate::math::group::{Field, Group, divide};
+
+/// The factors of `|xᵢ · Πⱼ≠ᵢ (xⱼ - xᵢ)|`.
+fn denominator(ids: &[MemberId], own: MemberId) -> impl Iterator<Item = u16> {
+    ids.iter().map(move |&id| if id == own { own.get() } else { id.get().abs_diff(own.get()) })
+}
+
+/// Whether `λᵢ` is negative.
+fn negative(ids: &[MemberId], own: MemberId) -> bool {
+    ids.iter().filter(|&&id| id < own).count() % 2 == 1
+}
+
+fn product<F: Field>(factors: impl Iterator<Item = u16>) -> F {
+    let (mut total, mut run) = (None, 1u128);
+    for factor in factors {
+        if run >> 112 != 0 {
+            total = Some(total.map_or(F::from_u128(run), |total| total * F::from_u128(run)));
+            run = 1;
+        }
+        run *= u128::from(factor);
+    }
+    total.map_or(F::from_u128(run), |total| total * F::from_u128(run))
+}
+
+/// The coefficients `λᵢ` with `f(0) = Σ λᵢ·f(idᵢ)`, for distinct ids.
+pub fn coefficients<F: Field>(ids: &[MemberId]) -> Vec<F> {
+    let denominators: Vec<F> = ids.iter().map(|&id| product(denominator(ids, id))).collect();
+    // Montgomery's trick: one inversion for all.
+    let mut running = F::from_u128(1);
+    let mut out: Vec<F> = denominators
+        .iter()
+        .map(|&d| {
+            let before = running;
+            running = running * d;
+            before
+        })
+        .collect();
+    running = running.inverse() * product(ids.iter().map(|id| id.get()));
+    for ((coefficient, &denominator), &id) in out.iter_mut().zip(&denominators).zip(ids).rev() {
+        let magnitude = *coefficient * running;
+        *coefficient = if negative(ids, id) { -magnitude } else { magnitude };
+        running = running * denominator;
+    }
+    out
+}
+
+fn gcd(mut a: u128, mut b: u128) -> u128 {
+    while b != 0 {
+        (a, b) = (b, a % b);
+    }
+    a
+}
+
+/// `1/d`, in machine integers: with the order `a·d + b` and `y·d - x·b = ±1`, it is `±(y + x·a)`.
+fn small_inverse<F: Field>(d: u128) -> Option<F> {
+    let below_order = (-F::from_u128(1)).encode();
+    let (high, rest) = divide(0, u128::from_le_bytes(*below_order.last_chunk()?), d);
+    let (low, rest) = divide(rest, u128::from_le_bytes(*below_order.first_chunk()?), d);
+    let shift = F::from_u128(1 << 64);
+    let a = F::from_u128(high) * shift * shift + F::from_u128(low);
+
+    // Euclid's algorithm. Each row is `|y·d - x·b|`, `x`, `y`. None exceeds `d`, and the sign alternates.
+    let (mut last, mut next, mut positive) = ([d, 0, 1], [rest + 1, 1, 0], true);
+    while let Some(times) = last[0].checked_div(next[0]) {
+        (last, next) = (next, [last[0] % next[0], last[1] + times * next[1], last[2] + times * next[2]]);
+        positive = !positive;
+    }
+    let inverse = F::from_u128(last[2]) + F::from_u128(last[1]) * a;
+    Some(if positive { inverse } else { -inverse })
+}
+
+/// Interpolates any number of times over one set of members.
+pub struct Interpolator<G: Group>(Plan<G::Scalar>);
+
+enum Plan<F> {
+    Full(Vec<F>),
+    /// `λᵢ = ±factorᵢ · scale`: a sum with short factors, then at most one full multiplication.
+    Short {
+        factors: Vec<u128>,
+        negative: Vec<bool>,
+        scale: Option<F>,
+    },
+}
+
+impl<G: Group> Interpolator<G> {
+    /// Plans for these distinct members.
+    pub fn new(ids: &[MemberId]) -> Self {
+        Self(Self::short(ids).unwrap_or_else(|| Plan::Full(coefficients(ids))))
+    }
+
+    fn short(ids: &[MemberId]) -> Option<Plan<G::Scalar>> {
+        let exact = |factors: &mut dyn Iterator<Item = u16>| {
+            let mut product = 1u128;
+            for factor in factors {
+                product = product.checked_mul(factor.into())?;
+            }
+            Some(product)
+        };
+        let numerator = exact(&mut ids.iter().map(|id| id.get()))?;
+        let denominators: Vec<u128> =
+            ids.iter().map(|&id| exact(&mut denominator(ids, id))).collect::<Option<_>>()?;
+        let common = denominators.iter().try_fold(1u128, |lcm, &d| (lcm / gcd(lcm, d)).checked_mul(d))?;
+        let mut factors: Vec<u128> =
+            denominators.iter().map(|d| common.checked_div(*d)).collect::<Option<_>>()?;
+        let scale = if numerator.is_multiple_of(common) {
+            factors =
+                factors.iter().map(|factor| factor.checked_mul(numerator / common)).collect::<Option<_>>()?;
+            None
+        } else {
+            Some(G::Scalar::from_u128(numerator) * small_inverse(common)?)
+        };
+        Some(Plan::Short { factors, negative: ids.iter().map(|&id| negative(ids, id)).collect(), scale })
+    }
+
+    /// `f(0)·P`, from the points `f(idᵢ)·P` in the order of the ids.
+    pub fn vartime_at_zero(&self, points: &[G]) -> G {
+        match &self.0 {
+            Plan::Full(coefficients) => G::vartime_sum(coefficients, points),
+            Plan::Short { factors, negative, scale } => {
+                let signed = points
+                    .iter()
+                    .zip(negative)
+                    .map(|(&point, &negative)| if negative { -point } else { point });
+                let sum = G::vartime_short_sum(factors, &signed.collect::<Vec<_>>());
+                scale.map_or(sum, |scale| G::vartime_sum(&[scale], &[sum]))
+            }
+        }
+    }
+}
+
+/// `Σ coefficientsₖ·xᵏ` at a member's id, in constant time.
+pub fn evaluate<F: Field>(coefficients: &[F], id: MemberId) -> F {
+    let x = F::from_u128(id.get().into());
+    coefficients.iter().rev().fold(F::from_u128(0), |value, &coefficient| value * x + coefficient)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::math::group::{Fr, G1, Ristretto, Scalar};
+    use crate::math::transcript::Transcript;
+
+    fn recovers_the_secret<G: Group>() {
+        let mut stream = Transcript::new("test").stream();
+        let spread =
+            |count: u16, step: u16| (0..count).map(|i| 1 + i * step + i % 2 * (step / 2)).collect::<Vec<_>>();
+        let sets = [
+            [1].into(),
+            [3, 1].into(),
+            [2, 1].into(),
+            [65_535, 1, 40_000].into(),
+            spread(17, 2),
+            spread(30, 1),
+            spread(40, 1600),
+        ];
+        for ids in sets {
+            let ids: Vec<MemberId> = ids.into_iter().map(|id| MemberId::new(id).unwrap()).collect();
+            let polynomial: Vec<G::Scalar> = ids.iter().map(|_| stream.scalar()).collect();
+            let points: Vec<G> = ids.iter().map(|&id| G::mul_base(&evaluate(&polynomial, id))).collect();
+            let expected = G::mul_base(&polynomial[0]);
+            assert_eq!(Interpolator::new(&ids).vartime_at_zero(&points), expected, "{ids:?}");
+            assert_eq!(G::vartime_sum(&coefficients(&ids), &points), expected, "{ids:?}");
+        }
+    }
+
+    #[test]
+    fn a_small_inverse_is_the_inverse() {
+        for d in [1, 2, 3, 720_720, u64::MAX.into(), 3u128.pow(80), u128::MAX] {
+            assert!(small_inverse(d) == Some(Scalar::from_u128(d).inverse()));
+            assert!(small_inverse(d) == Some(Fr::from_u128(d).inverse()));
+        }
+    }
+
+    #[test]
+    fn short_and_full_coefficients_both_recover_the_secret() {
+        recovers_the_secret::<Ristretto>();
+        recovers_the_secret::<G1>();
+    }
+}

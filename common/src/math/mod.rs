@@ -1,0 +1,8 @@
+//! Arithmetic: groups, hashing, interpolation, proofs and commitments. Nothing here knows a scheme.
+
+pub mod dleq;
+pub mod ed25519;
+pub mod group;
+pub mod lagrange;
+pub mod pedersen;
+pub mod transcript;

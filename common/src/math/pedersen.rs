@@ -1,0 +1,105 @@
+//! Pedersen commitments `g·x + h·x'`. They hide `x` even from an attacker who can take logarithms.
+
+use spin::Once;
+use zeroize::{Zeroize, Zeroizing};
+
+use crate::MemberId;
+use crate::math::group::{Field, Fr, G1, G2, Group, Ristretto, Scalar};
+
+/// The groups in which one kind of key is committed to, and published.
+pub trait Curve: 'static {
+    /// Secrets and shares.
+    type Scalar: Field;
+    /// Commitments.
+    type Commitment: Group<Scalar = Self::Scalar>;
+    /// Public keys and verification keys.
+    type Key: Group<Scalar = Self::Scalar>;
+    /// Whether this is BLS12-381.
+    const BLS: bool;
+
+    /// `h`, whose logarithm nobody knows.
+    fn blinding_base() -> Self::Commitment;
+}
+
+/// ristretto255 throughout.
+pub struct Ristretto255;
+
+/// Keys in G2, but commitments in G1, where they are half the size and take a third of the work.
+pub struct Bls12381;
+
+impl Curve for Ristretto255 {
+    type Scalar = Scalar;
+    type Commitment = Ristretto;
+    type Key = Ristretto;
+    const BLS: bool = false;
+
+    fn blinding_base() -> Ristretto {
+        static BASE: Once<Ristretto> = Once::new();
+        *BASE.call_once(|| Group::hash(b"quorate/1/pedersen", b"h"))
+    }
+}
+
+impl Curve for Bls12381 {
+    type Scalar = Fr;
+    type Commitment = G1;
+    type Key = G2;
+    const BLS: bool = true;
+
+    fn blinding_base() -> G1 {
+        static BASE: Once<G1> = Once::new();
+        *BASE.call_once(|| G1::hash(b"QUORATE-V01-PEDERSEN-with-BLS12381G1_XMD:SHA-256_SSWU_RO_", b"h"))
+    }
+}
+
+/// A secret and its blinding. It is wiped when dropped.
+pub struct Opening<C: Curve> {
+    /// `x`.
+    pub value: C::Scalar,
+    /// `x'`.
+    pub blinding: C::Scalar,
+}
+
+/// The length of an [`Opening`].
+pub const OPENING_LEN: usize = 64;
+
+impl<C: Curve> Opening<C> {
+    /// `g·x + h·x'`, in constant time.
+    pub fn commit(&self) -> C::Commitment {
+        C::Commitment::mul_base(&self.value) + C::blinding_base() * self.blinding
+    }
+
+    /// Whether this is `member`'s share of the polynomial behind `commitments`.
+    pub fn is_share(&self, commitments: &[C::Commitment], member: MemberId) -> bool {
+        self.commit() == commitment_at(commitments, member)
+    }
+
+    /// Both scalars.
+    pub fn encode(&self) -> Zeroizing<[[u8; 32]; 2]> {
+        Zeroizing::new([self.value.encode(), self.blinding.encode()])
+    }
+
+    /// Reads two canonical scalars.
+    pub fn decode(bytes: &[u8; OPENING_LEN]) -> Option<Self> {
+        Some(Self {
+            value: Field::decode(bytes.first_chunk()?)?,
+            blinding: Field::decode(bytes.last_chunk()?)?,
+        })
+    }
+}
+
+impl<C: Curve> Drop for Opening<C> {
+    fn drop(&mut self) {
+        self.value.zeroize();
+        self.blinding.zeroize();
+    }
+}
+
+/// `Σ commitmentsₖ·idᵏ`. An id has at most 16 bits, so Horner's rule beats any sum over full scalars.
+pub fn commitment_at<G: Group>(commitments: &[G], member: MemberId) -> G {
+    let id = member.get();
+    let times_id = |point: G| {
+        let step = |sum: G, bit| if id >> bit & 1 == 1 { sum.double() + point } else { sum.double() };
+        (0..id.ilog2()).rev().fold(point, step)
+    };
+    commitments.iter().rev().copied().reduce(|sum, next| times_id(sum) + next).unwrap_or_else(G::identity)
+}

@@ -4,5 +4,6 @@ pub mod dleq;
 pub mod ed25519;
 pub mod group;
 pub mod lagrange;
+pub mod lanes;
 pub mod pedersen;
 pub mod transcript;

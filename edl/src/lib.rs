@@ -8,6 +8,9 @@
 extern crate alloc;
 
 pub mod envelope;
+mod marker;
+
+pub use marker::{Instructions, Marker};
 
 /// How many calls can be inside the enclave at once, and so how many slots hold long replies.
 pub const THREADS: usize = 8;
@@ -59,40 +62,6 @@ pub struct Fetch {
 impl Fetch {
     /// The position of `quorate_fetch` in the table of ECALLs.
     pub const INDEX: i32 = 1;
-}
-
-/// What an image says about itself. The host enters no enclave without it, since another interface
-/// would misread [`Call`] and [`Fetch`].
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Marker {
-    /// The image runs in Intel's simulator.
-    pub simulation: bool,
-    /// The image was built with hardening against load value injection.
-    pub hardened: bool,
-}
-
-impl Marker {
-    /// The ELF section that holds the marker.
-    pub const SECTION: &str = ".quorate";
-
-    /// Rises with every change to `quorate.edl` or to the calls that it carries. Keys leave an image only
-    /// by a handover, so hosts must go on speaking every interface that was released.
-    const INTERFACE: u8 = 1;
-
-    /// Encodes the marker.
-    pub const fn to_bytes(self) -> [u8; 3] {
-        [Self::INTERFACE, self.simulation as u8, self.hardened as u8]
-    }
-
-    /// Decodes the marker of an image with this interface.
-    pub const fn from_bytes(bytes: &[u8]) -> Option<Self> {
-        match *bytes {
-            [Self::INTERFACE, simulation @ 0..=1, hardened @ 0..=1] => {
-                Some(Self { simulation: simulation == 1, hardened: hardened == 1 })
-            }
-            _ => None,
-        }
-    }
 }
 
 #[cfg(test)]

@@ -53,6 +53,7 @@
 mod attestation;
 mod backend;
 mod member;
+mod passphrase;
 mod sealed;
 pub mod setup;
 pub mod storage;
@@ -61,6 +62,7 @@ pub mod testing;
 
 pub use backend::{Backend, SgxImage};
 pub use member::Member;
+pub use passphrase::Passphrase;
 pub use quorate_common::{
     Approvals, Authentic, BadShare, Batch, Ciphertext, Coin, CoinValue, Collector, Committee, Decrypt,
     Decryption, Done, EnclaveKind, Epoch, Error, Evidence, Fingerprint, Flaw, Forensics, Key, KeySpec,

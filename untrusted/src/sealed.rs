@@ -6,10 +6,12 @@ use std::ops::Deref;
 use quorate_common::{EnclaveKind, Result};
 use zeroize::Zeroizing;
 
+use crate::Passphrase;
+
 /// A member's sealed keys: bytes to store, and to give to [`Member::from_sealed`](crate::Member::from_sealed).
 ///
-/// The software back end does not encrypt them, so they are wiped when dropped, and `Debug` does not
-/// show them.
+/// Without a [`Passphrase`] the software back end does not encrypt them, so they are wiped when dropped,
+/// and `Debug` does not show them.
 #[derive(Clone)]
 pub struct Sealed(Zeroizing<Vec<u8>>);
 
@@ -17,6 +19,11 @@ impl Sealed {
     /// The kind of enclave that they name as their author, which alone can open them.
     pub fn enclave_kind(&self) -> Result<EnclaveKind> {
         Ok(quorate_edl::envelope::read(self)?.0)
+    }
+
+    /// Whether they are the software back end's, encrypted under a [`Passphrase`].
+    pub fn is_encrypted(&self) -> bool {
+        quorate_edl::envelope::open(EnclaveKind::Software, self).is_ok_and(Passphrase::is_encrypted)
     }
 }
 

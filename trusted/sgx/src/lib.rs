@@ -11,7 +11,7 @@ use alloc::vec::Vec;
 use core::{mem, slice};
 
 use quorate_common::internal::calls as call;
-use quorate_edl::{Marker, PROBE, THREADS};
+use quorate_edl::{Instructions, Marker, PROBE, THREADS};
 use quorate_trusted::{Enclave, Platform};
 use spin::mutex::SpinMutex;
 
@@ -19,8 +19,19 @@ use crate::platform::Sgx;
 
 #[unsafe(no_mangle)]
 #[unsafe(link_section = ".quorate")]
-static QUORATE_MARKER: [u8; 3] =
-    Marker { simulation: cfg!(feature = "simulation"), hardened: cfg!(feature = "hardened") }.to_bytes();
+static QUORATE_MARKER: [u8; 4] = Marker {
+    interface: Marker::INTERFACE,
+    simulation: cfg!(feature = "simulation"),
+    hardened: cfg!(feature = "hardened"),
+    instructions: if cfg!(target_feature = "avx512ifma") {
+        Instructions::Ifma
+    } else if cfg!(target_feature = "sha") {
+        Instructions::Sha
+    } else {
+        Instructions::Avx2
+    },
+}
+.to_bytes();
 
 static ENCLAVE: Enclave<Sgx> = Enclave::new(Sgx);
 

@@ -38,7 +38,7 @@ impl SgxImage {
         let section = |name| Some(file.section_data(&file.section_header_by_name(name).ok()??).ok()?.0);
         let note = section(".note.sgxmeta").ok_or_else(|| invalid("this is not an SGX enclave"))?;
         let marker = (section(Marker::SECTION).and_then(Marker::from_bytes))
-            .ok_or_else(|| invalid("this enclave is not Quorate's, or has another release's interface"))?;
+            .ok_or_else(|| invalid("this enclave is not Quorate's, or is from a later release"))?;
         Self::signed(note, marker).ok_or_else(|| invalid("this enclave is not signed"))
     }
 
@@ -69,6 +69,24 @@ impl SgxImage {
     /// Whether it was built with hardening against load value injection.
     pub fn is_hardened(&self) -> bool {
         self.marker.hardened
+    }
+
+    /// Refuses an image whose set-up calls this release does not speak. It still opens and releases keys.
+    #[doc(hidden)]
+    pub fn check_makes_keys(&self) -> Result<()> {
+        if self.marker.interface == Marker::INTERFACE {
+            return Ok(());
+        }
+        Err(Error::invalid(
+            "enclave image",
+            format!(
+                "the image with measurement {} is from an earlier release (interface {}), so it can open its keys \
+                 and hand them over, but not make new ones; build this release's with `make enclave`, and in a \
+                 handover name the old one with --from-enclave",
+                hex::encode(self.measurement),
+                self.marker.interface
+            ),
+        ))
     }
 }
 
@@ -113,8 +131,16 @@ mod tests {
     }
 
     #[test]
+    fn an_image_of_the_first_release_makes_no_new_keys() {
+        let image = |marker| SgxImage { measurement: [7; 32], debug: false, marker };
+        let check = |marker: &[u8]| image(Marker::from_bytes(marker).unwrap()).check_makes_keys();
+        assert!(check(&[1, 0, 1]).unwrap_err().to_string().contains("earlier release (interface 1)"));
+        assert_eq!(check(&[2, 0, 1, 0]), Ok(()));
+    }
+
+    #[test]
     fn an_image_is_debug_unless_its_signature_forbids_that() {
-        let marker = Marker { simulation: false, hardened: true };
+        let marker = Marker::from_bytes(&[2, 0, 1, 0]).unwrap();
         let mut note = vec![0; 2048];
         assert_eq!(SgxImage::signed(&note, marker), None);
         note[METADATA..][..8].copy_from_slice(&METADATA_MAGIC.to_le_bytes());

@@ -17,6 +17,9 @@ use quorate_common::{EnclaveKind, Error, Result};
 use quorate_trusted::Enclave;
 pub(crate) use software::Software;
 
+use self::software::Encrypting;
+use crate::Passphrase;
+
 /// One running enclave. Every back end speaks the same bytes.
 pub(crate) trait Instance: Send + Sync {
     /// Makes one call. An error means that the enclave did not answer: its refusals are replies.
@@ -49,7 +52,7 @@ pub(crate) trait Instance: Send + Sync {
 pub struct Backend {
     #[cfg(feature = "sgx")]
     sgx: Option<Arc<sgx::Loader>>,
-    _private: (),
+    passphrase: Option<Passphrase>,
 }
 
 impl Backend {
@@ -61,7 +64,20 @@ impl Backend {
         Self {
             #[cfg(feature = "sgx")]
             sgx: None,
-            _private: (),
+            passphrase: None,
+        }
+    }
+
+    /// The software back end, with keys that are encrypted at rest.
+    ///
+    /// Set-up and handover encrypt what they store. Keys that were stored unencrypted still open, and stay
+    /// as they are. A wrong or missing passphrase is a [`Refusal`](crate::Refusal) of the kind
+    /// [`Sealed`](crate::RefusalKind::Sealed). Open keys are in this process's memory, as before.
+    pub fn software_with_passphrase(passphrase: Passphrase) -> Self {
+        Self {
+            #[cfg(feature = "sgx")]
+            sgx: None,
+            passphrase: Some(passphrase),
         }
     }
 
@@ -76,7 +92,7 @@ impl Backend {
     /// if it and this program were built for different values of `SGX_MODE`.
     pub fn sgx(image: impl AsRef<Path>) -> Result<Self> {
         #[cfg(feature = "sgx")]
-        return Ok(Self { sgx: Some(Arc::new(sgx::Loader::new(image.as_ref())?)), _private: () });
+        return Ok(Self { sgx: Some(Arc::new(sgx::Loader::new(image.as_ref())?)), passphrase: None });
         #[cfg(not(feature = "sgx"))]
         Err(image::in_file(
             image.as_ref(),
@@ -95,6 +111,11 @@ impl Backend {
     /// The kind of enclave that it runs.
     pub fn kind(&self) -> EnclaveKind {
         self.image().map_or(EnclaveKind::Software, SgxImage::kind)
+    }
+
+    /// The measurement of the image that it loads. The software back end has none.
+    pub fn measurement(&self) -> Option<[u8; 32]> {
+        self.image().map(SgxImage::measurement)
     }
 
     /// Starts an SGX enclave and returns a DCAP quote from it, or in the simulator a report.
@@ -119,6 +140,16 @@ impl Backend {
         if let Some(loader) = &self.sgx {
             return Ok(Arc::new(sgx::Running::start(Arc::clone(loader))?));
         }
-        Ok(Arc::new(Enclave::new(Software)))
+        Ok(match &self.passphrase {
+            Some(passphrase) => Arc::new(Enclave::new(Encrypting(passphrase.clone()))),
+            None => Arc::new(Enclave::new(Software)),
+        })
+    }
+
+    /// Starts the new enclave of a set-up or handover.
+    #[allow(dead_code, reason = "for `Session`")]
+    pub(crate) fn start_for_run(&self) -> Result<Arc<dyn Instance>> {
+        self.image().map_or(Ok(()), SgxImage::check_makes_keys)?;
+        self.start()
     }
 }

@@ -6,6 +6,10 @@ use quorate_trusted::{Enclave, Platform};
 use zeroize::Zeroizing;
 
 use super::Instance;
+use crate::Passphrase;
+
+/// What a member's keys are encrypted as, so that no other file under the same passphrase passes for them.
+const PURPOSE: &str = "sealed state";
 
 /// The platform of the software back end. Its sealing detects damage and hides nothing: any key for
 /// it would have to lie beside the file. Its evidence is a bare claim.
@@ -27,11 +31,47 @@ impl Platform for Software {
     }
 
     fn unseal(&self, sealed: &[u8]) -> Result<Zeroizing<Vec<u8>>, Refusal> {
-        Ok(Zeroizing::new(envelope::open(self.kind(), sealed)?.into()))
+        let content = envelope::open(self.kind(), sealed)?;
+        if Passphrase::is_encrypted(content) {
+            return Err(Refusal::new(
+                RefusalKind::Sealed,
+                "the keys are encrypted, and no passphrase was given; name its file with --passphrase-file, or \
+                 open them with `Backend::software_with_passphrase`",
+            ));
+        }
+        Ok(Zeroizing::new(content.into()))
     }
 
     fn attest(&self, _target: &[u8], binding: &[u8; 64]) -> Result<Vec<u8>, Refusal> {
         Ok(binding.into())
+    }
+}
+
+/// The same platform, which encrypts what it seals and opens both forms.
+pub(super) struct Encrypting(pub Passphrase);
+
+impl Platform for Encrypting {
+    fn kind(&self) -> EnclaveKind {
+        Software.kind()
+    }
+
+    fn random(&self, out: &mut [u8]) -> Result<(), Refusal> {
+        Software.random(out)
+    }
+
+    fn seal(&self, secret: &[u8]) -> Result<Vec<u8>, Refusal> {
+        Software.seal(&self.0.encrypt(PURPOSE, secret)?)
+    }
+
+    fn unseal(&self, sealed: &[u8]) -> Result<Zeroizing<Vec<u8>>, Refusal> {
+        match envelope::open(self.kind(), sealed)? {
+            content if Passphrase::is_encrypted(content) => self.0.decrypt(PURPOSE, content),
+            content => Ok(Zeroizing::new(content.into())),
+        }
+    }
+
+    fn attest(&self, target: &[u8], binding: &[u8; 64]) -> Result<Vec<u8>, Refusal> {
+        Software.attest(target, binding)
     }
 }
 

@@ -1,13 +1,16 @@
-//! Reads that are bounded, and writes that are whole and never replace a file. `-` is a standard stream.
+//! The files that arguments name. `-` is a standard stream, and no file is ever replaced.
 
-use std::fs::{self, File, Permissions};
-use std::io::{self, Read, Write};
-use std::os::unix::fs::{FileTypeExt, PermissionsExt};
+use std::fs::{self, File};
+use std::io;
+use std::os::unix::fs::FileTypeExt;
 use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicBool, Ordering};
 
+use quorate::storage::file;
+pub use quorate::storage::file::{Access, create, parent};
+
 use crate::failure::{Failure, InFile, Result};
-use crate::{text, ui};
+use crate::{ending, text, ui};
 
 pub const KIB: usize = 1 << 10;
 pub const MIB: usize = 1 << 20;
@@ -24,41 +27,32 @@ pub fn read(path: &Path, what: &str, limit: usize) -> Result<Vec<u8>> {
 /// As [`read`], for a caller that names the file itself.
 pub fn read_unnamed(path: &Path, what: &str, limit: usize) -> Result<Vec<u8>> {
     static STDIN_TAKEN: AtomicBool = AtomicBool::new(false);
-    let most = limit as u64 + 1;
-    let mut bytes = Vec::new();
-    if is_stream(path) {
-        if STDIN_TAKEN.swap(true, Ordering::Relaxed) {
-            return Err(Failure::usage("standard input can stand for only one file"));
-        }
-        io::stdin().lock().take(most).read_to_end(&mut bytes)?;
-    } else {
-        let file = File::open(path)?;
-        let metadata = file.metadata()?;
-        if metadata.is_dir() {
-            return Err(Failure::usage(format_args!("is a directory, but {what} is a file")));
-        }
-        // Reserved at once, so that growing leaves no copy of a secret behind.
-        bytes.reserve_exact(metadata.len().min(most) as usize + 1);
-        file.take(most).read_to_end(&mut bytes)?;
+    if !is_stream(path) {
+        return Ok(file::read(path, what, limit)?);
     }
-    if bytes.len() > limit {
-        let size = if limit >= MIB { format!("{} MiB", limit / MIB) } else { format!("{} KiB", limit / KIB) };
-        return Err(Failure::usage(format_args!("is too large: {what} has at most {size}")));
+    if STDIN_TAKEN.swap(true, Ordering::Relaxed) {
+        return Err(Failure::usage("standard input can stand for only one file"));
     }
-    Ok(bytes)
+    Ok(file::read_from(io::stdin().lock(), None, what, limit)?)
 }
 
 pub fn read_text(path: &Path, what: &str, limit: usize) -> Result<String> {
     Ok(text::decode(&read(path, what, limit)?))
 }
 
-/// Who may read a new file.
-#[derive(Clone, Copy)]
-pub enum Access {
-    /// As the umask allows.
-    Public,
-    /// Its owner alone.
-    Private,
+pub fn sync_parent(path: &Path) -> io::Result<()> {
+    file::sync(parent(path))
+}
+
+/// Warns if others than its owner can get at a file that holds a secret in the clear.
+pub fn warn_if_shared(path: &Path) {
+    if !is_stream(path) && file::is_shared(path) {
+        ui::warn(format_args!(
+            "other users can read {}; run `chmod 600 {}`",
+            path.display(),
+            ui::shell(path)
+        ));
+    }
 }
 
 /// A place for a result, checked before the work starts.
@@ -71,7 +65,7 @@ pub enum Output {
 
 impl Output {
     pub fn new(path: &Path) -> Result<Self> {
-        if is_stream(path) || path == Path::new("/dev/stdout") {
+        if is_stream(path) {
             return Ok(Self::Stdout);
         }
         if fs::metadata(path).is_ok_and(|m| m.file_type().is_char_device() || m.file_type().is_fifo()) {
@@ -87,15 +81,16 @@ impl Output {
         }
     }
 
+    /// A file is removed again if the command goes on to fail.
     pub fn write(&self, bytes: &[u8], access: Access) -> Result {
         match self {
             Self::Stdout => ui::print_bytes(bytes),
             Self::Stream(path) => File::options()
                 .write(true)
                 .open(path)
-                .and_then(|mut stream| stream.write_all(bytes))
+                .and_then(|stream| ui::write_stream(stream, bytes))
                 .in_file(path),
-            Self::File(path) => match create(path, bytes, access) {
+            Self::File(path) => match ending::provisionally(path, || create(path, bytes, access)) {
                 Err(error) if error.kind() == io::ErrorKind::AlreadyExists => Err(exists(path)),
                 created => created.in_file(path),
             },
@@ -103,52 +98,8 @@ impl Output {
     }
 }
 
-/// Writes all of the outputs or, as far as they are files, none.
-pub fn write_all(outputs: &[(&Output, &[u8], Access)]) -> Result {
-    // A stream cannot be taken back, so streams go last.
-    let mut ordered: Vec<_> = outputs.iter().collect();
-    ordered.sort_by_key(|(output, ..)| !matches!(output, Output::File(_)));
-    let mut created = Vec::new();
-    for (output, bytes, access) in ordered {
-        if let Err(failure) = output.write(bytes, *access) {
-            for path in created {
-                let _ = fs::remove_file(path);
-            }
-            return Err(failure);
-        }
-        if let Output::File(path) = output {
-            created.push(path);
-        }
-    }
-    Ok(())
-}
-
-/// Makes a synced file that appears whole or not at all, and fails if the name is taken.
-pub fn create(path: &Path, bytes: &[u8], access: Access) -> io::Result<()> {
-    let mode = match access {
-        Access::Public => 0o666,
-        Access::Private => 0o600,
-    };
-    let mut file = tempfile::Builder::new()
-        .prefix(".quorate-")
-        .permissions(Permissions::from_mode(mode))
-        .tempfile_in(parent(path))?;
-    file.as_file_mut().write_all(bytes)?;
-    file.as_file().sync_all()?;
-    file.persist_noclobber(path)?;
-    sync_parent(path).inspect_err(|_| drop(fs::remove_file(path)))
-}
-
-pub fn sync_parent(path: &Path) -> io::Result<()> {
-    File::open(parent(path))?.sync_all()
-}
-
-pub fn parent(path: &Path) -> &Path {
-    path.parent().filter(|parent| !parent.as_os_str().is_empty()).unwrap_or(Path::new("."))
-}
-
 fn exists(path: &Path) -> Failure {
     Failure::usage("already exists, and quorate never overwrites a file")
         .in_file(path)
-        .hint("Choose another name, or move that file away first.")
+        .hint("Choose another name, or move that file away first. For standard output, the name is -.")
 }

@@ -1,20 +1,32 @@
-//! Opens what the arguments name: committees, back ends, members and the subject of a share.
+//! Opens what the arguments name: committees, back ends and members.
 
 use std::fs;
 use std::path::Path;
+use std::sync::OnceLock;
 
-use quorate::storage::{self, COMMITTEE_FILE, SEALED_FILE};
-use quorate::{Backend, Committee, Decrypt, EnclaveKind, Error, Flaw, Key, KeySpec, Member, Purpose, limits};
+use quorate::storage::{self, COMMITTEE_FILE, SEALED_FILE, file};
+use quorate::{Backend, Committee, EnclaveKind, KeySpec, Member, Passphrase, Sealed, limits};
+use zeroize::Zeroizing;
 
-use crate::args::Subject;
 use crate::failure::{Exit, Failure, InFile, Result};
-use crate::{files, text, ui};
+use crate::files::{self, KIB};
+use crate::{args, text, ui};
 
 /// Reads a committee file, or the one in a directory.
 pub fn committee(path: &Path) -> Result<Committee> {
     let path =
         &if path.is_dir() && !files::is_stream(path) { path.join(COMMITTEE_FILE) } else { path.into() };
-    Committee::from_json(files::read_text(path, "a committee file", limits::FILE)?.as_bytes()).in_file(path)
+    parse_committee(&files::read(path, "a committee file", limits::FILE)?).in_file(path)
+}
+
+pub fn parse_committee(bytes: &[u8]) -> Result<Committee> {
+    Ok(Committee::from_json(file::decode(bytes).as_bytes())?)
+}
+
+/// As [`committee`], and refuses any but the one that `--fingerprint` names.
+pub fn pinned_committee(path: &Path, fingerprint: &args::Fingerprint) -> Result<Committee> {
+    let committee = committee(path)?;
+    fingerprint.check(&committee, path).map(|()| committee)
 }
 
 pub fn key<'a>(committee: &'a Committee, name: &str) -> Result<&'a KeySpec> {
@@ -25,19 +37,43 @@ pub fn key<'a>(committee: &'a Committee, name: &str) -> Result<&'a KeySpec> {
     })
 }
 
-/// Says so when the back end protects nothing.
-pub fn backend(image: Option<&Path>) -> Result<Backend> {
-    let backend = match image {
-        Some(image) => {
-            fs::metadata(image).in_file(image)?;
-            Backend::sgx(image)?
+/// The back end that the flags choose. Says so when it protects nothing.
+pub fn backend(enclave: impl Into<args::Enclave>) -> Result<Backend> {
+    let enclave = &enclave.into();
+    match &enclave.image {
+        Some(path) => image(path),
+        None => {
+            let backend = software(enclave)?;
+            ui::note("note: the software back end hides nothing from this machine");
+            Ok(backend)
         }
-        None => Backend::software(),
-    };
-    match backend.kind() {
-        EnclaveKind::Software => ui::note("note: the software back end hides nothing from this machine"),
-        EnclaveKind::Simulation => ui::note("note: a simulated enclave hides nothing from this machine"),
-        _ => {}
+    }
+}
+
+/// The software back end, whatever `--enclave` says.
+pub fn software(enclave: &args::Enclave) -> Result<Backend> {
+    Ok(passphrase(enclave.passphrase_file.as_deref())?
+        .map_or_else(Backend::software, Backend::software_with_passphrase))
+}
+
+/// The command's one `--passphrase-file`. It may be a pipe, so it is read only once.
+pub fn passphrase(file: Option<&Path>) -> Result<Option<Passphrase>> {
+    static READ: OnceLock<Passphrase> = OnceLock::new();
+    let Some(path) = file else { return Ok(None) };
+    if let Some(passphrase) = READ.get() {
+        return Ok(Some(passphrase.clone()));
+    }
+    let bytes = Zeroizing::new(files::read(path, "a passphrase file", 64 * KIB)?);
+    let passphrase = Passphrase::from_bytes(&bytes).in_file(path)?;
+    Ok(Some(READ.get_or_init(|| passphrase).clone()))
+}
+
+/// The SGX back end with this image.
+pub fn image(path: &Path) -> Result<Backend> {
+    fs::metadata(path).in_file(path)?;
+    let backend = Backend::sgx(path)?;
+    if backend.kind() == EnclaveKind::Simulation {
+        ui::note("note: a simulated enclave hides nothing from this machine");
     }
     Ok(backend)
 }
@@ -51,15 +87,44 @@ pub fn require_member_directory(directory: &Path) -> Result {
         Failure::usage(format_args!("not a member's directory: it has no {SEALED_FILE}")).in_file(directory);
     let first = directory.join("1");
     Err(match first.join(SEALED_FILE).exists() {
-        true => failure.hint(format_args!("Name one member's, such as {}.", first.display())),
+        true => failure.hint(format_args!("Name one member's, such as {}.", ui::shell(first))),
         false => failure,
+    })
+}
+
+/// Only SGX hardware or a passphrase makes a copy of the file useless.
+pub fn warn_if_readable(keys: &Sealed, path: &Path) {
+    if !keys.is_encrypted() && keys.enclave_kind().is_ok_and(|kind| kind != EnclaveKind::Dcap) {
+        files::warn_if_shared(path);
+    }
+}
+
+/// Opens sealed keys that were read from `path`. `flag` is the option that chose the back end.
+pub fn unseal(
+    committee: &Committee,
+    keys: &Sealed,
+    path: &Path,
+    backend: &Backend,
+    flag: &str,
+) -> Result<Member> {
+    Member::from_sealed(committee.clone(), keys, backend).map_err(|error| {
+        let failure = Failure::from(error).in_file(path);
+        match keys.enclave_kind() {
+            Ok(kind) if kind != EnclaveKind::Software && failure.exit == Exit::Usage => {
+                failure.hint(format_args!("{flag} names the image."))
+            }
+            _ if keys.is_encrypted() && failure.exit == Exit::Usage => {
+                failure.hint("--passphrase-file names the file whose first line is the passphrase.")
+            }
+            _ => failure,
+        }
     })
 }
 
 /// A member's directory, read and not yet unsealed.
 pub struct Directory<'a> {
     pub committee: Committee,
-    keys: quorate::Sealed,
+    keys: Sealed,
     directory: &'a Path,
 }
 
@@ -67,6 +132,7 @@ impl<'a> Directory<'a> {
     pub fn read(directory: &'a Path) -> Result<Self> {
         require_member_directory(directory)?;
         let (committee, keys) = storage::read_member(directory)?;
+        warn_if_readable(&keys, &directory.join(SEALED_FILE));
         Ok(Self { committee, keys, directory })
     }
 
@@ -74,100 +140,19 @@ impl<'a> Directory<'a> {
         self.keys.enclave_kind() == Ok(EnclaveKind::Software)
     }
 
-    /// `flag` is the option that chose the back end.
+    /// Unseals it, with the evidence that it has stored. `flag` is the option that chose the back end.
     pub fn open(&self, backend: &Backend, flag: &str) -> Result<Member> {
-        Member::from_sealed(self.committee.clone(), &self.keys, backend).map_err(|error| {
-            let failure = Failure::from(error).in_file(&self.directory.join(SEALED_FILE));
-            match self.keys.enclave_kind() {
-                Ok(kind) if kind != EnclaveKind::Software && failure.exit == Exit::Usage => {
-                    failure.hint(format_args!("{flag} names the image."))
-                }
-                _ => failure,
-            }
-        })
-    }
-}
-
-pub fn member(directory: &Path, image: Option<&Path>) -> Result<Member> {
-    Directory::read(directory)?.open(&backend(image)?, "--enclave")
-}
-
-/// What a share is for, checked against the key's purpose.
-pub enum Input<'a> {
-    Message(Vec<u8>),
-    Ciphertext(Ciphertext<'a>),
-    Toss(quorate::Toss<'a>),
-}
-
-impl<'a> Input<'a> {
-    pub fn read(subject: &'a Subject, key: &KeySpec) -> Result<Self> {
-        let label = subject.label.bytes()?;
-        let wrong =
-            |remedy| Err(Failure::usage(format_args!("key {} is a {} key: {remedy}", key.name, key.scheme)));
-        match (key.scheme.purpose(), &subject.input, subject.toss) {
-            (Purpose::Coin, _, Some(number)) => Ok(Self::Toss(quorate::Toss::new(label, number))),
-            (Purpose::Coin, ..) => wrong("pass --toss N instead of --in"),
-            (_, None, _) => wrong("pass --in FILE instead of --toss"),
-            (Purpose::Decrypt, Some(path), _) => Ok(Self::Ciphertext(Ciphertext {
-                bytes: files::read(path, "a ciphertext", limits::CIPHERTEXT)?,
-                label,
-                path,
-            })),
-            (_, Some(path), _) => message(path, label, key).map(Self::Message),
+        let path = self.directory.join(SEALED_FILE);
+        let member = unseal(&self.committee, &self.keys, &path, backend, flag)?.stored_in(self.directory)?;
+        for error in member.damaged_evidence() {
+            ui::warn(format_args!("stored evidence is damaged, and excludes no one: {error}"));
         }
+        Ok(member)
     }
 }
 
-pub fn message(path: &Path, label: &[u8], key: &KeySpec) -> Result<Vec<u8>> {
-    if !label.is_empty() {
-        return Err(Failure::usage("a signature covers the message alone, so it takes no --label"));
-    }
-    let message = files::read(path, "a message", limits::INPUT)?;
-    if key.digests && message.len() != 32 {
-        return Err(Failure::usage(format_args!(
-            "has {} bytes, but key {} signs 32-byte digests",
-            message.len(),
-            key.name
-        ))
-        .in_file(path)
-        .hint("Pass the hash itself, as raw bytes and not as hex."));
-    }
-    Ok(message)
-}
-
-pub struct Ciphertext<'a> {
-    bytes: Vec<u8>,
-    label: &'a [u8],
-    path: &'a Path,
-}
-
-impl Ciphertext<'_> {
-    /// Runs the public check.
-    pub fn checked(&self, key: &Key<Decrypt>) -> Result<quorate::Ciphertext<'_>> {
-        let ciphertext = quorate::Ciphertext::new(self.label, &self.bytes);
-        key.public().check(ciphertext).map(|()| ciphertext).map_err(|flaw| self.malformed(flaw))
-    }
-
-    pub fn malformed(&self, flaw: Flaw) -> Failure {
-        let failure = Failure::from(Error::Malformed(flaw)).in_file(self.path);
-        match label_of(&self.bytes) {
-            Some(label) if flaw == Flaw::Label => {
-                let show = |label| text::quote(&String::from_utf8_lossy(label));
-                failure.hint(format_args!(
-                    "Its label is {}, and --label is {}.",
-                    show(label),
-                    show(self.label)
-                ))
-            }
-            _ => failure,
-        }
-    }
-}
-
-/// The label that a ciphertext claims. In both kinds it is the first field.
-pub fn label_of(ciphertext: &[u8]) -> Option<&[u8]> {
-    use quorate_common::internal::schemes::{hpke, tdh2};
-    [tdh2::FORMAT, hpke::FORMAT]
-        .iter()
-        .find_map(|format| format.reader(ciphertext).ok()?.bytes(limits::LABEL).ok())
+pub fn member(path: &Path, fingerprint: &args::Fingerprint, enclave: &args::Enclave) -> Result<Member> {
+    let directory = Directory::read(path)?;
+    fingerprint.check(&directory.committee, path)?;
+    directory.open(&backend(enclave)?, "--enclave")
 }

@@ -1,10 +1,11 @@
 //! Messages and progress on standard error, results on standard output. Every line is escaped here.
 
+use std::ffi::OsStr;
 use std::fmt::Display;
 use std::io::{self, Write};
 use std::time::Duration;
 
-use indicatif::{ProgressBar, ProgressStyle};
+use indicatif::{HumanDuration, ProgressBar, ProgressStyle};
 
 use crate::failure::{Failure, Result};
 use crate::text::{escape, is_unprintable};
@@ -36,7 +37,7 @@ pub fn print_json(value: &serde_json::Value) -> Result {
     // JSON itself escapes only the ASCII controls. The rest can occur only inside strings.
     for c in format!("{value:#}\n").chars() {
         if c != '\n' && is_unprintable(c) {
-            json += &format!("\\u{:04x}", u32::from(c));
+            json.extend(c.encode_utf16(&mut [0; 2]).iter().map(|unit| format!("\\u{unit:04x}")));
         } else {
             json.push(c);
         }
@@ -45,11 +46,23 @@ pub fn print_json(value: &serde_json::Value) -> Result {
 }
 
 pub fn print_bytes(bytes: &[u8]) -> Result {
-    let mut out = io::stdout().lock();
-    match out.write_all(bytes).and_then(|()| out.flush()) {
+    write_stream(io::stdout().lock(), bytes)
+        .map_err(|error| Failure::system(format_args!("standard output: {error}")))
+}
+
+pub fn write_stream(mut stream: impl Write, bytes: &[u8]) -> io::Result<()> {
+    match stream.write_all(bytes).and_then(|()| stream.flush()) {
         // The reader has all that it wants, as with `| head`.
         Err(error) if error.kind() == io::ErrorKind::BrokenPipe => Ok(()),
-        written => written.map_err(|error| Failure::system(format_args!("standard output: {error}"))),
+        written => written,
+    }
+}
+
+/// Takes the outcome of printing a report on work that cannot be undone, such as storing keys. The exit
+/// code must say that the work is done, so a report that is lost is only a warning.
+pub fn after_the_fact(printed: Result) {
+    if let Err(failure) = printed {
+        warn(format_args!("the work is done, but its report is lost: {}", failure.message));
     }
 }
 
@@ -88,15 +101,50 @@ impl Drop for Status {
     }
 }
 
-/// A duration to about three digits.
+/// A duration to a useful precision.
 pub fn duration(time: Duration) -> String {
-    match time.as_secs_f64() {
-        s if s < 1e-3 => format!("{:.0} µs", s * 1e6),
-        s if s < 1e-2 => format!("{:.2} ms", s * 1e3),
-        s if s < 1.0 => format!("{:.1} ms", s * 1e3),
-        s if s < 120.0 => format!("{s:.1} s"),
-        s if s < 7200.0 => format!("{:.0} min", s / 60.0),
-        s if s < 172_800.0 => format!("{:.1} h", s / 3600.0),
-        s => format!("{:.0} days", s / 86400.0),
+    if time < Duration::from_secs(120) { format!("{time:.1?}") } else { HumanDuration(time).to_string() }
+}
+
+/// One word of a command that the user may paste: a shell reads it back as exactly these bytes.
+pub fn shell(word: impl AsRef<OsStr>) -> String {
+    let word = word.as_ref();
+    match word.to_str().filter(|word| !word.contains(is_unprintable)).map(shlex::try_quote) {
+        Some(Ok(quoted)) => quoted.into_owned(),
+        // Only this form can spell a line end without printing one.
+        _ => format!("$'{}'", word.as_encoded_bytes().escape_ascii()),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use std::os::unix::ffi::OsStrExt;
+
+    use super::*;
+
+    #[test]
+    fn a_quoted_word_is_one_printable_word_whatever_it_holds() {
+        let words: [&[u8]; 8] = [
+            b"net/1",
+            b"",
+            b"a b;c",
+            b"it's $(x) `y` !z",
+            b"~/*",
+            b"a\nb'\\",
+            b"\xff\x1b1",
+            "é\u{202e}".as_bytes(),
+        ];
+        for word in words.map(OsStr::from_bytes) {
+            let quoted = shell(word);
+            assert_eq!(escape(&quoted), quoted);
+            // Not every `sh` has `$'...'` yet, so that form is compared as text.
+            if !quoted.starts_with("$'") {
+                let script = format!("printf '<%s>' {quoted}");
+                let read = std::process::Command::new("sh").args(["-c", &script]).output().unwrap().stdout;
+                assert_eq!(read, [b"<", word.as_bytes(), b">"].concat(), "{quoted}");
+            }
+        }
+        assert_eq!(shell("state/epoch-1.ab12.sealed"), "state/epoch-1.ab12.sealed");
+        assert_eq!(shell("a\nb'\\"), r"$'a\nb\'\\'");
     }
 }

@@ -1,17 +1,20 @@
 //! One member of a committee: its enclave, opened with its sealed keys.
 
+use std::collections::BTreeMap;
 use std::fmt;
-use std::path::Path;
-use std::sync::Arc;
+use std::path::{Path, PathBuf};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use quorate_common::internal::calls as call;
 use quorate_common::internal::client::Exclusions;
 use quorate_common::internal::client::link::Link;
-use quorate_common::{Committee, Error, Key, MemberId, Operation, RefusalKind, Result};
+use quorate_common::{
+    Coin, Committee, Decrypt, Error, Evidence, Key, MemberId, Operation, Purpose, RefusalKind, Result, Sign,
+};
 use zeroize::Zeroizing;
 
 use crate::backend::{Backend, Instance};
-use crate::storage;
+use crate::storage::{self, evidence::Location};
 
 /// A member of a committee in one epoch, with its enclave running.
 ///
@@ -36,6 +39,15 @@ pub struct Member {
     committee: Committee,
     link: Arc<dyn Link>,
     exclusions: Exclusions,
+    /// Each convicted member, and the file that holds the evidence once it is stored.
+    convicted: Arc<Mutex<BTreeMap<MemberId, Option<PathBuf>>>>,
+    directory: Option<Arc<Directory>>,
+}
+
+/// Where a member was opened.
+struct Directory {
+    location: Location,
+    damaged_evidence: Vec<Error>,
 }
 
 /// An enclave that holds a member's keys.
@@ -53,15 +65,36 @@ impl Link for Opened {
 
 impl Member {
     /// Opens the directory that set-up wrote for this member, on the back end that wrote it.
+    ///
+    /// Members that it has [convicted](Self::convict) are excluded again.
     pub fn open(directory: impl AsRef<Path>, backend: &Backend) -> Result<Self> {
         let directory = directory.as_ref();
         let (committee, sealed) = storage::read_member(directory)?;
-        Self::from_sealed(committee, &sealed, backend).map_err(|error| match &error {
-            Error::Enclave(refusal) if refusal.kind == RefusalKind::Sealed => {
-                error.in_file(directory.join(storage::SEALED_FILE).display())
-            }
-            _ => error,
-        })
+        Self::from_sealed(committee, &sealed, backend)
+            .map_err(|error| match &error {
+                Error::Enclave(refusal) if refusal.kind == RefusalKind::Sealed => {
+                    error.in_file(directory.join(storage::SEALED_FILE).display())
+                }
+                _ => error,
+            })?
+            .stored_in(directory)
+    }
+
+    /// Ties a member from [`Self::from_sealed`] to the directory that was read for it.
+    #[doc(hidden)]
+    pub fn stored_in(mut self, directory: &Path) -> Result<Self> {
+        let location = Location::of(directory).map_err(storage::file::at(directory))?;
+        let stored = storage::evidence::read(&location, &self.committee);
+        for error in &stored.damaged {
+            // A member that stayed down for this would help an attacker more than a slow path does.
+            tracing::warn!(%error, "stored evidence is damaged, and excludes no one");
+        }
+        for (member, file) in stored.convicted {
+            self.exclude(member)?;
+            self.convictions().insert(member, Some(file));
+        }
+        self.directory = Some(Arc::new(Directory { location, damaged_evidence: stored.damaged }));
+        Ok(self)
     }
 
     /// Opens sealed keys that the application has stored itself.
@@ -76,7 +109,13 @@ impl Member {
     }
 
     pub(crate) fn new(committee: Committee, link: Arc<dyn Link>) -> Self {
-        Self { committee, link, exclusions: Exclusions::default() }
+        Self {
+            committee,
+            link,
+            exclusions: Exclusions::default(),
+            convicted: Arc::default(),
+            directory: None,
+        }
     }
 
     /// Its id.
@@ -92,6 +131,67 @@ impl Member {
     /// The key of this name, as a `Key<Sign>`, `Key<Decrypt>` or `Key<Coin>`.
     pub fn key<O: Operation>(&self, name: &str) -> Result<Key<O>> {
         self.committee.linked_key(name, Some(self.link.clone()), self.exclusions.clone())
+    }
+
+    /// Verifies evidence, and from now on ignores the shares of the member that it convicts, under all
+    /// keys. Gives that member.
+    ///
+    /// If this member was [opened](Self::open) from a directory, the evidence is stored beside it. So the
+    /// conviction outlasts a restart, and a handover knows that the common keys are exposed. If storing
+    /// fails, the error names the file; the member is excluded all the same, and calling again tries again.
+    ///
+    /// ```
+    /// # use quorate::{KeySpec, MemberId, Quorum, Scheme, Sign, testing::Dealer};
+    /// # let dealer = Dealer::new(7, 1..=3, 1, &[KeySpec::new("votes", Scheme::SplitSignature, Quorum::new(2)?)])?;
+    /// # let (member, culprit) = (dealer.member(MemberId::new(1)?)?, MemberId::new(3)?);
+    /// # let wrong = dealer.broken_member(culprit)?.key::<Sign>("votes")?.request(b"block 7")?.share()?;
+    /// // A collector puts the same among its bad shares.
+    /// let evidence = member.key::<Sign>("votes")?.request(b"block 7")?.accuse(&wrong).unwrap();
+    /// member.convict(&evidence)?;
+    /// assert_eq!(member.convicted(), [culprit]);
+    /// # Ok::<(), Box<dyn std::error::Error>>(())
+    /// ```
+    pub fn convict(&self, evidence: &Evidence) -> Result<MemberId> {
+        let member = evidence.verify(&self.committee)?;
+        self.exclude(member)?;
+        let mut convicted = self.convictions();
+        // One file is enough, so a broken enclave cannot fill the disk.
+        if let (file @ None, Some(directory)) = (convicted.entry(member).or_default(), &self.directory) {
+            *file = Some(storage::evidence::write(&directory.location, evidence)?);
+        }
+        Ok(member)
+    }
+
+    /// The members that it has [convicted](Self::convict), before a restart too, by rising id.
+    pub fn convicted(&self) -> Vec<MemberId> {
+        self.convictions().keys().copied().collect()
+    }
+
+    /// The file that holds the evidence against a convicted member.
+    #[doc(hidden)]
+    pub fn evidence_file(&self, member: MemberId) -> Option<PathBuf> {
+        self.convictions().get(&member)?.clone()
+    }
+
+    /// What is wrong with each stored piece of evidence that did not verify when it was opened.
+    #[doc(hidden)]
+    pub fn damaged_evidence(&self) -> &[Error] {
+        self.directory.as_ref().map_or(&[], |directory| &directory.damaged_evidence)
+    }
+
+    fn convictions(&self) -> MutexGuard<'_, BTreeMap<MemberId, Option<PathBuf>>> {
+        self.convicted.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    /// All of a member's keys share their exclusions, so any one will do.
+    fn exclude(&self, member: MemberId) -> Result<()> {
+        let Some(key) = self.committee.keys().next() else { return Ok(()) };
+        match key.scheme.purpose() {
+            Purpose::Sign => self.key::<Sign>(&key.name)?.exclude(member),
+            Purpose::Coin => self.key::<Coin>(&key.name)?.exclude(member),
+            _ => self.key::<Decrypt>(&key.name)?.exclude(member),
+        }
+        Ok(())
     }
 
     /// Calls its enclave's byte interface.

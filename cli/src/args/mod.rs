@@ -1,20 +1,26 @@
 //! The command line. Operators script against these names and flags.
 
+mod directories;
+mod public;
 mod runs;
+mod shared;
+mod shares;
+mod tools;
 
-use std::path::PathBuf;
+use clap::{Parser, Subcommand};
 
-use clap::{ArgGroup, Args, Parser, Subcommand, ValueEnum};
-use quorate::limits;
-
+pub use self::directories::*;
+pub use self::public::*;
 pub use self::runs::*;
-use crate::failure::Failure;
-use crate::text;
+pub use self::shared::*;
+pub use self::shares::*;
+pub use self::tools::*;
 
 /// Threshold encryption, signatures and common coins for a committee.
 #[derive(Parser)]
 #[command(
     name = "quorate",
+    bin_name = "quorate",
     version,
     propagate_version = true,
     after_help = "\
@@ -51,7 +57,7 @@ pub enum Command {
     Handover(Handover),
     /// Finish a member's directory after a crash in the last step of a set-up or handover
     Recover(Recover),
-    /// Erase a member's directory, after asking
+    /// Erase a member's directory once the next epoch is whole
     Retire(Retire),
     /// Unseal a member's directory and try each key
     Check(Check),
@@ -69,273 +75,6 @@ pub enum Command {
     Verify(Verify),
     /// Print a completion script for a shell
     Completions(Completions),
-}
-
-#[derive(Args)]
-#[command(after_help = "\
-Examples:
-  quorate demo
-  quorate demo --members 129 --broken 64")]
-pub struct Demo {
-    /// How many members. Above 16, the keys are dealt instead of generated
-    #[arg(long, value_name = "N", default_value_t = 7, value_parser = clap::value_parser!(u16).range(1..=1024))]
-    pub members: u16,
-    /// How many enclaves to break, at most (N-1)/2 [default: 1]
-    #[arg(long, value_name = "K")]
-    pub broken: Option<u16>,
-    #[command(flatten)]
-    pub enclave: Enclave,
-}
-
-#[derive(Args)]
-pub struct Enclave {
-    /// A signed SGX image. Without it, the software back end runs, which hides nothing from this machine
-    #[arg(long = "enclave", value_name = "IMAGE")]
-    pub image: Option<PathBuf>,
-}
-
-#[derive(Args)]
-#[command(after_help = "\
-Example:
-  quorate recover --sealed epoch-1.3f9a01c2.sealed --committee committee.json --dir epoch-1")]
-pub struct Recover {
-    /// The sealed keys that the interrupted run left beside its directory
-    #[arg(long, value_name = "FILE")]
-    pub sealed: PathBuf,
-    /// The committee file, from any operator who finished
-    #[arg(long, value_name = "FILE")]
-    pub committee: PathBuf,
-    /// A new or empty directory for the result
-    #[arg(long, value_name = "DIR")]
-    pub dir: PathBuf,
-    #[command(flatten)]
-    pub enclave: Enclave,
-}
-
-#[derive(Args)]
-#[command(after_help = "Example:\n  quorate retire --dir state/epoch-1")]
-pub struct Retire {
-    /// The member's directory
-    #[arg(long, value_name = "DIR")]
-    pub dir: PathBuf,
-    /// Do not ask
-    #[arg(long)]
-    pub yes: bool,
-}
-
-#[derive(Args)]
-#[command(after_help = "Example:\n  quorate check --dir net/1")]
-pub struct Check {
-    /// The member's directory
-    #[arg(long, value_name = "DIR")]
-    pub dir: PathBuf,
-    #[command(flatten)]
-    pub enclave: Enclave,
-}
-
-#[derive(Args)]
-#[command(after_help = "\
-Examples:
-  quorate inspect roster.toml
-  quorate inspect net/committee.json --json")]
-pub struct Inspect {
-    /// A file or a directory. No secret in it is printed
-    pub path: PathBuf,
-    /// Print one JSON object
-    #[arg(long)]
-    pub json: bool,
-}
-
-#[derive(Args)]
-#[command(after_help = "\
-Example:
-  quorate pubkey --committee net/committee.json --key common-signature --format pem")]
-pub struct Pubkey {
-    /// The committee file
-    #[arg(long, value_name = "FILE")]
-    pub committee: PathBuf,
-    /// The key's name
-    #[arg(long, value_name = "NAME")]
-    pub key: String,
-    /// How to print it
-    #[arg(long, value_enum, ignore_case = true, default_value_t = KeyFormat::Hex)]
-    pub format: KeyFormat,
-}
-
-#[derive(Clone, Copy, ValueEnum)]
-pub enum KeyFormat {
-    /// The key's standard encoding
-    Hex,
-    /// A SubjectPublicKeyInfo, for Ed25519, X25519 and ECDSA keys
-    Pem,
-    /// Binary, with the scheme and its settings, for the library's `PublicKey::from_bytes`
-    Quorate,
-}
-
-#[derive(Args)]
-pub struct Label {
-    /// The label of the ciphertext or the coin [default: empty]
-    #[arg(long, value_name = "TEXT", allow_hyphen_values = true)]
-    label: Option<String>,
-    /// The label, in hex
-    #[arg(long, value_name = "HEX", conflicts_with = "label", value_parser = |hex: &str| text::from_hex(hex).map(Vec::into_boxed_slice))]
-    label_hex: Option<Box<[u8]>>,
-}
-
-impl Label {
-    pub fn bytes(&self) -> Result<&[u8], Failure> {
-        let label =
-            self.label.as_deref().map(str::as_bytes).or(self.label_hex.as_deref()).unwrap_or_default();
-        if label.len() > limits::LABEL {
-            return Err(Failure::usage(format_args!(
-                "the label has {} bytes, and the limit is {}",
-                label.len(),
-                limits::LABEL
-            )));
-        }
-        Ok(label)
-    }
-}
-
-#[derive(Args)]
-#[command(after_help = "\
-Example:
-  quorate encrypt --committee net/committee.json --key split-encryption --label bid-7 --in bid --out bid.enc")]
-pub struct Encrypt {
-    /// The committee file
-    #[arg(long, value_name = "FILE")]
-    pub committee: PathBuf,
-    /// The key's name
-    #[arg(long, value_name = "NAME")]
-    pub key: String,
-    #[command(flatten)]
-    pub label: Label,
-    /// The plaintext
-    #[arg(long = "in", value_name = "FILE")]
-    pub input: PathBuf,
-    /// Where to write the ciphertext
-    #[arg(long, value_name = "FILE")]
-    pub out: PathBuf,
-}
-
-/// What a share is for.
-#[derive(Args)]
-#[command(group = ArgGroup::new("what").required(true).args(["input", "toss"]))]
-pub struct Subject {
-    /// The key's name
-    #[arg(long, value_name = "NAME")]
-    pub key: String,
-    /// The ciphertext to decrypt, or the message to sign
-    #[arg(long = "in", value_name = "FILE")]
-    pub input: Option<PathBuf>,
-    /// The number of the coin to toss
-    #[arg(long, value_name = "N")]
-    pub toss: Option<u64>,
-    #[command(flatten)]
-    pub label: Label,
-}
-
-#[derive(Args)]
-#[command(after_help = "\
-Examples:
-  quorate share --dir net/1 --key split-encryption --label bid-7 --in bid.enc --out 1.share
-  quorate share --dir net/1 --key split-coin-bls --label leader --toss 42 --out 1.share")]
-pub struct Share {
-    /// The member's directory
-    #[arg(long, value_name = "DIR")]
-    pub dir: PathBuf,
-    #[command(flatten)]
-    pub subject: Subject,
-    /// Where to write the share
-    #[arg(long, value_name = "FILE")]
-    pub out: PathBuf,
-    #[command(flatten)]
-    pub enclave: Enclave,
-}
-
-#[derive(Args)]
-#[command(
-    group = ArgGroup::new("source").required(true).args(["dir", "committee"]),
-    after_help = "\
-Examples:
-  quorate combine --dir net/1 --key split-encryption --label bid-7 --in bid.enc --out - *.share
-  quorate combine --committee net/committee.json --key split-signature --in block --out block.sig \\
-      --evidence-dir evidence *.share"
-)]
-pub struct Combine {
-    /// A member's directory. Common keys need it, as their enclave makes the result
-    #[arg(long, value_name = "DIR")]
-    pub dir: Option<PathBuf>,
-    /// The committee file, which is enough for standard and split keys
-    #[arg(long, value_name = "FILE")]
-    pub committee: Option<PathBuf>,
-    #[command(flatten)]
-    pub subject: Subject,
-    /// Where to write the plaintext, the signature or the coin's 32 bytes
-    #[arg(long, value_name = "FILE")]
-    pub out: PathBuf,
-    /// Where to write a BLS coin's proof
-    #[arg(long, value_name = "FILE")]
-    pub proof_out: Option<PathBuf>,
-    /// Where to write evidence against each member whose enclave signed a wrong share
-    #[arg(long, value_name = "DIR")]
-    pub evidence_dir: Option<PathBuf>,
-    /// A member whose shares are not to count; may be repeated
-    #[arg(long, value_name = "ID", value_delimiter = ',', value_parser = clap::value_parser!(u16).range(1..))]
-    pub exclude: Vec<u16>,
-    /// Print a report on standard output, as one JSON object
-    #[arg(long)]
-    pub json: bool,
-    #[command(flatten)]
-    pub enclave: Enclave,
-    /// The share files
-    #[arg(value_name = "SHARE", required = true)]
-    pub shares: Vec<PathBuf>,
-}
-
-#[derive(Args)]
-#[command(
-    group = ArgGroup::new("claim").required(true).args(["signature", "proof", "evidence"]),
-    override_usage = "\
-quorate verify --committee <FILE> --key <NAME> --in <FILE> --signature <FILE>
-       quorate verify --committee <FILE> --key <NAME> --toss <N> [--label <TEXT>] --proof <FILE>
-       quorate verify --committee <FILE> --evidence <FILE>",
-    after_help = "\
-Examples:
-  quorate verify --committee net/committee.json --key split-signature --in block --signature block.sig
-  quorate verify --committee net/committee.json --key split-coin-bls --label leader --toss 42 --proof coin.proof"
-)]
-pub struct Verify {
-    /// The committee file
-    #[arg(long, value_name = "FILE")]
-    pub committee: PathBuf,
-    /// The key's name
-    #[arg(long, value_name = "NAME")]
-    pub key: Option<String>,
-    /// The message that was signed
-    #[arg(long = "in", value_name = "FILE", conflicts_with = "toss")]
-    pub input: Option<PathBuf>,
-    /// The signature, as `combine` writes it
-    #[arg(long, value_name = "FILE", requires_all = ["key", "input"])]
-    pub signature: Option<PathBuf>,
-    /// The number of the coin
-    #[arg(long, value_name = "N")]
-    pub toss: Option<u64>,
-    #[command(flatten)]
-    pub label: Label,
-    /// The coin's proof, from `combine --proof-out`
-    #[arg(long, value_name = "FILE", requires_all = ["key", "toss"])]
-    pub proof: Option<PathBuf>,
-    /// Evidence, from `combine --evidence-dir`
-    #[arg(long, value_name = "FILE", conflicts_with_all = ["key", "input", "toss", "label", "label_hex"])]
-    pub evidence: Option<PathBuf>,
-}
-
-#[derive(Args)]
-#[command(after_help = "Example:\n  source <(quorate completions bash)")]
-pub struct Completions {
-    /// The shell
-    pub shell: clap_complete::Shell,
 }
 
 #[cfg(test)]

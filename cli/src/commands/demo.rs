@@ -31,7 +31,7 @@ pub fn demo(args: &args::Demo) -> Result {
             "an enclave takes no dealt keys, so --enclave allows at most {MOST_GENERATED} members"
         )));
     }
-    let backend = load::backend(args.enclave.image.as_deref())?;
+    let backend = load::backend(&args.enclave)?;
     let keys = base_keys(faults)?;
     ui::print(format_args!(
         "A committee of {}, of whom {faults} may be faulty. Each result needs {}.",

@@ -3,12 +3,14 @@
 mod check;
 mod combine;
 mod demo;
+mod input;
 mod inspect;
 mod public;
 mod recover;
 mod retire;
 mod setup;
 mod share;
+mod verify;
 
 use clap::CommandFactory;
 
@@ -32,7 +34,7 @@ pub fn run(command: &Command) -> Result {
         Command::Encrypt(args) => public::encrypt(args),
         Command::Share(args) => share::share(args),
         Command::Combine(args) => combine::combine(args),
-        Command::Verify(args) => public::verify(args),
+        Command::Verify(args) => verify::verify(args),
         Command::Completions(args) => {
             let mut script = Vec::new();
             clap_complete::generate(args.shell, &mut Cli::command(), "quorate", &mut script);
@@ -43,7 +45,7 @@ pub fn run(command: &Command) -> Result {
 
 fn new_identity(out: &Output) -> Result {
     let identity = Identity::generate()?;
-    out.write(identity.to_pem()?.as_bytes(), Access::Private)?;
+    out.write(identity.to_pem()?.as_bytes(), Access::Keys)?;
     let public = hex::encode(identity.public());
     if let Output::Stdout = out {
         ui::note(format_args!("its public key, for the roster's `operator`, is {public}"));

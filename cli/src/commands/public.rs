@@ -1,17 +1,17 @@
-//! `pubkey`, `encrypt` and `verify`: what anyone can do with the committee file.
+//! `pubkey` and `encrypt`: what anyone can do with the committee file.
 
-use std::path::Path;
-
-use quorate::{Coin, Committee, Decrypt, Error, Evidence, KeySpec, Operation, Purpose, Sign, Toss, limits};
+use quorate::{Coin, Committee, Decrypt, KeySpec, Operation, Purpose, Sign, limits};
+use sha3::{Digest, Keccak256};
 use zeroize::Zeroizing;
 
+use super::input;
 use crate::args::{self, KeyFormat};
-use crate::failure::{Failure, InFile, Result};
-use crate::files::{self, Access, MIB, Output};
+use crate::failure::{Failure, Result};
+use crate::files::{Access, Output};
 use crate::{load, ui};
 
 pub fn pubkey(args: &args::Pubkey) -> Result {
-    let committee = load::committee(&args.committee)?;
+    let committee = load::pinned_committee(&args.committee, &args.fingerprint)?;
     let key = load::key(&committee, &args.key)?;
     let Encodings { raw, pem, bytes } = Encodings::of(&committee, key)?;
     if raw.is_empty() {
@@ -24,12 +24,39 @@ pub fn pubkey(args: &args::Pubkey) -> Result {
     match (args.format, pem) {
         (KeyFormat::Hex, _) => ui::print(hex::encode(raw)),
         (KeyFormat::Quorate, _) => ui::print_bytes(&bytes),
+        (KeyFormat::Ethereum, _) => ui::print(ethereum_address(&committee, key)?),
         (KeyFormat::Pem, Some(pem)) => ui::print_bytes(pem.as_bytes()),
         (KeyFormat::Pem, None) => Err(Failure::usage(format_args!(
             "a {} key has no standard PEM form; use --format hex",
             key.scheme
         ))),
     }
+}
+
+fn ethereum_address(committee: &Committee, key: &KeySpec) -> Result<String> {
+    let point = committee.key::<Sign>(&key.name).ok().and_then(|key| key.public().secp256k1_coordinates());
+    let point = point.ok_or_else(|| {
+        Failure::usage(format_args!(
+            "key {} is a {} key, which has no Ethereum address",
+            key.name, key.scheme
+        ))
+        .hint("Only a common-signature-secp256k1 key has one.")
+    })?;
+    if !key.digests {
+        ui::warn(format_args!(
+            "key {} lacks `digests = true`, so it cannot sign a transaction that spends from this address",
+            key.name
+        ));
+    }
+    Ok(checksummed(Keccak256::digest(point).get(12..).unwrap_or_default()))
+}
+
+/// EIP-55: a letter is upper case if the same digit of the lower-case address's hash is 8 or more.
+fn checksummed(address: &[u8]) -> String {
+    let digits = hex::encode(address);
+    let hash = hex::encode(Keccak256::digest(&digits));
+    let case = |(digit, hashed): (char, char)| if hashed >= '8' { digit.to_ascii_uppercase() } else { digit };
+    "0x".chars().chain(digits.chars().zip(hash.chars()).map(case)).collect()
 }
 
 /// A public key of any purpose.
@@ -56,66 +83,21 @@ impl Encodings {
 
 pub fn encrypt(args: &args::Encrypt) -> Result {
     let out = Output::new(&args.out)?;
-    let committee = load::committee(&args.committee)?;
+    let committee = load::pinned_committee(&args.committee, &args.fingerprint)?;
     let key = committee.key::<Decrypt>(&load::key(&committee, &args.key)?.name)?;
     let label = args.label.bytes()?;
-    let plaintext = Zeroizing::new(files::read(&args.input, "a plaintext", limits::INPUT)?);
+    let plaintext = Zeroizing::new(input::bytes(&args.input, "a plaintext", limits::INPUT)?);
     out.write(&key.public().encrypt(label, &plaintext)?, Access::Public)
 }
 
-pub fn verify(args: &args::Verify) -> Result {
-    let committee = load::committee(&args.committee)?;
-    if let Some(evidence) = &args.evidence {
-        return verify_evidence(&committee, evidence);
-    }
-    let key = load::key(&committee, args.key.as_deref().unwrap_or_default())?;
-    let label = args.label.bytes()?;
-    match (&args.input, &args.signature, args.toss, &args.proof) {
-        (Some(message), Some(path), ..) => {
-            let public = committee.key::<Sign>(&key.name)?.public().clone();
-            let (message, signature) =
-                (load::message(message, label, key)?, files::read(path, "a signature", MIB)?);
-            let as_der = |error| public.verify_der(&message, &signature).map(drop).or(Err(error));
-            public
-                .verify(&message, &signature)
-                .or_else(as_der)
-                .map_err(|error| not_valid(error, path, &signature))?;
-            ui::print("valid")
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn addresses_have_the_case_that_eip_55_gives_them() {
+        for address in
+            ["0x5aAeb6053F3E94C9b9A09f33669435E7Ef1BeAed", "0xD1220A0cf47c7B9Be7A2E6BA89F429762e7b9aDb"]
+        {
+            assert_eq!(super::checksummed(&crate::text::from_hex(address).unwrap()), address);
         }
-        (.., Some(number), Some(path)) => {
-            let public = committee.key::<Coin>(&key.name)?.public().clone();
-            let proof = files::read(path, "a proof", MIB)?;
-            let coin = public
-                .verify(Toss::new(label, number), &proof)
-                .map_err(|error| not_valid(error, path, &proof))?;
-            ui::note("the proof is valid, and the coin is:");
-            ui::print(hex::encode(coin.as_bytes()))
-        }
-        _ => Err(Failure::usage("pass --in with --signature, or --toss with --proof")),
     }
-}
-
-fn not_valid(error: Error, path: &Path, content: &[u8]) -> Failure {
-    if !matches!(error, Error::VerificationFailed { .. }) {
-        return error.into();
-    }
-    let failure = Failure::from(error).in_file(path);
-    if !content.is_empty() && content.iter().all(|byte| byte.is_ascii_graphic() || byte.is_ascii_whitespace())
-    {
-        return failure
-            .hint("This file is text. It must hold the raw bytes that `combine` writes, not hex or base64.");
-    }
-    failure
-}
-
-fn verify_evidence(committee: &Committee, path: &Path) -> Result {
-    let evidence = match Evidence::from_bytes(&files::read(path, "evidence", limits::FILE)?) {
-        Err(error @ Error::Invalid { .. }) => return Err(Failure::no(error).in_file(path)),
-        read => read.in_file(path)?,
-    };
-    let member = evidence.verify(committee).in_file(path)?;
-    let (scheme, epoch) = (evidence.share().scheme(), committee.epoch());
-    ui::print(format_args!(
-        "valid: the enclave of member {member} signed a wrong {scheme} share in epoch {epoch}"
-    ))
 }

@@ -2,22 +2,23 @@
 
 use quorate::{Coin, Decrypt, Sign};
 
-use crate::args;
+use super::input::Input;
 use crate::failure::Result;
 use crate::files::{Access, Output};
-use crate::load::{self, Input};
+use crate::{args, load};
 
 pub fn share(args: &args::Share) -> Result {
     let out = Output::new(&args.out)?;
-    let member = load::member(&args.dir, args.enclave.image.as_deref())?;
+    let member = load::member(&args.dir, &args.fingerprint, &args.enclave)?;
     let name = &args.subject.key;
-    let share = match Input::read(&args.subject, load::key(member.committee(), name)?)? {
-        Input::Message(message) => member.key::<Sign>(name)?.request(&message)?.share()?,
-        Input::Toss(toss) => member.key::<Coin>(name)?.request(toss)?.share()?,
+    let (share, access) = match Input::read(&args.subject, load::key(member.committee(), name)?)? {
+        Input::Message(message) => (member.key::<Sign>(name)?.request(&message)?.share()?, Access::Public),
+        Input::Toss(toss) => (member.key::<Coin>(name)?.request(toss)?.share()?, Access::Public),
         Input::Ciphertext(ciphertext) => {
             let key = member.key::<Decrypt>(name)?;
-            key.request(ciphertext.checked(&key)?)?.share()?
+            // Whoever reads a quorum of these has the plaintext.
+            (key.request(ciphertext.checked(&key)?)?.share()?, Access::Private)
         }
     };
-    out.write(&share.to_bytes(), Access::Public)
+    out.write(&share.to_bytes(), access)
 }

@@ -3,7 +3,9 @@
 use alloc::string::String;
 use alloc::vec::Vec;
 
-use pem_rfc7468::LineEnding;
+use spki::der::asn1::BitStringRef;
+use spki::der::{EncodePem, pem::LineEnding};
+use spki::{AlgorithmIdentifier, ObjectIdentifier, SubjectPublicKeyInfo};
 
 use crate::schemes::Public;
 use crate::schemes::suite::Verifier;
@@ -11,19 +13,16 @@ use crate::schemes::suite::Verifier;
 use crate::{Error, Scheme, Sign, Signature};
 use crate::{Operation, PublicKey, Result};
 
-// A SubjectPublicKeyInfo for a key of fixed length is a constant, then the key.
-/// RFC 8410, section 4, with id-Ed25519 (1.3.101.112).
-const ED25519: &[u8] = b"\x30\x2a\x30\x05\x06\x03\x2b\x65\x70\x03\x21\x00";
-/// The same, with id-X25519 (1.3.101.110).
-const X25519: &[u8] = b"\x30\x2a\x30\x05\x06\x03\x2b\x65\x6e\x03\x21\x00";
-/// RFC 5480, section 2, with id-ecPublicKey (1.2.840.10045.2.1) and secp256r1 (1.2.840.10045.3.1.7).
+// RFC 8410, section 3.
+const ED25519: ObjectIdentifier = ObjectIdentifier::new_unwrap("1.3.101.112");
+const X25519: ObjectIdentifier = ObjectIdentifier::new_unwrap("1.3.101.110");
+// RFC 5480, section 2.1.1, and SEC 2, appendix A.2.
 #[cfg(feature = "ecdsa")]
-const P256: &[u8] =
-    b"\x30\x59\x30\x13\x06\x07\x2a\x86\x48\xce\x3d\x02\x01\x06\x08\x2a\x86\x48\xce\x3d\x03\x01\x07\x03\x42\x00";
-/// The same, with secp256k1 (1.3.132.0.10).
+const EC_PUBLIC_KEY: ObjectIdentifier = ObjectIdentifier::new_unwrap("1.2.840.10045.2.1");
 #[cfg(feature = "ecdsa")]
-const SECP256K1: &[u8] =
-    b"\x30\x56\x30\x10\x06\x07\x2a\x86\x48\xce\x3d\x02\x01\x06\x05\x2b\x81\x04\x00\x0a\x03\x42\x00";
+const P256: ObjectIdentifier = ObjectIdentifier::new_unwrap("1.2.840.10045.3.1.7");
+#[cfg(feature = "ecdsa")]
+const SECP256K1: ObjectIdentifier = ObjectIdentifier::new_unwrap("1.3.132.0.10");
 
 impl<O: Operation> PublicKey<O> {
     /// An Ed25519, ECDSA or X25519 (`common-encryption`) key as a PEM `PUBLIC KEY`, which OpenSSL reads.
@@ -38,25 +37,38 @@ impl<O: Operation> PublicKey<O> {
     /// # Ok::<(), quorate::Error>(())
     /// ```
     pub fn to_pem(&self) -> Result<String> {
-        self.subject_public_key_info()
-            .and_then(|der| pem_rfc7468::encode_string("PUBLIC KEY", LineEnding::LF, &der).ok())
+        let encode = |(algorithm, key): (_, Vec<u8>)| {
+            let subject_public_key = BitStringRef::from_bytes(&key).ok()?;
+            SubjectPublicKeyInfo { algorithm, subject_public_key }.to_pem(LineEnding::LF).ok()
+        };
+        self.algorithm_and_key()
+            .and_then(encode)
             .ok_or(self.scheme().unsupported("has no PEM form; only Ed25519, ECDSA and X25519 keys do"))
     }
 
-    fn subject_public_key_info(&self) -> Option<Vec<u8>> {
-        match &self.inner.key {
-            Public::Hpke(_) => Some([X25519, self.raw()].concat()),
+    fn algorithm_and_key(&self) -> Option<(AlgorithmIdentifier<ObjectIdentifier>, Vec<u8>)> {
+        let (oid, parameters, key) = match &self.inner.key {
+            Public::Hpke(_) => (X25519, None, self.raw().into()),
             Public::Suite(verifier) => match &**verifier {
-                Verifier::Ed25519(_) => Some([ED25519, self.raw()].concat()),
+                Verifier::Ed25519(_) => (ED25519, None, self.raw().into()),
                 #[cfg(feature = "ecdsa")]
                 Verifier::Ecdsa(key) => {
-                    let start = if self.scheme() == Scheme::CommonSignatureP256 { P256 } else { SECP256K1 };
-                    Some([start, &key.uncompressed()].concat())
+                    let curve = if self.scheme() == Scheme::CommonSignatureP256 { P256 } else { SECP256K1 };
+                    (EC_PUBLIC_KEY, Some(curve), key.uncompressed())
                 }
-                _ => None,
+                _ => return None,
             },
-            _ => None,
-        }
+            _ => return None,
+        };
+        Some((AlgorithmIdentifier { oid, parameters }, key))
+    }
+
+    /// The point of a secp256k1 ECDSA key as `x ‖ y`, which Ethereum hashes to an address.
+    #[doc(hidden)]
+    #[cfg(feature = "ecdsa")]
+    pub fn secp256k1_coordinates(&self) -> Option<Vec<u8>> {
+        let (algorithm, point) = self.algorithm_and_key()?;
+        point.get(1..).filter(|_| algorithm.parameters == Some(SECP256K1)).map(Vec::from)
     }
 }
 
@@ -97,4 +109,12 @@ impl Signature {
 #[cfg(feature = "ecdsa")]
 fn no_der(scheme: Scheme) -> Error {
     scheme.unsupported("has no DER form; only ECDSA signatures do")
+}
+
+impl crate::Key<crate::Sign> {
+    /// The length of its signatures.
+    #[doc(hidden)]
+    pub fn signature_len(&self) -> usize {
+        crate::schemes::suite::signature_len(self.spec())
+    }
 }

@@ -22,12 +22,14 @@ mod job;
 #[cfg(feature = "json")]
 mod json;
 mod key;
+mod label;
 pub mod link;
 mod operation;
 mod output;
 mod public_key;
 mod request;
 mod task;
+pub mod text;
 
 pub use collector::{BadShare, Collector, Done, Progress};
 pub use committee::Committee;

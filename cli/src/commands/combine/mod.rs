@@ -6,10 +6,10 @@ use quorate::{Coin, Committee, Decrypt, Key, KeySpec, Member, MemberId, Operatio
 use serde_json::json;
 use zeroize::Zeroizing;
 
+use super::input::Input;
 use crate::failure::{Exit, Failure, Result};
-use crate::files::{self, Access, Output};
-use crate::load::{self, Input};
-use crate::{args, ui};
+use crate::files::{Access, Output};
+use crate::{args, load, ui};
 use tally::Tally;
 
 struct Combined {
@@ -33,11 +33,11 @@ struct Source<'a> {
 
 impl<'a> Source<'a> {
     fn open(args: &'a args::Combine) -> Result<Self> {
-        let member =
-            args.dir.as_ref().map(|dir| load::member(dir, args.enclave.image.as_deref())).transpose()?;
+        let open = |directory| load::member(directory, &args.fingerprint, &args.enclave);
+        let member = args.dir.as_deref().map(open).transpose()?;
         let committee = match (&member, &args.committee) {
             (Some(member), _) => member.committee().clone(),
-            (None, Some(path)) => load::committee(path)?,
+            (None, Some(path)) => load::pinned_committee(path, &args.fingerprint)?,
             (None, None) => return Err(Failure::usage("pass --dir or --committee")),
         };
         Ok(Self { committee, member, args })
@@ -78,10 +78,9 @@ impl<'a> Source<'a> {
 }
 
 pub fn combine(args: &args::Combine) -> Result {
-    let out = Output::new(&args.out)?;
+    let out = args.out.as_deref().map(Output::new).transpose()?;
     let proof_out = args.proof_out.as_deref().map(Output::new).transpose()?;
-    let to_stdout =
-        [Some(&out), proof_out.as_ref()].into_iter().filter(|out| matches!(out, Some(Output::Stdout)));
+    let to_stdout = [&out, &proof_out].into_iter().filter(|out| matches!(out, Some(Output::Stdout)));
     if to_stdout.count() + usize::from(args.json) > 1 {
         return Err(Failure::usage(
             "only one of --out, --proof-out and --json can have standard output; name a file",
@@ -95,17 +94,19 @@ pub fn combine(args: &args::Combine) -> Result {
     let mut tally = Tally::new(&args.shares, spec.quorum.get().into());
     let combined = source.combine(&input, &mut tally);
     // Evidence is kept even when no result comes of it: it is the reason why.
-    let kept = tally.report(args.evidence_dir.as_deref(), &spec.name);
+    let kept = tally.report(source.member.as_ref(), args.evidence_dir.as_deref(), &spec.name);
     let combined = kept.and(combined).and_then(|combined| {
-        let mut outputs = vec![(&out, combined.result.as_slice(), combined.access)];
+        let mut outputs = Vec::from_iter(out.as_ref().map(|out| (out, &*combined.result, combined.access)));
         outputs.extend(
-            proof_out
-                .as_ref()
-                .zip(combined.proof.as_ref())
-                .map(|(out, proof)| (out, proof.as_slice(), Access::Public)),
+            proof_out.as_ref().zip(combined.proof.as_ref()).map(|(out, proof)| (out, proof, Access::Public)),
         );
-        files::write_all(&outputs).map(|()| combined)
+        // A stream cannot be taken back if a file then fails, so streams go last.
+        outputs.sort_by_key(|(out, ..)| !matches!(out, Output::File(_)));
+        outputs.into_iter().try_for_each(|(out, bytes, access)| out.write(bytes, access)).map(|()| combined)
     });
+    if out.is_none() && combined.as_ref().is_ok_and(|combined| combined.access == Access::Private) {
+        ui::note("the ciphertext decrypts; a report never holds a plaintext, so pass --out to get it");
+    }
     let outcome = match combined.as_ref().map_err(|failure| failure.exit) {
         Ok(_) => Some("done"),
         Err(Exit::No) => Some("malformed"),

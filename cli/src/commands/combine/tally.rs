@@ -4,16 +4,16 @@
 //! it. An operator wants each one named, so here all are checked before it sees them.
 
 use std::collections::BTreeSet;
-use std::fs;
-use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
 
-use quorate::{BadShare, Error, Evidence, Progress, Rejection, Request, Share, Work};
+use quorate::{
+    BadShare, Error, Evidence, Member, MemberId, Progress, Rejection, Request, Share, Work, storage,
+};
 use serde_json::{Value, json};
 
 use crate::failure::{Exit, Failure, InFile, Result};
-use crate::files::{self, Access, KIB};
-use crate::{text, ui};
+use crate::files::{self, KIB};
+use crate::{ending, text, ui};
 
 /// Far more than the share of any one input.
 const SHARE_LIMIT: usize = 4 * KIB;
@@ -127,22 +127,31 @@ impl<'a> Tally<'a> {
         }
     }
 
-    /// Names the rejected files, and writes the evidence if there is a directory for it.
-    pub fn report(&mut self, directory: Option<&Path>, key: &str) -> Result {
+    /// Names the rejected files. Evidence goes to the member that combines, and into `directory`.
+    pub fn report(&mut self, member: Option<&Member>, directory: Option<&Path>, key: &str) -> Result {
+        let stored = |id| member.and_then(|member| member.evidence_file(id));
         for rejected in &self.rejected {
-            ui::note(format_args!("rejected {}: {}", rejected.file.display(), rejected.reason));
+            let earlier = rejected.member.and_then(|id| stored(MemberId::new(id).ok()?));
+            let why = earlier.map(|file| format!("; {} convicts it", file.display())).unwrap_or_default();
+            ui::note(format_args!("rejected {}: {}{why}", rejected.file.display(), rejected.reason));
         }
         for rejected in &mut self.rejected {
             let Some(evidence) = &rejected.evidence else { continue };
-            rejected.evidence_file = directory.map(|directory| keep(evidence, directory, key)).transpose()?;
+            let culprit = evidence.share().member();
+            // A member on a read-only volume must still get its result.
+            if let Some(Err(error)) = ending::uninterrupted(|| member.map(|member| member.convict(evidence)))?
+            {
+                ui::warn(format_args!(
+                    "the evidence is not stored, so pass --exclude {culprit} from now on: {error}"
+                ));
+            }
+            let copy = directory.map(|directory| keep(evidence, directory, key)).transpose()?;
+            rejected.evidence_file = copy.or_else(|| stored(culprit));
             let kept = match &rejected.evidence_file {
                 Some(file) => format!("the evidence is in {}", file.display()),
                 None => "pass --evidence-dir to keep the evidence".into(),
             };
-            ui::note(format_args!(
-                "member {} is convicted: its enclave signed a wrong share; {kept}",
-                evidence.share().member()
-            ));
+            ui::note(format_args!("member {culprit} is convicted: its enclave signed a wrong share; {kept}"));
         }
         Ok(())
     }
@@ -172,30 +181,7 @@ impl<'a> Tally<'a> {
     }
 }
 
-/// Writes evidence under the first name that is free, or finds it already there.
 fn keep(evidence: &Evidence, directory: &Path, key: &str) -> Result<PathBuf> {
-    let (bytes, share) = (evidence.to_bytes(), evidence.share());
-    fs::create_dir_all(directory).in_file(directory)?;
-    let stem = format!("member-{}-{key}-epoch-{}", share.member(), share.epoch());
-    for copy in 1..=u16::MAX {
-        let file = directory.join(if copy == 1 {
-            format!("{stem}.evidence")
-        } else {
-            format!("{stem}.{copy}.evidence")
-        });
-        match fs::symlink_metadata(&file) {
-            Ok(taken)
-                if taken.len() == bytes.len() as u64 && fs::read(&file).is_ok_and(|there| there == bytes) =>
-            {
-                return Ok(file);
-            }
-            Ok(_) => {}
-            Err(_) => match files::create(&file, &bytes, Access::Public) {
-                Err(error) if error.kind() == ErrorKind::AlreadyExists => {}
-                created => return created.in_file(&file).map(|()| file),
-            },
-        }
-    }
-    Err(Failure::usage("holds too much evidence against one member; name another directory")
-        .in_file(directory))
+    let stem = format!("member-{}-{key}-epoch-{}", evidence.share().member(), evidence.share().epoch());
+    ending::uninterrupted(|| storage::keep_evidence(directory, &stem, evidence))?.in_file(directory)
 }

@@ -136,7 +136,7 @@ fn sealed(bytes: &[u8]) -> Result<Value> {
 }
 
 fn ciphertext(scheme: &str, bytes: &[u8]) -> Result<Value> {
-    let label = load::label_of(bytes).filter(|_| bytes.len() <= limits::CIPHERTEXT);
+    let label = quorate::Ciphertext::label_of(bytes).ok().filter(|_| bytes.len() <= limits::CIPHERTEXT);
     let label = label.ok_or_else(|| {
         Failure::no("a ciphertext that is malformed, or of a format version that this release does not know")
     })?;

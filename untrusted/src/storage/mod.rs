@@ -1,0 +1,42 @@
+//! Members' directories on disk.
+//!
+//! A directory holds one epoch: the public [`COMMITTEE_FILE`] and the member's [`SEALED_FILE`]. It holds
+//! keys only once it is whole, and nothing in it is ever replaced. Its files have mode 0600.
+//!
+//! What a member stores later goes beside the directory, under a name that begins with the directory's.
+//! If the directory is a mount point, or its parent cannot be written, these go inside it instead.
+//!
+//! | Name | Holds |
+//! |---|---|
+//! | `DIR.FINGERPRINT.sealed` | the keys, from [`NewDirectory::secure`] until the directory is written |
+//! | `DIR.evidence/` | the evidence given to [`Member::convict`](crate::Member::convict) |
+//! | `DIR.successor-FINGERPRINT.json` | for a member that has left, the next epoch's committee |
+//!
+//! Every error names its file. [`Error::NotFound`](crate::Error::NotFound) means that it is missing,
+//! [`Error::File`](crate::Error::File) that the path or the content is wrong, and
+//! [`Error::Disk`](crate::Error::Disk) that the disk failed.
+
+mod claim;
+mod erase;
+pub(crate) mod evidence;
+#[doc(hidden)]
+pub mod file;
+mod location;
+mod new_directory;
+mod read;
+mod room;
+mod successor;
+#[cfg(test)]
+mod tests;
+
+pub use erase::erase_member;
+#[doc(hidden)]
+pub use erase::{Erasure, Target};
+#[doc(hidden)]
+pub use evidence::keep_evidence;
+pub use new_directory::NewDirectory;
+#[doc(hidden)]
+pub use new_directory::secured_files;
+pub use read::{COMMITTEE_FILE, SEALED_FILE, read_member};
+#[doc(hidden)]
+pub use successor::{Successor, find_successors, probe_successor, record_successor};

@@ -107,6 +107,12 @@ impl Passphrase {
         }
     }
 
+    /// The passphrase itself, for formats that have a key derivation of their own.
+    #[allow(dead_code, reason = "for identity files")]
+    pub(crate) fn as_bytes(&self) -> &[u8] {
+        &self.0.line
+    }
+
     /// The cipher for a file that was written with `stretch`.
     fn cipher(&self, keys: &mut Keys, stretch: Stretch) -> Result<XChaCha20Poly1305, Refusal> {
         let cipher = |key: &FileKey| XChaCha20Poly1305::new((&**key).into());

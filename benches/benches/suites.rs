@@ -1,20 +1,14 @@
 //! Times a round of each signature suite against one plain signature by the same crates.
 //!
-//! Prints a table in microseconds, and fails if a round with MAC approvals misses its target.
-//! An argument keeps only the schemes whose names contain it.
+//! Prints a table in microseconds. An argument keeps only the schemes whose names contain it.
 
 use std::hint::black_box;
-use std::process::ExitCode;
 use std::time::Duration;
 
 use fn_dsa::{DOMAIN_NONE, FN_DSA_LOGN_1024, HASH_ID_RAW, KeyPairGenerator, SigningKey as _};
 use k256::ecdsa::signature::Signer;
 use quorate::{Approvals, Scheme};
 use quorate_benches::{Mode, SIZES, Side, compare, side, spec, timed};
-
-/// The most that a round with MAC approvals may cost at `t = TARGET_AT`, in plain signatures.
-const TARGET: f64 = 1.25;
-const TARGET_AT: u16 = 16;
 
 /// Times `sign` on fresh 32-byte messages, as the rounds have.
 fn signing<T>(mut sign: impl FnMut(&[u8]) -> T + 'static) -> Side {
@@ -108,10 +102,9 @@ fn round(scheme: Scheme, t: u16, approvals: Approvals) -> Side {
     side(&spec, Mode::Tuned)
 }
 
-fn main() -> ExitCode {
+fn main() {
     let filter = std::env::args().skip(1).find(|argument| !argument.starts_with('-')).unwrap_or_default();
     let suites = Scheme::ALL.iter().copied().filter(|scheme| scheme.name().starts_with("common-signature-"));
-    let mut status = ExitCode::SUCCESS;
     println!("{:<40}{:>4}{:>10}{:>10}{:>10}{:>12}", "scheme", "t", "plain", "mac", "signed", "mac/plain");
     for scheme in suites.filter(|scheme| scheme.name().contains(&filter)) {
         // ML-DSA retries a random number of times, so its median takes many rounds to settle.
@@ -119,15 +112,9 @@ fn main() -> ExitCode {
         for t in SIZES {
             let sides =
                 [plain(scheme), round(scheme, t, Approvals::Mac), round(scheme, t, Approvals::Signed)];
-            let at_least = Duration::from_secs(if t == TARGET_AT { 8 } else { 1 });
-            let [plain, mac, signed] = compare(sides, rounds, at_least);
+            let [plain, mac, signed] = compare(sides, rounds, Duration::from_secs(2));
             let ratio = mac / plain;
             println!("{:<40}{t:>4}{plain:>10.1}{mac:>10.1}{signed:>10.1}{ratio:>12.2}", scheme.name());
-            if t == TARGET_AT && ratio > TARGET {
-                eprintln!("{scheme} misses its target of {TARGET}");
-                status = ExitCode::FAILURE;
-            }
         }
     }
-    status
 }

@@ -9,7 +9,7 @@ mod timing;
 mod workload;
 
 pub use round::{Attack, Bench, Mode, Prepared, generate, side, spec};
-pub use timing::{Side, compare, median, timed};
+pub use timing::{Side, alternate, compare, median, timed, warm_up};
 pub use workload::Workload;
 
 use quorate::Scheme;

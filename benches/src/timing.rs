@@ -26,28 +26,39 @@ pub fn median(mut values: Vec<f64>) -> f64 {
     values[values.len() / 2]
 }
 
-/// Each side's time in microseconds. After one unmeasured round each, the sides take turns until
-/// they have had `turns` each and `at_least` has passed.
+/// Runs one unmeasured round of each side, which builds its tables.
+pub fn warm_up(sides: &mut [Side]) {
+    for side in sides {
+        side();
+    }
+}
+
+/// Each side's time in microseconds. The sides take turns until they have had `turns` each and
+/// `at_least` has passed.
 ///
 /// A turn is as many rounds as fit in 10 ms, and at least one, so that a short round is not
 /// always measured on the caches that the other side left. The first side gets the median of its
 /// turns. The others get that times their median ratio to it, turn by turn, since a machine's speed
 /// can change during a run.
-pub fn compare<const N: usize>(mut sides: [Side; N], turns: usize, at_least: Duration) -> [f64; N] {
-    for side in &mut sides {
-        side();
-    }
+pub fn alternate(sides: &mut [Side], turns: usize, at_least: Duration) -> Vec<f64> {
     let turn = |side: &mut Side| {
-        let (began, mut rounds) = (ThreadTime::now(), Vec::new());
+        let (began, mut rounds) = (Instant::now(), Vec::new());
         while rounds.is_empty() || began.elapsed() < TURN {
             rounds.push(side().as_secs_f64() * 1e6);
         }
         median(rounds)
     };
-    let (start, mut times) = (Instant::now(), Vec::new());
+    let (start, mut times) = (Instant::now(), Vec::<Vec<f64>>::new());
     while times.len() < turns || start.elapsed() < at_least {
-        times.push(sides.each_mut().map(turn));
+        times.push(sides.iter_mut().map(turn).collect());
     }
     let first = median(times.iter().map(|turn| turn[0]).collect());
-    std::array::from_fn(|side| first * median(times.iter().map(|turn| turn[side] / turn[0]).collect()))
+    let ratio = |side: usize| median(times.iter().map(|turn| turn[side] / turn[0]).collect());
+    (0..sides.len()).map(|side| first * ratio(side)).collect()
+}
+
+/// [`warm_up`], then [`alternate`].
+pub fn compare<const N: usize>(mut sides: [Side; N], turns: usize, at_least: Duration) -> [f64; N] {
+    warm_up(&mut sides);
+    alternate(&mut sides, turns, at_least).try_into().unwrap()
 }

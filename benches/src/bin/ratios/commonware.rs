@@ -36,9 +36,14 @@ impl Faults for Minority {
     }
 }
 
-pub fn side(t: u16, checking: Checking) -> Side {
+/// One side for each of its two ways to number shares. Which is faster depends on `t`.
+pub fn sides(t: u16, checking: Checking) -> [Side; 2] {
+    [Mode::NonZeroCounter, Mode::RootsOfUnity].map(|numbering| side(t, numbering, checking))
+}
+
+fn side(t: u16, numbering: Mode, checking: Checking) -> Side {
     let n = NonZeroU32::new(2 * u32::from(t) + 1).unwrap();
-    let (sharing, mut secrets) = deal_anonymous::<MinSig, Minority>(rand::rng(), Mode::NonZeroCounter, n);
+    let (sharing, mut secrets) = deal_anonymous::<MinSig, Minority>(rand::rng(), numbering, n);
     sharing.precompute_partial_publics();
     let t = usize::from(t);
     let own_secret = secrets.remove(t);

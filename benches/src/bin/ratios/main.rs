@@ -1,118 +1,107 @@
-//! Measures Quorate against the paper's baseline and against other libraries.
+//! Measures Quorate against the paper's baseline, other libraries, and an earlier commit of its own.
 //!
-//! Prints a JSON line for each cell on standard output, and a table on standard error. Arguments
-//! narrow it to the cases whose names contain one of them.
+//! Prints a JSON line for each cell on standard output, and a table on standard error.
+//!
+//! `ratios all` runs every round, and `ratios release` the `/release` ones. Further words keep the
+//! cases whose names contain one of them, and numbers choose the values of `t`.
+//! `ratios setup MEMBERS...` compares set-up with the base commit's.
 
+#[cfg(feature = "peers")]
 mod blsttc;
+mod cases;
+#[cfg(feature = "peers")]
 mod commonware;
+#[path = "../worker/rounds.rs"]
+mod rounds;
+mod workers;
 
+use std::collections::BTreeSet;
+use std::process::ExitCode;
 use std::time::Duration;
 
-use commonware::Checking;
-use quorate::{Approvals, Scheme};
-use quorate_benches::{Attack, Mode, Side, compare, side, spec};
+use cases::Case;
+use quorate_benches::{alternate, warm_up};
 
-const SIZES: [u16; 4] = [1, 4, 16, 64];
-const BATCH: usize = 1000;
-
-type Maker = Box<dyn Fn(u16) -> Side>;
-
-/// A comparison, and the ratio to reach at each size. Zero skips a size.
-struct Case(&'static str, Maker, Maker, [f64; 4]);
-
-fn ours(scheme: Scheme, mode: Mode) -> Maker {
-    Box::new(move |t| side(&spec(scheme, t), mode))
+/// Prints a cell's line, and gives its ratio. `times` has ours first.
+fn report(name: &str, t: u16, times: &[f64]) -> f64 {
+    let (ours_us, other_us) = (times[0], times[1..].iter().copied().fold(f64::INFINITY, f64::min));
+    let ratio = other_us / ours_us;
+    println!(
+        r#"{{"case": "{name}", "t": {t}, "ratio": {ratio:.2}, "ours_us": {ours_us:.1}, "other_us": {other_us:.1}}}"#
+    );
+    ratio
 }
 
-fn cases() -> Vec<Case> {
-    use Scheme::*;
-    let tuned = |scheme| ours(scheme, Mode::Tuned);
-    let baseline = |scheme| ours(scheme, Mode::OneByOne);
-    let attacked = |attack| ours(SplitSignature, Mode::Attacked(attack));
-    let peer = |checking| -> Maker { Box::new(move |t| commonware::side(t, checking)) };
-    let batch = |name, scheme, targets| {
-        Case(name, ours(scheme, Mode::Batch(BATCH)), ours(scheme, Mode::Singles(BATCH)), targets)
-    };
-    let with_macs = Box::new(|t| {
-        let mut key = spec(CommonSignature, t);
-        key.approvals = Approvals::Mac;
-        side(&key, Mode::Tuned)
-    });
-    vec![
-        Case("common-encryption", tuned(CommonEncryption), baseline(StandardEncryption), [3., 4., 5.5, 6.5]),
-        Case("common-signature", tuned(CommonSignature), baseline(StandardSignature), [21., 30., 48., 55.]),
-        Case("common-coin", tuned(CommonCoin), baseline(StandardCoin), [4., 5., 6.5, 7.]),
-        Case("split-encryption", tuned(SplitEncryption), baseline(StandardEncryption), [1.5, 2.3, 4.5, 7.]),
-        Case("split-signature", tuned(SplitSignature), baseline(StandardSignature), [1.8, 4., 10., 16.]),
-        Case("split-coin", tuned(SplitCoin), baseline(StandardCoin), [1.7, 2.2, 2.9, 3.3]),
-        Case("baseline/commonware", baseline(StandardSignature), peer(Checking::EachShare), [1.; 4]),
-        Case(
-            "standard-signature/commonware",
-            tuned(StandardSignature),
-            peer(Checking::Result),
-            [1.1, 1.25, 1.7, 2.],
-        ),
-        Case(
-            "split-signature/commonware",
-            tuned(SplitSignature),
-            peer(Checking::Result),
-            [1.1, 1.25, 1.7, 2.],
-        ),
-        Case(
-            "common-signature/commonware",
-            tuned(CommonSignature),
-            peer(Checking::Result),
-            [12., 10., 8., 6.],
-        ),
-        Case("common-signature-mac/commonware", with_macs, peer(Checking::Result), [70., 80., 100., 120.]),
-        Case(
-            "split-encryption/blsttc",
-            tuned(SplitEncryption),
-            Box::new(blsttc::side),
-            [15., 28., 60., 100.],
-        ),
-        Case(
-            "split-signature-garbage/commonware",
-            attacked(Attack::Garbage),
-            peer(Checking::UnderAttack),
-            [0., 0., 8., 11.],
-        ),
-        Case(
-            "split-signature-broken/commonware",
-            attacked(Attack::Broken),
-            peer(Checking::UnderAttack),
-            [0., 0., 1., 1.],
-        ),
-        batch("split-encryption-batch", SplitEncryption, [0., 0., 1.3, 0.]),
-        batch("common-encryption-batch", CommonEncryption, [0., 0., 5., 15.]),
-    ]
-}
+fn rounds(mut cases: Vec<Case>, words: &[String], sizes: &[u16]) -> Result<(), String> {
+    let is_chosen = |case: &Case, word: &String| case.name.contains(word);
+    if let Some(word) = words.iter().find(|word| !cases.iter().any(|case| is_chosen(case, word))) {
+        let names: Vec<_> = cases.iter().map(|case| &case.name[..]).collect();
+        return Err(format!("no case's name contains {word:?}; they are {}", names.join(", ")));
+    }
+    cases.retain(|case| words.is_empty() || words.iter().any(|word| is_chosen(case, word)));
+    let sizes_of = |case: &Case| if sizes.is_empty() { case.sizes } else { sizes };
+    let columns: BTreeSet<u16> = cases.iter().flat_map(sizes_of).copied().collect();
 
-fn main() {
-    let filters: Vec<String> = std::env::args().skip(1).collect();
-    let mut table = format!("{:36}", "ratio (target); ! marks a miss");
-    SIZES.iter().for_each(|t| table += &format!("{:>17}", format!("t={t} ")));
-    for Case(name, ours, other, targets) in cases() {
-        if !filters.is_empty() && !filters.iter().any(|filter| name.contains(filter)) {
-            continue;
-        }
-        table += &format!("\n{name:36}");
-        for (t, target) in SIZES.into_iter().zip(targets) {
-            if target == 0. {
-                table += &format!("{:>17}", "- ");
+    let mut table = format!("{:36}", "the other side's time over ours");
+    columns.iter().for_each(|t| table += &format!("{:>9}", format!("t={t}")));
+    for case in &cases {
+        table += &format!("\n{:36}", case.name);
+        for &t in &columns {
+            if !sizes_of(case).contains(&t) {
+                table += &format!("{:>9}", "-");
                 continue;
             }
-            let rounds = if name.ends_with("batch") { 3 } else { 15 };
-            let [ours_us, other_us] = compare([ours(t), other(t)], rounds, Duration::from_millis(1500));
-            let ratio = other_us / ours_us;
-            println!(
-                r#"{{"case": "{name}", "t": {t}, "ratio": {ratio:.2}, "ours_us": {ours_us:.1}, "other_us": {other_us:.1}}}"#
-            );
-            table += &format!(
-                "{:>17}",
-                format!("{ratio:.2} ({target}){}", if ratio < target { '!' } else { ' ' })
-            );
+            let (mut sides, turns) = ((case.sides)(t), if case.name.contains("-batch") { 5 } else { 15 });
+            warm_up(&mut sides);
+            let times = alternate(&mut sides, turns, Duration::from_millis(1500));
+            table += &format!("{:>9.2}", report(&case.name, t, &times));
         }
     }
     eprintln!("Software back end, one thread, median CPU time of a round.\n{table}");
+    Ok(())
+}
+
+/// A turn is a whole set-up, which is too long to need a warm-up.
+fn setup(sizes: &[u16]) {
+    for &n in sizes {
+        let times = alternate(&mut workers::sides("setup", n), 3, Duration::ZERO);
+        let ratio = report("setup/release", (n - 1) / 2, &times);
+        let [ours, base] = [times[0] / 1e3, times[1] / 1e3];
+        eprintln!(
+            "Set-up among {n}: {ours:.0} ms for each member, and {base:.0} ms at the base ({ratio:.2})."
+        );
+    }
+}
+
+fn main() -> ExitCode {
+    let (mut arguments, mut words, mut sizes) = (std::env::args().skip(1), Vec::new(), Vec::new());
+    let which = arguments.next();
+    for argument in arguments {
+        match argument.parse() {
+            Ok(size @ 1..) => sizes.push(size),
+            _ => words.push(argument),
+        }
+    }
+    let outcome = match which.as_deref() {
+        Some("all") => {
+            let mut all = cases::own();
+            #[cfg(feature = "peers")]
+            all.extend(cases::peers());
+            all.extend(cases::release());
+            rounds(all, &words, &sizes)
+        }
+        Some("release") => rounds(cases::release(), &words, &sizes),
+        Some("setup") if words.is_empty() && !sizes.is_empty() => {
+            setup(&sizes);
+            Ok(())
+        }
+        _ => Err("usage: ratios all|release [TEXT]... [T]..., or ratios setup MEMBERS...".into()),
+    };
+    outcome.map_or_else(
+        |message| {
+            eprintln!("{message}");
+            ExitCode::from(2)
+        },
+        |()| ExitCode::SUCCESS,
+    )
 }

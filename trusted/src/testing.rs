@@ -77,6 +77,7 @@ pub fn deal(
         members: seats.collect(),
         left_out: Vec::new(),
         keys: records,
+        terms: None,
     };
     let (fingerprint, mac) = (body.fingerprint(), random.array());
     let endorsements = people

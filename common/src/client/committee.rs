@@ -10,7 +10,7 @@ use crate::committee::{Body, Endorsements, SignedCommittee};
 use crate::setup::{Draft, Policy, RosterMember, UnixTime};
 use crate::{EnclaveKind, Epoch, Fingerprint, KeySpec, MemberId, Result};
 
-/// A committee's members and public keys in one epoch, signed by at least `n-t` of its operators.
+/// A committee's members and public keys in one epoch, signed by all but [`absent`](Self::absent) of its operators.
 ///
 /// The signatures are by the operators that the committee itself lists, so anyone can make a
 /// committee that parses. Compare its [`fingerprint`](Self::fingerprint) with one that you trust.
@@ -113,6 +113,18 @@ impl Committee {
         self.body().faults
     }
 
+    /// How many members may have failed to sign it, those left out included. It is the roster's
+    /// `absent`, or `t` in a committee file of version 1.
+    pub fn absent(&self) -> u16 {
+        self.body().absent()
+    }
+
+    /// Whether the common key of this name came to this committee from where someone may have read it.
+    /// The mark stays until the key is rotated.
+    pub fn is_exposed(&self, key: &str) -> bool {
+        self.body().is_exposed(key)
+    }
+
     /// The [`MemberId`] of each member that holds keys, rising.
     pub fn members(&self) -> impl ExactSizeIterator<Item = MemberId> + Clone + '_ {
         self.body().members.iter().map(|seat| seat.id)
@@ -153,13 +165,21 @@ impl fmt::Debug for Committee {
 }
 
 impl Draft {
-    /// A draft that hands `old`'s keys over to the members who hold them now, and changes nothing else.
-    /// Edit it to do more than refresh their shares.
+    /// A draft that hands `old`'s keys over to its members, and changes nothing else. Those who were
+    /// left out are listed again, unless `old` is of version 1, which does not name their operators.
+    /// Edit it to do more than refresh the shares.
     pub fn handover(old: &Committee, start: UnixTime, round: Duration, policy: Policy) -> Self {
-        let seats = old.body().members.iter();
+        let body = old.body();
+        let terms = body.terms.clone().unwrap_or_default();
+        let seats = body.members.iter().map(|seat| (seat.id, seat.operator));
+        let member = |(id, operator)| {
+            let ppid = terms.ppids.iter().find_map(|&(pinned, ppid)| (pinned == id).then_some(ppid));
+            RosterMember { id, operator, ppid }
+        };
         Self {
             previous: Some(old.fingerprint()),
-            members: seats.map(|seat| RosterMember::new(seat.id, seat.operator)).collect(),
+            absent: terms.absent,
+            members: seats.chain(body.left_out_operators()).map(member).collect(),
             keys: old.keys().cloned().collect(),
             ..Self::new(old.name(), old.faults(), start, round, policy)
         }

@@ -10,9 +10,9 @@ use core::marker::PhantomData;
 
 use serde::{Deserialize, Serialize, de};
 
-use super::Committee;
-use crate::committee::signed::FORMAT;
-use crate::committee::{Body, KeyRecord, Seat};
+use super::{Committee, text};
+use crate::committee::terms::ADVISORIES;
+use crate::committee::{Body, KeyRecord, Seat, Terms};
 use crate::{Epoch, Error, Fingerprint, KeySpec, MemberId, Quorum, Result, limits};
 
 const KIND: &str = "quorate-committee";
@@ -39,7 +39,28 @@ struct File {
     members: List<Member, { limits::MEMBERS }>,
     left_out: List<u16, { limits::MEMBERS }>,
     keys: List<Key, { limits::KEYS }>,
+    /// Present from version 2 on.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    terms: Option<TermsFile>,
     signatures: List<Endorsement, { limits::MEMBERS }>,
+}
+
+#[derive(Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+struct TermsFile {
+    absent: u16,
+    left_out_operators: List<String, { limits::MEMBERS }>,
+    exposed: List<String, { limits::KEYS }>,
+    ppids: List<Pin, { limits::MEMBERS }>,
+    tcb_statuses: List<String, { crate::committee::TcbStatus::ALL.len() }>,
+    advisories: List<String, ADVISORIES>,
+}
+
+#[derive(Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+struct Pin {
+    member: u16,
+    ppid: String,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -109,17 +130,22 @@ fn unhex<T: TryFrom<Vec<u8>>>(field: &str, text: &str) -> Result<T> {
     })
 }
 
-fn parse<'a, T: Deserialize<'a>>(json: &'a [u8]) -> Result<T> {
-    // The parser's message can quote the file.
-    let escaped = |error: serde_json::Error| {
-        let text = error.to_string();
-        text.chars()
-            .map(|c| {
-                if c.is_ascii_graphic() || c == ' ' { c.to_string() } else { c.escape_default().to_string() }
-            })
-            .collect::<String>()
-    };
-    serde_json::from_slice(json).map_err(|error| Error::invalid("committee", escaped(error)))
+/// The start of a message. The parser's can quote a string as long as the file.
+struct Excerpt(String);
+
+impl fmt::Write for Excerpt {
+    fn write_str(&mut self, text: &str) -> fmt::Result {
+        self.0.extend(text.chars().take(300usize.saturating_sub(self.0.len())));
+        Ok(())
+    }
+}
+
+fn parse<'a, T: Deserialize<'a>>(json: &'a str) -> Result<T> {
+    serde_json::from_str(json).map_err(|error| {
+        let mut excerpt = Excerpt(String::new());
+        let _ = fmt::write(&mut excerpt, format_args!("{error}"));
+        Error::invalid("committee", text::escape(&excerpt.0))
+    })
 }
 
 impl Key {
@@ -159,22 +185,51 @@ impl Key {
     }
 }
 
+impl TermsFile {
+    fn new(terms: &Terms) -> Self {
+        let pin = |(id, ppid): &(MemberId, _)| Pin { member: id.get(), ppid: hex::encode(ppid) };
+        Self {
+            absent: terms.absent,
+            left_out_operators: List(terms.left_out_operators.iter().map(hex::encode).collect()),
+            exposed: List(terms.exposed.clone()),
+            ppids: List(terms.ppids.iter().map(pin).collect()),
+            tcb_statuses: List(terms.tcb_statuses.iter().map(ToString::to_string).collect()),
+            advisories: List(terms.advisories.clone()),
+        }
+    }
+
+    fn terms(self) -> Result<Terms> {
+        let operator = |text: &String| unhex("left_out_operators", text);
+        let pin = |pin: &Pin| Ok((MemberId::new(pin.member)?, unhex("ppid", &pin.ppid)?));
+        Ok(Terms {
+            absent: self.absent,
+            left_out_operators: self.left_out_operators.0.iter().map(operator).collect::<Result<_>>()?,
+            exposed: self.exposed.0,
+            ppids: self.ppids.0.iter().map(pin).collect::<Result<_>>()?,
+            tcb_statuses: self.tcb_statuses.0.iter().map(|name| name.parse()).collect::<Result<_>>()?,
+            advisories: self.advisories.0,
+        })
+    }
+}
+
 impl Committee {
-    /// Reads a `committee.json`, and checks its operators' signatures.
+    /// Reads a `committee.json`, and checks its operators' signatures. It is UTF-8, unless a
+    /// byte-order mark says UTF-16.
     pub fn from_json(json: &[u8]) -> Result<Self> {
         limits::check("bytes in a committee file", json.len(), limits::FILE)?;
-        if json.starts_with(b"\xff\xfe") || json.starts_with(b"\xfe\xff") {
-            return Err(Error::invalid("committee", "the file is UTF-16; save it as UTF-8"));
-        }
-        let json = json.strip_prefix("\u{feff}".as_bytes()).unwrap_or(json);
+        let json = &*text::decode(json);
         let Opening { format, version } = parse(json)?;
         if format != KIND {
             return Err(Error::invalid("committee", format!("the field `format` is not {KIND:?}")));
         }
-        if version != u64::from(FORMAT.version) {
-            return Err(Error::Version { what: FORMAT.what, found: version, known: FORMAT.version });
-        }
+        Body::check_version(version)?;
         let file: File = parse(json)?;
+        if file.terms.is_some() != (version > 1) {
+            return Err(Error::invalid(
+                "committee",
+                "version 2 has the field `terms`, and version 1 does not",
+            ));
+        }
         let seat = |member: Member| {
             Ok(Seat {
                 id: MemberId::new(member.id)?,
@@ -195,6 +250,7 @@ impl Committee {
             members: file.members.0.into_iter().map(seat).collect::<Result<_>>()?,
             left_out: file.left_out.0.into_iter().map(MemberId::new).collect::<Result<_>>()?,
             keys: file.keys.0.into_iter().map(Key::record).collect::<Result<_>>()?,
+            terms: file.terms.map(TermsFile::terms).transpose()?,
         };
         let endorsement =
             |entry: &Endorsement| Ok((MemberId::new(entry.member)?, unhex("signature", &entry.signature)?));
@@ -222,7 +278,7 @@ impl Committee {
         };
         let file = File {
             format: KIND.into(),
-            version: FORMAT.version,
+            version: body.version(),
             fingerprint: self.fingerprint().to_string(),
             name: body.name.clone(),
             epoch: body.epoch.get(),
@@ -233,6 +289,7 @@ impl Committee {
             members: List(body.members.iter().map(member).collect()),
             left_out: List(body.left_out.iter().map(|id| id.get()).collect()),
             keys: List(body.keys.iter().map(Key::new).collect()),
+            terms: body.terms.as_ref().map(TermsFile::new),
             signatures: List(self.signed().endorsements().iter().map(endorsement).collect()),
         };
         // Strings, numbers and lists of them always serialise.

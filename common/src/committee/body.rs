@@ -5,6 +5,7 @@ use alloc::format;
 use alloc::string::String;
 use alloc::vec::Vec;
 
+use super::terms::{self, Terms};
 use crate::base::names::Family;
 use crate::base::wire::{Reader, Writer};
 use crate::math::group::{G2, Group, Ristretto};
@@ -79,9 +80,35 @@ pub struct Body {
     pub left_out: Vec<MemberId>,
     /// The keys, by rising name.
     pub keys: Vec<KeyRecord>,
+    /// What version 2 adds. A version-1 body has none.
+    pub terms: Option<Terms>,
 }
 
 impl Body {
+    /// The newest version of the format.
+    pub const VERSION: u8 = 2;
+
+    /// The version of the format that it is in.
+    pub fn version(&self) -> u8 {
+        if self.terms.is_some() { 2 } else { 1 }
+    }
+
+    /// How many members' endorsements may be missing. Version 1 let `t` be.
+    pub fn absent(&self) -> u16 {
+        self.terms.as_ref().map_or(self.faults, |terms| terms.absent)
+    }
+
+    /// Whether the common key of this name is marked as one that someone may have read.
+    pub fn is_exposed(&self, key: &str) -> bool {
+        self.terms.iter().flat_map(|terms| &terms.exposed).any(|name| name == key)
+    }
+
+    /// Each member that was left out, with its operator's key. Version 1 does not record these.
+    pub fn left_out_operators(&self) -> impl Iterator<Item = (MemberId, [u8; 32])> {
+        let operators = self.terms.iter().flat_map(|terms| &terms.left_out_operators);
+        self.left_out.iter().copied().zip(operators.copied())
+    }
+
     /// `n`.
     pub fn size(&self) -> u16 {
         (self.members.len() + self.left_out.len()).try_into().unwrap_or(u16::MAX)
@@ -98,10 +125,10 @@ impl Body {
         self.members.binary_search_by_key(&member, |seat| seat.id).ok()
     }
 
-    /// The hash of the encoding.
+    /// The hash of the fields. Those of version 1 say where they end, so no two versions share a hash.
     pub fn fingerprint(&self) -> Fingerprint {
         let mut out = Writer::default();
-        self.write(&mut out);
+        self.write_fields(&mut out);
         Fingerprint::from_bytes(Transcript::new("committee").bytes(out.as_bytes()).digest())
     }
 
@@ -110,8 +137,12 @@ impl Body {
         Transcript::new("committee endorsement").bytes(fingerprint.as_bytes()).wide()
     }
 
-    /// Appends the encoding.
+    /// Appends the version, and then the fields.
     pub fn write(&self, out: &mut Writer) {
+        self.write_fields(out.u8(self.version()));
+    }
+
+    fn write_fields(&self, out: &mut Writer) {
         out.bytes(self.name.as_bytes()).u64(self.epoch.get()).u8(self.previous.is_some().into());
         if let Some(previous) = &self.previous {
             out.raw(previous.as_bytes());
@@ -129,10 +160,15 @@ impl Body {
             key.spec.write(out);
             out.bytes(&key.public).bytes(&key.verification);
         }
+        if let Some(terms) = &self.terms {
+            terms.write(out);
+        }
     }
 
     /// Reads the encoding, without [`Body::check`].
     pub fn read(reader: &mut Reader<'_>) -> Result<Self> {
+        let version = reader.u8()?;
+        Self::check_version(version.into())?;
         Ok(Self {
             name: reader.text(limits::NAME)?.into(),
             epoch: Epoch::new(reader.u64()?)?,
@@ -151,7 +187,13 @@ impl Body {
                     verification: r.bytes(limits::MEMBERS * G2::LEN)?.into(),
                 })
             })?,
+            terms: (version > 1).then(|| Terms::read(reader)).transpose()?,
         })
+    }
+
+    pub(crate) fn check_version(found: u64) -> Result<()> {
+        let known = (1..=Self::VERSION.into()).contains(&found);
+        known.then_some(()).ok_or(Error::Version { what: "committee", found, known: Self::VERSION })
     }
 
     /// Checks all that needs no curve arithmetic.
@@ -202,6 +244,44 @@ impl Body {
                 ));
             }
         }
-        Ok(())
+        let checked = self.terms.as_ref().map_or(Ok(()), |terms| self.check_terms(terms));
+        checked.or_else(invalid)
     }
+
+    fn check_terms(&self, terms: &Terms) -> Result<(), &'static str> {
+        let is_common = |name: &String| {
+            self.keys.iter().any(|key| key.spec.name == *name && key.spec.scheme.variant() == Variant::Common)
+        };
+        let is_listed = |id| self.position(id).is_some() || self.left_out.contains(&id);
+        let checks = [
+            (
+                terms.absent <= most_absent(self.size(), self.faults),
+                "its `absent` would let one roster end in two committees",
+            ),
+            (self.left_out.len() <= terms.absent.into(), "more members are left out than may be absent"),
+            (
+                terms.left_out_operators.len() == self.left_out.len(),
+                "each member that is left out needs one operator key",
+            ),
+            (
+                terms.exposed.is_sorted_by(|a, b| a < b) && terms.exposed.iter().all(is_common),
+                "its exposed keys are not common keys of its own, in rising order",
+            ),
+            (
+                terms.ppids.is_sorted_by(|a, b| a.0 < b.0)
+                    && terms.ppids.iter().all(|&(id, _)| is_listed(id)),
+                "its PPIDs are not its members', in rising order",
+            ),
+            (terms.advisories.iter().all(|id| terms::is_advisory(id)), "an advisory's id is not one"),
+        ];
+        checks.into_iter().try_for_each(|(holds, problem)| holds.then_some(()).ok_or(problem))
+    }
+}
+
+/// The most members that may be absent: at most `t`, and with `2·absent + t < n`.
+///
+/// Any two sets of `n - absent` operators then share more than `t`, so one of those is honest. It
+/// endorses one committee for a roster, and so there cannot be two, whatever the network does.
+pub fn most_absent(members: u16, faults: u16) -> u16 {
+    (members.saturating_sub(faults).saturating_sub(1) / 2).min(faults)
 }

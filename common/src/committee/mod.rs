@@ -2,7 +2,9 @@
 
 mod body;
 pub mod share;
-pub(crate) mod signed;
+mod signed;
+pub(crate) mod terms;
 
-pub use body::{Body, KeyRecord, Seat};
+pub use body::{Body, KeyRecord, Seat, most_absent};
 pub use signed::{Endorsements, SignedCommittee};
+pub use terms::{Ppid, TcbStatus, Terms};

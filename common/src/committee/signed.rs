@@ -4,11 +4,11 @@ use alloc::format;
 use alloc::vec::Vec;
 
 use super::Body;
-use crate::base::wire::Format;
+use crate::base::wire::{Reader, Writer};
 use crate::math::ed25519::{KeyRing, VerifyingKey};
 use crate::{Error, Fingerprint, MemberId, Result, limits};
 
-pub(crate) const FORMAT: Format = Format { what: "committee", magic: *b"QRcm", version: 1 };
+const MAGIC: [u8; 4] = *b"QRcm";
 
 /// Operators' signatures over a committee's fingerprint.
 pub type Endorsements = Vec<(MemberId, [u8; 64])>;
@@ -51,19 +51,20 @@ impl SignedCommittee {
                 )));
             }
         }
-        let need = usize::from(body.size() - body.faults);
-        if endorsements.len() < need {
-            return Err(invalid(format!(
-                "{} operators sign it, and it needs n-t = {need}",
-                endorsements.len()
-            )));
+        let (have, need) = (endorsements.len(), usize::from(body.size() - body.absent()));
+        if have < need {
+            let rule = if body.terms.is_some() { "n - absent" } else { "n-t" };
+            return Err(invalid(format!("{have} operators sign it, and it needs {rule} = {need}")));
         }
         Ok(Self { body, endorsements, fingerprint, validity: KeyRing::new(validity) })
     }
 
     /// Reads the binary encoding, which enclaves use.
     pub fn from_bytes(bytes: &[u8]) -> Result<Self> {
-        let mut reader = FORMAT.reader(bytes)?;
+        let mut reader = Reader::new("committee", bytes);
+        if *reader.array()? != MAGIC {
+            return Err(reader.invalid("these bytes are something else"));
+        }
         let body = Body::read(&mut reader)?;
         let endorsements = reader.list(limits::MEMBERS, |r| Ok((r.member()?, *r.array()?)))?;
         reader.finish()?;
@@ -72,8 +73,8 @@ impl SignedCommittee {
 
     /// The binary encoding.
     pub fn to_bytes(&self) -> Vec<u8> {
-        let mut out = FORMAT.writer(0);
-        self.body.write(&mut out);
+        let mut out = Writer::default();
+        self.body.write(out.raw(&MAGIC));
         out.count(self.endorsements.len());
         for (id, signature) in &self.endorsements {
             out.member(*id).raw(signature);

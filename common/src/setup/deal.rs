@@ -14,7 +14,7 @@ use alloc::vec::Vec;
 use zeroize::Zeroizing;
 
 use super::plan::{Lane, Plan, Role};
-use super::proofs::{Proof, link_holds, log_holds, read_proof};
+use super::proofs::{Proof, link_holds, log_holds, read_proof, read_verification_key};
 use super::table::Table;
 use crate::base::wire::{Format, Reader, Writer, coded};
 use crate::math::group::{G1, Group, Ristretto};
@@ -170,7 +170,7 @@ fn read_commitments<C: Curve>(slot: Slot<'_>, reader: &mut Reader<'_>) -> Result
         }
         if slot.role == Role::Carried {
             let proof = read_proof(reader)?;
-            let key = slot.plan.old_verification_key(lane, slot.dealer).and_then(C::Key::from_bytes);
+            let key = slot.plan.old_verification_key(lane, slot.dealer).and_then(read_verification_key);
             let links = |(&constant, key)| link_holds::<C>(slot.link(lane), constant, key, &proof);
             if !commitments.first().zip(key).is_some_and(links) {
                 return Err(DealFlaw::Resharing);

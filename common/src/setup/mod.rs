@@ -3,6 +3,7 @@
 //! The state machine that runs a roster is `quorate::setup::Session`.
 
 pub(crate) mod deal;
+mod draft;
 pub(crate) mod plan;
 mod policy;
 mod problem;
@@ -11,7 +12,9 @@ mod roster;
 pub(crate) mod table;
 mod time;
 
-pub use policy::{Policy, TcbStatus};
-pub use problem::{Field, HandoverError, Problem, RosterError};
-pub use roster::{Draft, Roster, RosterMember};
+pub use crate::committee::TcbStatus;
+pub use draft::{Draft, RosterMember};
+pub use policy::Policy;
+pub use problem::{Field, HandoverError, Problem, RosterError, TooLarge};
+pub use roster::Roster;
 pub use time::UnixTime;

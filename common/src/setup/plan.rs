@@ -2,15 +2,11 @@
 
 use alloc::vec::Vec;
 
-use super::{HandoverError, Roster, RosterMember};
+use super::{HandoverError, Roster, RosterMember, TooLarge};
 use crate::base::names::Family;
-use crate::committee::{Body, KeyRecord, Seat};
+use crate::committee::{Body, KeyRecord, Seat, Terms};
 use crate::math::pedersen::Curve;
-use crate::{Epoch, KeySpec, MemberId, Result, Variant, limits};
-
-/// The most commitments in all deals together. An enclave holds them until the dealers are fixed,
-/// and this many fill 64 MiB.
-const COMMITMENTS: usize = 400_000;
+use crate::{EnclaveKind, Epoch, KeySpec, MemberId, Result, Variant};
 
 /// The two kinds of deal. A member who stays through a handover makes one of each.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -64,6 +60,8 @@ impl Plan {
                 }
                 plan.check_keys(old)?;
                 plan.check_members(old)?;
+                plan.check_exposure(&[])?;
+                plan.check_first_image(old)?;
             }
         }
         let common = Lane { key: None, old: None, quorum: plan.honest(), bls: false };
@@ -76,6 +74,7 @@ impl Plan {
                 bls: matches!(spec.scheme.family(), Family::Bls | Family::BlsCoin),
             });
         plan.lanes = core::iter::once(common).chain(shared).collect();
+        plan.check_size()?;
         Ok(plan)
     }
 
@@ -87,6 +86,9 @@ impl Plan {
         let is_new = |name: &&_| old.keys.iter().all(|key| key.spec.name != **name);
         if let Some(name) = self.roster.rotate().iter().find(is_new) {
             return Err(HandoverError::NothingToRotate(name.clone()));
+        }
+        if let Some(name) = self.roster.exposed().iter().find(is_new) {
+            return Err(HandoverError::NothingExposed(name.clone()));
         }
         for spec in self.roster.keys() {
             let Some((_, KeyRecord { spec: was, .. })) = self.carried(spec) else { continue };
@@ -105,7 +107,7 @@ impl Plan {
         if let Some(&id) = self.roster.leaving().iter().find(|&&id| old.position(id).is_none()) {
             return Err(HandoverError::NotAMember(id));
         }
-        for &RosterMember { id: new, operator } in self.roster.members() {
+        for &RosterMember { id: new, operator, .. } in self.roster.members() {
             if let Some(seat) = old.members.iter().find(|seat| seat.operator == operator && seat.id != new) {
                 return Err(HandoverError::OtherId { old: seat.id, new });
             }
@@ -117,11 +119,47 @@ impl Plan {
         Ok(())
     }
 
-    /// Refuses a roster whose deals would not fit into an enclave.
-    pub fn check_size(&self) -> Result<()> {
-        let (new, old) = (self.roster.members().len(), self.old.as_ref().map_or(0, |old| old.members.len()));
-        let total = self.lanes.iter().map(|lane| lane.quorum * if lane.old.is_some() { old } else { new });
-        limits::check("commitments (members times the sum of the quorums)", total.sum(), COMMITMENTS)
+    /// Refuses to carry a common key unmarked into hardware, or past a conviction of one of these
+    /// members. Either way it would look protected, though a host may have read it.
+    pub fn check_exposure(&self, convicted: &[MemberId]) -> Result<(), HandoverError> {
+        let is_hardware = |kind| kind == EnclaveKind::Dcap;
+        let was_hardware = self.old.as_ref().is_some_and(|old| is_hardware(old.enclave));
+        let enters_hardware = !was_hardware && is_hardware(self.roster.policy().kind());
+        let convicted = convicted.first().copied();
+        let mut carried = self.carried_seeds().map(|(_, key)| &key.spec.name);
+        match carried.find(|name| !self.is_exposed(name)).filter(|_| enters_hardware || convicted.is_some()) {
+            Some(name) => Err(HandoverError::Exposed { key: name.clone(), convicted }),
+            None => Ok(()),
+        }
+    }
+
+    /// Whether the carried common key of this name is marked, by this roster or by an earlier one.
+    fn is_exposed(&self, key: &str) -> bool {
+        self.roster.exposed().iter().any(|name| name == key) || self.old.iter().any(|old| old.is_exposed(key))
+    }
+
+    /// The first release's image reads the roster itself, and refuses what it does not know. It alone
+    /// made version-1 committees outside the software back end.
+    fn check_first_image(&self, old: &Body) -> Result<(), HandoverError> {
+        let first_image = old.version() == 1 && old.enclave != EnclaveKind::Software;
+        match self.roster.version_2_field().filter(|_| first_image) {
+            Some(field) => Err(HandoverError::FirstImage(field)),
+            None => Ok(()),
+        }
+    }
+
+    /// There can be more old members, who each reshare, than the roster's own check has counted.
+    fn check_size(&self) -> Result<(), TooLarge> {
+        let (new, old) = (self.roster.members().len(), self.old_seats().count());
+        let commitments =
+            self.lanes.iter().map(|lane| lane.quorum * if lane.old.is_some() { old } else { new });
+        TooLarge::check(commitments.sum())
+    }
+
+    /// What the new committee records of its roster, if these members are left out.
+    pub fn terms(&self, left_out: &[MemberId]) -> Terms {
+        let carried = self.carried_seeds().map(|(_, key)| &key.spec.name);
+        self.roster.terms(left_out, carried.filter(|name| self.is_exposed(name)).cloned().collect())
     }
 
     /// The epoch that this run makes.
@@ -174,11 +212,9 @@ impl Plan {
         self.carried_keys().filter(|(_, key)| key.spec.scheme.variant() == Variant::Common)
     }
 
-    /// How many resharings the carried keys need. One enclave holds the whole of a common key.
+    /// How many resharings the carried keys need.
     pub fn resharers_needed(&self) -> usize {
-        let need =
-            |spec: &KeySpec| if spec.scheme.variant() == Variant::Common { 1 } else { spec.quorum.count() };
-        self.carried_keys().map(|(_, key)| need(&key.spec)).max().unwrap_or(0)
+        self.carried_keys().map(|(_, key)| resharers_needed(&key.spec)).max().unwrap_or(0)
     }
 
     /// The secrets on curve `C` that a deal in `role` shares, in the deal's order.
@@ -193,4 +229,9 @@ impl Plan {
         let old = self.old.as_ref()?;
         old.keys.get(lane.old?)?.verification_key(old.position(dealer)?)
     }
+}
+
+/// How many old members must take part to carry this key over. One enclave holds the whole of a common key.
+pub fn resharers_needed(old: &KeySpec) -> usize {
+    if old.scheme.variant() == Variant::Common { 1 } else { old.quorum.count() }
 }

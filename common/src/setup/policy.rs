@@ -1,31 +1,16 @@
 //! What counts as an enclave.
 
+use alloc::string::String;
 use alloc::vec::Vec;
 
 use super::Problem;
-use crate::base::wire::{Reader, Writer, coded};
+use crate::base::wire::{Reader, Writer};
+use crate::committee::TcbStatus;
+use crate::committee::terms::{ADVISORIES, is_advisory, read_statuses, write_statuses};
 use crate::{EnclaveKind, Result, limits};
 
 const MEASUREMENTS: usize = 64;
 const COLLATERAL: usize = 1 << 20;
-
-coded! {
-    /// What Intel says of an SGX machine's firmware. No policy accepts a revoked one.
-    TcbStatus, "TCB status" {
-        /// Nothing is needed.
-        UpToDate = 1, "UpToDate";
-        /// The enclave must defend itself against some advisories.
-        SwHardeningNeeded = 2, "SWHardeningNeeded";
-        /// A firmware setting, such as hyper-threading, leaves it exposed.
-        ConfigurationNeeded = 3, "ConfigurationNeeded";
-        /// Both of the last two.
-        ConfigurationAndSwHardeningNeeded = 4, "ConfigurationAndSWHardeningNeeded";
-        /// The firmware has known flaws.
-        OutOfDate = 5, "OutOfDate";
-        /// The firmware has known flaws, and a setting leaves it exposed too.
-        OutOfDateConfigurationNeeded = 6, "OutOfDateConfigurationNeeded";
-    }
-}
 
 /// The evidence that a member's enclave must show. Weaker evidence never passes a stronger policy.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -46,6 +31,9 @@ pub enum Policy {
         measurements: Vec<[u8; 32]>,
         /// The TCB statuses accepted.
         tcb_statuses: Vec<TcbStatus>,
+        /// The ids of the advisories that a machine may be affected by, such as `INTEL-SA-00615`. A
+        /// machine with any other is refused, whatever its status.
+        advisories: Vec<String>,
         /// Intel's collateral, as JSON. The roster's id covers these very bytes, so that every
         /// operator reaches one verdict on a quote.
         collateral: Vec<u8>,
@@ -69,9 +57,28 @@ impl Policy {
         Self::Simulation { measurements }
     }
 
-    /// A [`Policy::Dcap`].
+    /// A [`Policy::Dcap`] that accepts no advisory.
     pub fn dcap(measurements: Vec<[u8; 32]>, tcb_statuses: Vec<TcbStatus>, collateral: Vec<u8>) -> Self {
-        Self::Dcap { measurements, tcb_statuses, collateral }
+        Self::Dcap { measurements, tcb_statuses, advisories: Vec::new(), collateral }
+    }
+
+    /// Makes a [`Policy::Dcap`] accept these advisories. Other policies judge none, and stay as they are.
+    #[must_use]
+    pub fn with_advisories(mut self, ids: Vec<String>) -> Self {
+        if let Self::Dcap { advisories, .. } = &mut self {
+            *advisories = ids;
+        }
+        self
+    }
+
+    #[doc(hidden)]
+    pub fn tcb_statuses(&self) -> &[TcbStatus] {
+        if let Self::Dcap { tcb_statuses, .. } = self { tcb_statuses } else { &[] }
+    }
+
+    #[doc(hidden)]
+    pub fn advisories(&self) -> &[String] {
+        if let Self::Dcap { advisories, .. } = self { advisories } else { &[] }
     }
 
     /// The weakest kind of enclave that passes.
@@ -91,7 +98,12 @@ impl Policy {
                 as_set(measurements, Clone::clone, "measurements", MEASUREMENTS)
             }
             Self::Dcap { measurements, .. } if measurements.is_empty() => Err(Problem::NoMeasurement),
-            Self::Dcap { measurements, tcb_statuses, collateral } => {
+            Self::Dcap { measurements, tcb_statuses, advisories, collateral } => {
+                advisories.iter_mut().for_each(|id| id.make_ascii_uppercase());
+                if let Some(odd) = advisories.iter().find(|id| !is_advisory(id)) {
+                    return Err(Problem::Advisory(odd.chars().take(limits::NAME).collect()));
+                }
+                as_set(advisories, Clone::clone, "advisories", ADVISORIES)?;
                 as_set(measurements, Clone::clone, "measurements", MEASUREMENTS)?;
                 as_set(tcb_statuses, |status| status.code(), "TCB statuses", TcbStatus::ALL.len())?;
                 Ok(limits::check("bytes of collateral", collateral.len(), COLLATERAL)?)
@@ -99,16 +111,14 @@ impl Policy {
         }
     }
 
+    /// Appends all but the advisories, which stand at the end of a roster.
     pub(super) fn write(&self, out: &mut Writer) {
         out.u8(self.kind().code());
         if let Self::Simulation { measurements } | Self::Dcap { measurements, .. } = self {
             out.count(measurements.len()).raw(measurements.as_flattened());
         }
         if let Self::Dcap { tcb_statuses, collateral, .. } = self {
-            out.count(tcb_statuses.len());
-            for status in tcb_statuses {
-                out.u8(status.code());
-            }
+            write_statuses(out, tcb_statuses);
             out.bytes(collateral);
         }
     }
@@ -120,7 +130,8 @@ impl Policy {
             EnclaveKind::Simulation => Self::Simulation { measurements: measurements(reader)? },
             EnclaveKind::Dcap => Self::Dcap {
                 measurements: measurements(reader)?,
-                tcb_statuses: reader.list(TcbStatus::ALL.len(), |r| TcbStatus::from_code(r.u8()?))?,
+                tcb_statuses: read_statuses(reader)?,
+                advisories: Vec::new(),
                 collateral: reader.bytes(COLLATERAL)?.into(),
             },
         })

@@ -47,6 +47,10 @@ pub enum Field {
     Quorum(usize),
     /// One name among the keys to rotate.
     Rotate(usize),
+    /// One name among the exposed keys.
+    Exposed(usize),
+    /// One member's PPID.
+    Ppid(usize),
 }
 
 /// What is wrong with a [`Field`].
@@ -81,6 +85,44 @@ pub enum Problem {
         /// `t`.
         faults: u16,
     },
+    /// `2·absent + t >= n`: two parts of the network could each finish.
+    #[error(
+        "absent = {absent} would let this roster end in two committees, since 2·absent + faults must be less than the number of members; lower it to {most}, or add members"
+    )]
+    #[non_exhaustive]
+    CouldSplit {
+        /// How many may be left out.
+        absent: u16,
+        /// The most that is safe.
+        most: u16,
+    },
+    /// The deals would not fit into an enclave.
+    #[error(transparent)]
+    TooLarge(#[from] TooLarge),
+    /// A common key would lie where any one host can read it.
+    #[error(
+        "key {key} is a {scheme} key, and under `{kind}` any one member's host can read all of it; use {instead}, or attest with dcap, or for a trial put `exposed_keys = true` at the top of the roster"
+    )]
+    #[non_exhaustive]
+    Unprotected {
+        /// Its name.
+        key: String,
+        /// Its scheme.
+        scheme: Scheme,
+        /// The roster's kind of enclave.
+        kind: EnclaveKind,
+        /// The name of the standard scheme for the same purpose.
+        instead: String,
+    },
+    /// A key that is marked as exposed is not a common key that a handover carries.
+    #[error("only a common key that is carried over can be exposed, and {0:?} is none; remove its `exposed`")]
+    NotExposable(String),
+    /// An advisory's id is misspelt.
+    #[error("{0:?} is not the id of an advisory, such as INTEL-SA-00615")]
+    Advisory(String),
+    /// A member is pinned to a machine, and nothing would check that.
+    #[error("only dcap can tell which machine a member runs on; remove the ppid, or change the kind")]
+    PpidWithoutDcap,
     /// A round is not a plausible length.
     #[error("a round must last from one millisecond to one day")]
     Round,
@@ -110,6 +152,25 @@ pub enum Problem {
     /// A limit, or a key's settings.
     #[error(transparent)]
     Invalid(#[from] Error),
+}
+
+/// A run whose deals would not fit into an enclave.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
+#[error(
+    "the deals would hold {commitments} commitments (members times the sum of the quorums), and the limit is {COMMITMENTS}; list fewer members or shared keys, or lower the quorums"
+)]
+pub struct TooLarge {
+    commitments: usize,
+}
+
+/// The most commitments in all deals together. An enclave holds them until the dealers are fixed,
+/// and this many fill 64 MiB.
+const COMMITMENTS: usize = 400_000;
+
+impl TooLarge {
+    pub(super) fn check(commitments: usize) -> Result<(), Self> {
+        if commitments > COMMITMENTS { Err(Self { commitments }) } else { Ok(()) }
+    }
 }
 
 /// A roster that does not fit the committee that it is to follow.
@@ -151,6 +212,32 @@ pub enum HandoverError {
     /// A carried key would change between signing messages and signing digests.
     #[error("key {0} cannot change between signing messages and digests; keep its setting, or rotate it")]
     OtherInput(String),
+    /// A common key that someone may have read would be carried over as if nobody had.
+    #[error(
+        "someone may have read the common key {key}, since {}; rotate it, or mark it with `exposed = true`",
+        match convicted {
+            Some(member) => alloc::format!("member {member}'s enclave is convicted"),
+            None => "it has lain outside SGX hardware".into(),
+        }
+    )]
+    #[non_exhaustive]
+    Exposed {
+        /// Its name.
+        key: String,
+        /// The member whose enclave is broken, if that is the cause.
+        convicted: Option<MemberId>,
+    },
+    /// A key that is marked as exposed is new.
+    #[error("key {0} is marked as exposed, but the old committee has none of that name; check the spelling")]
+    NothingExposed(String),
+    /// The roster uses what the old enclaves cannot read.
+    #[error(
+        "the old members run the first release's image, which knows nothing of {0}; hand over to a new image without that first"
+    )]
+    FirstImage(&'static str),
+    /// The deals and resharings would not fit into an enclave.
+    #[error(transparent)]
+    TooLarge(#[from] TooLarge),
     /// A key to rotate is new.
     #[error("key {0} is to be rotated, but the old committee has none of that name; check the spelling")]
     NothingToRotate(String),

@@ -19,6 +19,12 @@ pub fn read_proof<const N: usize>(reader: &mut crate::base::wire::Reader<'_>) ->
     Ok(proof)
 }
 
+/// Reads `g·xᵢ`, which may be the identity. A member who deals last can make its own share zero, and
+/// refusing that would let it stop a run whose keys it has seen.
+pub fn read_verification_key<G: Group>(bytes: &[u8]) -> Option<G> {
+    G::from_bytes(bytes).or_else(|| (bytes == G::identity().to_bytes().as_ref()).then(G::identity))
+}
+
 fn log_challenge(
     context: Transcript,
     pairs: &[(Ristretto, Ristretto)],

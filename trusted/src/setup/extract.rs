@@ -15,7 +15,9 @@ use quorate_common::internal::math::group::{Field, Group};
 use quorate_common::internal::math::lagrange::{Interpolator, coefficients};
 use quorate_common::internal::math::pedersen::{Bls12381, Curve, Opening, Ristretto255, commitment_at};
 use quorate_common::internal::math::transcript::{Stream, Transcript};
-use quorate_common::internal::setup::{Lane, Table, link_holds, prove_link, read_proof};
+use quorate_common::internal::setup::{
+    Lane, Table, link_holds, prove_link, read_proof, read_verification_key,
+};
 use quorate_common::{KeySpec, MemberId, Refusal, limits};
 use zeroize::Zeroizing;
 
@@ -124,7 +126,7 @@ fn verify<C: Curve>(
     reader: &mut Reader<'_>,
 ) -> Option<Vec<C::Key>> {
     let keys = keyed(lanes, context).map(|(shared, context)| {
-        let (key, proof) = (C::Key::from_bytes(reader.raw(C::Key::LEN).ok()?)?, read_proof(reader).ok()?);
+        let (key, proof) = (read_verification_key(reader.raw(C::Key::LEN).ok()?)?, read_proof(reader).ok()?);
         link_holds::<C>(context, commitment_at(&shared.commitments, member), key, &proof).then_some(key)
     });
     keys.collect()

@@ -79,9 +79,7 @@ fn randomness(platform: &dyn Platform) -> Result<Stream, Refusal> {
 }
 
 fn plan(roster: &[u8], old: Option<Body>) -> Result<Plan, Refusal> {
-    let plan = Plan::new(Roster::from_bytes(roster)?, old).map_err(|error| refuse(format!("{error}")))?;
-    plan.check_size()?;
-    Ok(plan)
+    Plan::new(Roster::from_bytes(roster)?, old).map_err(|error| refuse(format!("{error}")))
 }
 
 impl Setup {

@@ -147,7 +147,6 @@ impl Backend {
     }
 
     /// Starts the new enclave of a set-up or handover.
-    #[allow(dead_code, reason = "for `Session`")]
     pub(crate) fn start_for_run(&self) -> Result<Arc<dyn Instance>> {
         self.image().map_or(Ok(()), SgxImage::check_makes_keys)?;
         self.start()

@@ -1,11 +1,10 @@
-//! What a handover changes, and which changes need an operator's consent.
+//! What a handover changes, in words for an operator.
 
 use std::fmt;
 
-use quorate_common::internal::setup::Plan;
-use quorate_common::{Committee, EnclaveKind, KeySpec, MemberId};
+use quorate_common::{EnclaveKind, KeySpec, MemberId};
 
-use super::{Policy, Roster, RosterMember, SetupError};
+use super::{Policy, RosterMember, TcbStatus};
 
 /// One thing that a handover does. It displays as a line for the operator.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -29,8 +28,7 @@ pub enum Change {
         /// How many may be after.
         new: u16,
     },
-    /// The enclaves that the keys go to. A committee records only its policy's kind, so this is
-    /// always listed.
+    /// The enclaves that the keys go to. This is always listed.
     #[non_exhaustive]
     Policy {
         /// The kind now.
@@ -38,11 +36,28 @@ pub enum Change {
         /// The roster's policy.
         new: Policy,
     },
+    /// An image other than the operator's own may receive the keys: the one with this measurement, or any.
+    Image(Option<[u8; 32]>),
+    /// Machines with a TCB status that was not accepted before may receive the keys.
+    TcbStatus(TcbStatus),
+    /// Machines with an advisory that was not accepted before may receive the keys.
+    Advisory(String),
+    /// A member is no longer pinned to a machine.
+    Unpinned(MemberId),
+    /// More members join than may be faulty.
+    #[non_exhaustive]
+    Takeover {
+        /// How many join.
+        joining: u16,
+        /// The lower of the two committees' `t`.
+        faults: u16,
+    },
     /// A member joins.
     Joins(RosterMember),
     /// A member helps, and then leaves.
     Leaves(MemberId),
-    /// A member leaves without taking part, or its id goes to another operator.
+    /// A member leaves without taking part, or its id goes to another operator. In this handover it
+    /// uses up one of the old committee's `t` faults.
     Gone(MemberId),
     /// A new key is made.
     Added(KeySpec),
@@ -54,73 +69,14 @@ pub enum Change {
         /// Its settings after.
         new: KeySpec,
     },
+    /// A carried key's shares or approvals are checked less strictly than before.
+    Weakened(KeySpec),
+    /// A common key is carried over though someone may have read it.
+    Exposed(KeySpec),
     /// A key is replaced by a new one of the same name.
     Rotated(KeySpec),
     /// A key is given up.
     Dropped(KeySpec),
-}
-
-/// The changes that an old operator agrees to beyond the harmless ones. The default is none.
-///
-/// ```
-/// let mut consent = quorate::setup::Consent::default();
-/// consent.rotate_keys = true;
-/// ```
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-#[non_exhaustive]
-pub struct Consent {
-    /// Fewer members may use a carried key than before.
-    pub lower_quorum: bool,
-    /// Keys may be given up.
-    pub drop_keys: bool,
-    /// Keys may be replaced.
-    pub rotate_keys: bool,
-}
-
-impl Consent {
-    /// Whether `change` is harmless, or agreed to.
-    pub fn covers(&self, change: &Change) -> bool {
-        match change {
-            Change::Carried { old, new } => new.quorum >= old.quorum || self.lower_quorum,
-            Change::Dropped(_) => self.drop_keys,
-            Change::Rotated(_) => self.rotate_keys,
-            _ => true,
-        }
-    }
-}
-
-/// What `roster` would do to the committee `old`. Show this to an operator before it signs.
-///
-/// # Errors
-///
-/// If the roster is no handover from `old`, or is one that old enclaves would refuse.
-pub fn changes(old: &Committee, roster: &Roster) -> Result<Vec<Change>, SetupError> {
-    let plan = Plan::new(roster.clone(), Some(old.body().clone()))?;
-    let mut changes = Vec::new();
-    if old.name() != roster.name() {
-        changes.push(Change::Name(roster.name().into()));
-    }
-    if old.size() != roster.size() {
-        changes.push(Change::Size { old: old.size(), new: roster.size() });
-    }
-    if old.faults() != roster.faults() {
-        changes.push(Change::Faults { old: old.faults(), new: roster.faults() });
-    }
-    changes.push(Change::Policy { old: old.enclave_kind(), new: roster.policy().clone() });
-
-    let stays = |id| old.operator(id) == roster.operator(id);
-    let left = |id| if roster.leaving().contains(&id) { Change::Leaves(id) } else { Change::Gone(id) };
-    changes.extend(old.members().filter(|&id| !stays(id)).map(left));
-    changes.extend(roster.members().iter().filter(|member| !stays(member.id)).cloned().map(Change::Joins));
-
-    changes.extend(roster.keys().iter().map(|spec| match plan.carried(spec) {
-        Some((_, old)) => Change::Carried { old: old.spec.clone(), new: spec.clone() },
-        None if roster.rotate().contains(&spec.name) => Change::Rotated(spec.clone()),
-        None => Change::Added(spec.clone()),
-    }));
-    let dropped = old.keys().filter(|old| roster.keys().iter().all(|spec| spec.name != old.name));
-    changes.extend(dropped.cloned().map(Change::Dropped));
-    Ok(changes)
 }
 
 impl fmt::Display for Change {
@@ -134,7 +90,31 @@ impl fmt::Display for Change {
                 write!(f, "member {id} joins, with operator key {}", hex::encode(operator))
             }
             Self::Leaves(id) => write!(f, "member {id} helps, and then leaves"),
-            Self::Gone(id) => write!(f, "old member {id} is removed, and takes no part"),
+            Self::Gone(id) => write!(
+                f,
+                "old member {id} is removed, and takes no part, which uses up one of the old t faults"
+            ),
+            Self::Image(None) => write!(f, "any image at all may receive the keys"),
+            Self::Image(Some(image)) => write!(
+                f,
+                "image {}, which is not this operator's own, may receive the keys",
+                hex::encode(image)
+            ),
+            Self::TcbStatus(status) => {
+                write!(f, "machines whose TCB status is {status} may receive the keys")
+            }
+            Self::Advisory(id) => write!(f, "machines that {id} affects may receive the keys"),
+            Self::Unpinned(id) => write!(f, "member {id} is no longer pinned to one machine"),
+            Self::Takeover { joining, faults } => write!(
+                f,
+                "{joining} of the members are new, which is more than t = {faults}, so the keys rest on their honesty"
+            ),
+            Self::Weakened(KeySpec { name, .. }) => {
+                write!(f, "key {name}'s shares are checked less strictly")
+            }
+            Self::Exposed(KeySpec { name, .. }) => {
+                write!(f, "key {name} is marked as exposed: someone may have read it")
+            }
             Self::Added(KeySpec { name, scheme, quorum, .. }) => {
                 write!(f, "key {name} is added: {scheme}, quorum {quorum}")
             }

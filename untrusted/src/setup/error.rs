@@ -2,6 +2,7 @@
 
 use quorate_common::{Error, MemberId};
 
+use super::event::name_members;
 use super::{Change, HandoverError, Reason, RosterError, Step};
 
 const AGAIN: &str = "try again with a new start time";
@@ -29,6 +30,21 @@ pub enum SetupError {
     /// This build or back end cannot run the roster, for this cause.
     #[error("this roster cannot be run here: {0}")]
     Unfit(String),
+    /// The identity has signed messages for this roster before. A second run would show a second
+    /// enclave, which the others count as cheating.
+    #[error("this identity has already run this roster{}; each attempt needs a new start time",
+        record.as_ref().map(|path| format!(", as recorded in {path}")).unwrap_or_default())]
+    #[non_exhaustive]
+    AlreadyRun {
+        /// The file that says so, unless the earlier run was this process's.
+        record: Option<String>,
+    },
+    /// The roster's start is more than a day ago. Evidence is judged as of then, so a machine that has
+    /// been revoked since would pass.
+    #[error(
+        "the roster's start is more than a day ago; check this machine's clock, or agree on a new start time"
+    )]
+    Stale,
     /// The handover makes a change that this operator has not consented to.
     #[error("the handover needs this operator's consent, and nothing was signed: {0}")]
     NeedsConsent(Change),
@@ -60,7 +76,10 @@ pub enum SetupError {
     },
     /// Too few old enclaves reshared the carried keys.
     #[error(
-        "{have} old members reshared their keys, and the carried keys need {need}; have more of them open their old epoch, and {AGAIN}"
+        "{have} old members reshared their keys, and {} {} {need}; have more of them open their old epoch, or else rotate or drop {} to save the other keys, and {AGAIN}",
+        keys.join(", "),
+        if keys.len() == 1 { "needs" } else { "need up to" },
+        if keys.len() == 1 { "that key" } else { "those keys" }
     )]
     #[non_exhaustive]
     TooFewResharings {
@@ -68,10 +87,27 @@ pub enum SetupError {
         have: usize,
         /// The largest old quorum among the carried keys.
         need: usize,
+        /// The names of the carried keys that need more than there are.
+        keys: Vec<String>,
+    },
+    /// Fewer than `n - absent` operators' signatures of the committee arrived here. They may all have
+    /// arrived elsewhere, so any keys that this member has stored must be kept.
+    #[error(
+        "{have} operators' signatures of the committee arrived here, and n - absent = {need} must; none came from {}. Another member may have them all and be using the committee, so keep what this member has stored, and ask for the committee file",
+        name_members(missing)
+    )]
+    #[non_exhaustive]
+    Unendorsed {
+        /// The signatures that arrived.
+        have: usize,
+        /// `n - absent`.
+        need: usize,
+        /// The members whose signatures did not.
+        missing: Vec<MemberId>,
     },
     /// Too few members kept up, so more than `t` are faulty or the network is too slow.
     #[error(
-        "{have} members agreed with this one in time while {step}, and {need} must; if the others finished, get their committee file, or else lengthen `round` and {AGAIN}"
+        "{have} members agreed with this one in time while {step}, and {need} must, so it has no keys; if the others finished, join through a handover, or else lengthen `round` and {AGAIN}"
     )]
     #[non_exhaustive]
     TooFew {
@@ -106,7 +142,17 @@ impl SetupError {
     /// Whether the session refused its arguments, before anything was signed.
     pub fn is_usage(&self) -> bool {
         use SetupError::*;
-        matches!(self, Roster(_) | Handover(_) | NotInRoster | OtherMember(_) | Unfit(_) | NeedsConsent(_))
+        matches!(
+            self,
+            Roster(_)
+                | Handover(_)
+                | NotInRoster
+                | OtherMember(_)
+                | Unfit(_)
+                | NeedsConsent(_)
+                | AlreadyRun { .. }
+                | Stale
+        )
     }
 
     pub(super) fn unfit(cause: impl ToString) -> Self {

@@ -44,7 +44,7 @@ impl Step {
 
     /// Whether all honest members must hear the same in this step.
     pub(super) fn is_broadcast(self) -> bool {
-        matches!(self, Self::Enclaves | Self::Deal | Self::Complain)
+        matches!(self, Self::Enclaves | Self::Authorize | Self::Deal | Self::Complain)
     }
 
     pub(super) fn all(handover: bool) -> impl Iterator<Item = Self> {
@@ -136,6 +136,14 @@ pub enum Event {
         /// When.
         step: Step,
     },
+    /// One of the last steps has passed its deadline with too few answers, and waits for these members.
+    #[non_exhaustive]
+    Overdue {
+        /// The step.
+        step: Step,
+        /// Those who have not answered.
+        members: Vec<MemberId>,
+    },
     /// A member gets no keys. All honest members agree on that.
     #[non_exhaustive]
     LeftOut {
@@ -175,6 +183,9 @@ impl fmt::Display for Event {
             Self::Late { member, step } => {
                 write!(f, "member {member} missed a deadline while {step}, and is no longer waited for")
             }
+            Self::Overdue { step, members } => {
+                write!(f, "past the deadline while {step}, and still waiting for {}", name_members(members))
+            }
             Self::LeftOut { member, reason } => write!(f, "member {member} is left out: {reason}"),
             Self::ResharingRejected { member, reason } => {
                 write!(f, "old member {member}'s resharing does not count: {reason}")
@@ -185,4 +196,10 @@ impl fmt::Display for Event {
             }
         }
     }
+}
+
+/// "member 3", or "members 1, 2, 7".
+pub(super) fn name_members(members: &[MemberId]) -> String {
+    let ids: Vec<_> = members.iter().map(MemberId::to_string).collect();
+    format!("member{} {}", if ids.len() == 1 { "" } else { "s" }, ids.join(", "))
 }

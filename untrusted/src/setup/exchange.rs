@@ -41,6 +41,11 @@ impl Parties {
         })
     }
 
+    /// `bytes`, if they are `operator`'s signature of `statement`.
+    pub fn signature(&self, operator: MemberId, statement: &[u8; 64], bytes: &[u8]) -> Option<[u8; 64]> {
+        bytes.try_into().ok().filter(|_| self.signed(operator, statement, bytes))
+    }
+
     pub fn signed(&self, operator: MemberId, statement: &[u8; 64], signature: &[u8]) -> bool {
         self.operators.get(&operator).is_some_and(|key| key.verify(statement, signature))
     }
@@ -147,6 +152,11 @@ impl Exchange {
     pub fn awaited(&self, senders: &BTreeSet<MemberId>) -> impl Iterator<Item = MemberId> {
         let missing = |peer: &Peer| !peer.faulty && !peer.bundles.contains_key(&self.round);
         senders.iter().copied().filter(move |id| self.peers.get(id).is_some_and(missing))
+    }
+
+    /// The letter in this round's bundle from `sender`, if that has arrived.
+    pub fn letter(&self, sender: MemberId) -> Option<&[u8]> {
+        Some(&self.peers.get(&sender)?.bundles.get(&self.round)?.direct)
     }
 
     /// Ends the round, and gives the bundles of `senders`.

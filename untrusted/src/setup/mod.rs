@@ -13,9 +13,9 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 //!
-//! Members agree as long as at most `t` are faulty and every honest member's messages meet the
-//! deadlines. On a slower network no secret is revealed, but a run may fail, or, if `n <= 3t`, end
-//! in two committees: operators compare the fingerprint before they use the keys.
+//! Members finish as long as at most `t` are faulty, at most the roster's `absent` fail, and every honest
+//! member's messages meet the deadlines. On a slower network a run may fail, but it reveals no secret,
+//! and one roster never gives two committees.
 
 mod broadcast;
 mod bundle;
@@ -27,16 +27,21 @@ mod exchange;
 mod identity;
 mod local;
 mod protocol;
+mod released;
+mod review;
 mod session;
 #[cfg(test)]
 mod tests;
 
-pub use changes::{Change, Consent, changes};
+pub use changes::Change;
 pub use error::SetupError;
 pub use event::{Event, Reason, Step};
 pub use identity::Identity;
 pub use local::{Local, LocalMember, local, run_local};
 pub use quorate_common::setup::{
-    Draft, Field, HandoverError, Policy, Problem, Roster, RosterError, RosterMember, TcbStatus, UnixTime,
+    Draft, Field, HandoverError, Policy, Problem, Roster, RosterError, RosterMember, TcbStatus, TooLarge,
+    UnixTime,
 };
+pub use released::Released;
+pub use review::{Consent, Reviewer, changes, review};
 pub use session::{Outcome, Output, Previous, Session};

@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet, VecDeque};
 use std::fmt;
 use std::sync::Arc;
-use std::time::{SystemTime, UNIX_EPOCH};
+use std::time::{Duration, SystemTime, UNIX_EPOCH};
 
 use quorate_common::internal::setup::Plan;
 use quorate_common::{Committee, Fingerprint, MemberId};
@@ -13,8 +13,16 @@ use super::bundle::{OVERHEAD, Parts};
 use super::enclave::{Calls, Letters};
 use super::exchange::{Exchange, Parties};
 use super::protocol::{Heard, Next, Protocol, Speech};
-use super::{Consent, Event, Identity, Reason, Roster, RosterMember, SetupError, Step, changes};
+use super::{
+    Consent, Event, Identity, Reason, Released, Reviewer, Roster, RosterMember, SetupError, Step, review,
+};
 use crate::{Backend, Member, Sealed};
+
+/// How long ago a roster's start may be.
+const STALE_AFTER: Duration = Duration::from_hours(24);
+
+/// The last steps wait this many rounds past their deadlines for late members, and no less than this long.
+const PATIENCE: (u32, Duration) = (10, Duration::from_secs(20));
 
 /// What an operator has of the committee that hands over.
 #[derive(Clone, Debug)]
@@ -67,13 +75,15 @@ pub struct Outcome {
     pub unconfirmed: Vec<MemberId>,
 }
 
-/// One operator's run of set-up or of a handover: a state machine with no I/O and no clock.
+/// One operator's run of set-up or of a handover: a state machine that leaves the network, the
+/// storing of keys and the time to its driver.
 ///
 /// Call [`poll`](Self::poll) until it gives nothing, at the start and after every other call. A
 /// round ends as soon as all that it waits for has arrived, so an honest run never reaches a deadline.
 ///
-/// **Run a roster once.** Record its [id](Roster::id) durably before the first `poll`, which is the
-/// first to sign, and refuse an id that is recorded.
+/// **An identity runs a roster once.** The first `poll` is the first to sign, and uses the roster up.
+/// An [`Identity`] that was read from a file records that on disk. With any other, this process
+/// remembers it, and the driver must record the roster's [id](Roster::id) for after a restart.
 ///
 /// Here threads stand for machines, and channels for the network:
 ///
@@ -141,6 +151,8 @@ pub struct Session {
     outputs: VecDeque<Output>,
     /// The first step in which this member's own message missed an honest member's deadline.
     late: Option<Step>,
+    /// Whether the roster is still to be used up.
+    unused: bool,
 }
 
 enum State {
@@ -160,7 +172,20 @@ struct Round {
     /// The step's letters to this member, which come in its first round.
     letters: Letters,
     first: bool,
-    expired: bool,
+    /// In a step without a broadcast, the senders whose letters are still to be taken.
+    unheard: BTreeSet<MemberId>,
+    clock: Clock,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Clock {
+    Running,
+    /// The deadline has passed. A step without a broadcast waits until this time, if it lacks letters.
+    Overdue {
+        until: SystemTime,
+        reported: bool,
+    },
+    Over,
 }
 
 impl Session {
@@ -169,9 +194,10 @@ impl Session {
     /// # Errors
     ///
     /// If the roster is a handover's, does not list the identity, or has a policy that the back end
-    /// does not pass.
+    /// does not pass. Also if the identity has run it before, or if by the system's clock its start is
+    /// more than a day ago.
     pub fn setup(roster: &Roster, identity: &Identity, backend: &Backend) -> Result<Self, SetupError> {
-        Self::new(Plan::new(roster.clone(), None)?, identity, || Ok(Calls(backend.start()?)), None)
+        Self::guarded(Plan::new(roster.clone(), None)?, identity, backend, None)
     }
 
     /// Starts this operator's part in a handover. `backend` runs its new enclave, and is not used if
@@ -179,7 +205,7 @@ impl Session {
     ///
     /// # Errors
     ///
-    /// As [`Session::setup`] and [`changes`], and if an old operator's `consent` does not cover a change.
+    /// As [`Session::setup`] and [`review`], and if an old operator's `consent` does not cover a change.
     pub fn handover(
         roster: &Roster,
         identity: &Identity,
@@ -195,12 +221,26 @@ impl Session {
         if let Some(member) = member.filter(|member| !is_operator(member.id())) {
             return Err(SetupError::OtherMember(member.id()));
         }
-        let unagreed = changes(old, roster)?.into_iter().find(|change| !consent.covers(change));
+        let reviewer = Reviewer::of(backend, member);
+        let unagreed = review(old, roster, &reviewer)?.into_iter().find(|change| !consent.covers(change));
         if let Some(change) = unagreed.filter(|_| old.members().any(is_operator)) {
             return Err(SetupError::NeedsConsent(change));
         }
         let plan = Plan::new(roster.clone(), Some(old.body().clone()))?;
-        Self::new(plan, identity, || Ok(Calls(backend.start()?)), member.cloned())
+        Self::guarded(plan, identity, backend, member.cloned())
+    }
+
+    fn guarded(
+        plan: Plan,
+        identity: &Identity,
+        backend: &Backend,
+        old: Option<Member>,
+    ) -> Result<Self, SetupError> {
+        identity.check_unused(&plan.roster.id())?;
+        if UNIX_EPOCH.elapsed().is_ok_and(|now| now > plan.roster.start().get() + STALE_AFTER) {
+            return Err(SetupError::Stale);
+        }
+        Ok(Self { unused: true, ..Self::new(plan, identity, || Ok(Calls(backend.start_for_run()?)), old)? })
     }
 
     pub(super) fn new(
@@ -209,7 +249,6 @@ impl Session {
         start: impl FnOnce() -> quorate_common::Result<Calls>,
         old_enclave: Option<Member>,
     ) -> Result<Self, SetupError> {
-        plan.check_size().map_err(SetupError::unfit)?;
         let parties = Arc::new(Parties::new(&plan, identity)?);
         let steps: Vec<_> = Step::all(plan.old.is_some()).collect();
         let enclave = plan.roster.operator(parties.me).map(|_| start()).transpose()?;
@@ -230,12 +269,17 @@ impl Session {
             protocol,
             outputs: VecDeque::new(),
             late: None,
+            unused: false,
         })
     }
 
     /// This operator's member.
     pub fn id(&self) -> MemberId {
         self.parties.me
+    }
+
+    pub(super) fn roster(&self) -> &Roster {
+        &self.protocol.plan.roster
     }
 
     /// Whether it only helps with a handover, and gets no keys.
@@ -268,9 +312,21 @@ impl Session {
         }
     }
 
+    /// Who may hold the carried keys, from the moment that this operator has authorized the handover
+    /// or seen that others have. Show it to the operator if the run then fails.
+    pub fn released(&self) -> Option<Released> {
+        self.protocol.released.clone()
+    }
+
     /// When the running round stops waiting: `round` after the previous deadline, from the roster's start.
+    ///
+    /// The steps from [`Step::Extract`] on do not need a timely network. If one of them has too few
+    /// answers at its deadline, it waits ten more rounds, and at least 20 seconds.
     pub fn deadline(&self) -> Option<SystemTime> {
-        let State::Waiting(_) = self.state else { return None };
+        let State::Waiting(round) = &self.state else { return None };
+        if let Clock::Overdue { until, .. } = round.clock {
+            return Some(until);
+        }
         let roster = &self.protocol.plan.roster;
         UNIX_EPOCH.checked_add(roster.start().get() + roster.round() * (self.exchange.round + 1))
     }
@@ -279,8 +335,13 @@ impl Session {
     /// over what has arrived before each call.
     pub fn tick(&mut self, now: SystemTime) {
         let passed = self.deadline().is_some_and(|deadline| now >= deadline);
-        if let State::Waiting(round) = &mut self.state {
-            round.expired |= passed;
+        if let (true, State::Waiting(round)) = (passed, &mut self.state) {
+            // This counts from now, so that a member who was itself stalled has time to catch up.
+            let until = now.checked_add((self.protocol.plan.roster.round() * PATIENCE.0).max(PATIENCE.1));
+            round.clock = match (round.clock, until) {
+                (Clock::Running, Some(until)) => Clock::Overdue { until, reported: false },
+                _ => Clock::Over,
+            };
         }
     }
 
@@ -300,26 +361,64 @@ impl Session {
     /// If the run cannot finish. All messages have been given out by then, and should still be
     /// delivered. Every later call gives the same error.
     pub fn poll(&mut self) -> Result<Option<Output>, SetupError> {
+        if std::mem::take(&mut self.unused)
+            && let Err(error) = self.parties.identity.use_up(&self.parties.roster)
+        {
+            self.state = self.fail(error);
+        }
         loop {
             if let Some(output) = self.outputs.pop_front() {
                 return Ok(Some(output));
             }
-            match &self.state {
-                State::Failed(error) => return Err(error.clone()),
-                State::Done | State::Storing => return Ok(None),
-                State::Waiting(round)
-                    if !round.expired && self.exchange.awaited(&round.senders).next().is_some() =>
-                {
-                    return Ok(None);
-                }
-                State::Ready(..) | State::Waiting(_) => {}
-            }
             self.state = match std::mem::replace(&mut self.state, State::Done) {
                 State::Ready(step, speech) => self.begin_step(step, speech),
-                State::Waiting(round) => self.end_round(round),
-                other => other,
+                State::Waiting(mut round) => match self.may_end(&mut round) {
+                    Ok(true) => self.end_round(round),
+                    Ok(false) => {
+                        self.state = State::Waiting(round);
+                        return Ok(self.outputs.pop_front());
+                    }
+                    Err(error) => self.fail(error),
+                },
+                State::Failed(error) => {
+                    self.state = State::Failed(error.clone());
+                    return Err(error);
+                }
+                idle @ (State::Done | State::Storing) => {
+                    self.state = idle;
+                    return Ok(None);
+                }
             };
         }
+    }
+
+    /// A broadcast's round ends at its deadline. Any other goes on while late letters could still save it.
+    fn may_end(&mut self, round: &mut Round) -> Result<bool, SetupError> {
+        if round.clock == Clock::Running && self.exchange.awaited(&round.senders).next().is_some() {
+            return Ok(false);
+        }
+        if round.broadcast.is_some() {
+            return Ok(true);
+        }
+        for member in round.unheard.clone() {
+            let own = round.letters.get(&member).map(Vec::as_slice);
+            if let Some(letter) = own.or_else(|| self.exchange.letter(member)) {
+                round.unheard.remove(&member);
+                let fits = letter.len() <= self.protocol.letter_limit(round.step);
+                self.protocol.take_letter(round.step, member, if fits { letter } else { &[] })?;
+            }
+        }
+        if self.protocol.has_enough(round.step) || round.unheard.is_empty() || round.clock == Clock::Over {
+            return Ok(true);
+        }
+        if let Clock::Overdue { reported: reported @ false, .. } = &mut round.clock {
+            *reported = true;
+            self.report(Event::Overdue {
+                step: round.step,
+                members: round.unheard.iter().copied().collect(),
+            });
+        }
+        Ok(false)
     }
 
     fn begin_step(&mut self, step: Step, mut speech: Speech) -> State {
@@ -335,7 +434,15 @@ impl Session {
         };
         let letters = speech.letters.remove_entry(&self.id()).into_iter().collect();
         self.begin_round(
-            Round { step, senders, broadcast, letters, first: true, expired: false },
+            Round {
+                step,
+                unheard: senders.clone(),
+                senders,
+                broadcast,
+                letters,
+                first: true,
+                clock: Clock::Running,
+            },
             speech.letters,
         )
     }
@@ -373,7 +480,7 @@ impl Session {
             }
         }
         if round.broadcast.as_mut().is_some_and(|broadcast| !broadcast.end_round()) {
-            return self.begin_round(Round { first: false, expired: false, ..round }, Letters::new());
+            return self.begin_round(Round { first: false, clock: Clock::Running, ..round }, Letters::new());
         }
         if round.broadcast.as_ref().is_some_and(|broadcast| broadcast.was_late()) {
             self.late.get_or_insert(step);
@@ -395,12 +502,16 @@ impl Session {
                 self.outputs.push_back(Output::Done(outcome));
                 State::Done
             }
-            // A member that was late sees all the others as faulty, which would mislead its operator.
-            Err(error) => {
-                self.protocol.end();
-                State::Failed(self.late.map_or(error, SetupError::TooLate))
-            }
+            Err(error) => self.fail(error),
         }
+    }
+
+    fn fail(&mut self, error: SetupError) -> State {
+        self.protocol.end();
+        // A member that was late sees all the others as faulty, which would mislead its operator.
+        // But one that has stored its keys must hear that it should keep them.
+        let late = self.late.filter(|_| !matches!(error, SetupError::Unendorsed { .. }));
+        State::Failed(late.map_or(error, SetupError::TooLate))
     }
 
     fn report(&mut self, event: Event) {

@@ -20,7 +20,9 @@ fn identity(id: u16) -> Identity {
 }
 
 fn draft(ids: &[u16], keys: impl IntoIterator<Item = KeySpec>) -> Draft {
-    let (start, round) = (UnixTime::new(Duration::from_secs(1_800_000_000)).unwrap(), Duration::from_secs(2));
+    // A session refuses a start that is long past.
+    let (start, round) =
+        (UnixTime::new(Duration::from_secs(221_845_392_000)).unwrap(), Duration::from_secs(2));
     let mut draft = Draft::new("golden", 1, start, round, Policy::Software);
     let member = |&id: &u16| RosterMember::new(MemberId::new(id).unwrap(), identity(id).public_key());
     (draft.members, draft.keys) = (ids.iter().map(member).collect(), keys.into_iter().collect());
@@ -56,7 +58,7 @@ pub fn hand_over(old: &[Member]) -> Local {
 /// The roster as the `quorate` command reads it.
 fn spell(roster: &Roster) -> String {
     let mut text = String::from(
-        "name = \"golden\"\nfaults = 1\nstart = 2027-01-15T08:00:00Z\nround = \"2s\"\n\n[attestation]\nkind = \"software\"\n",
+        "name = \"golden\"\nfaults = 1\nstart = 9000-01-01T00:00:00Z\nround = \"2s\"\n\n[attestation]\nkind = \"software\"\n",
     );
     for RosterMember { id, operator, .. } in roster.members() {
         let operator = hex::encode(operator);

@@ -1,45 +1,12 @@
 //! Changing a committee in one process.
 
-use quorate::setup::{
-    self, Change, Consent, Draft, HandoverError, Local, Previous, Roster, Session, SetupError,
-};
-use quorate::{Approvals, Error, KeySpec, Member, Quorum, Rejection, Scheme};
+use quorate::setup::{self, Change, Consent, Draft, HandoverError, Previous, Roster, Session, SetupError};
+use quorate::{Approvals, Error, Quorum, Rejection, Scheme};
 use quorate_common::internal::math::group::{Group, Ristretto};
 use quorate_common::internal::math::lagrange::Interpolator;
 
+use crate::epochs::{consenting, first_epoch, hand_over, next_draft, session};
 use crate::{backend, ciphertext, draft, every_scheme, id, identity, key, offer, open, result};
-
-fn first_epoch(keys: &[KeySpec]) -> Vec<Member> {
-    let roster = Roster::new(draft(&[1, 2, 3, 4], 1, keys)).unwrap();
-    let sessions = (1..=4).map(|member| Session::setup(&roster, &identity(member), &backend()).unwrap());
-    open(&setup::run_local(sessions.collect()).unwrap())
-}
-
-fn next_draft(old: &[Member], members: &[u16], leaving: &[u16], faults: u16, keys: &[KeySpec]) -> Draft {
-    let mut draft = draft(members, faults, keys);
-    draft.previous = Some(old[0].committee().fingerprint());
-    draft.leaving = leaving.iter().copied().map(id).collect();
-    draft
-}
-
-fn session(old: &[Member], roster: &Roster, member: u16, consent: Consent) -> Result<Session, SetupError> {
-    let own = old.iter().find(|old| old.id() == id(member)).cloned();
-    let previous = own.map_or_else(|| Previous::Committee(old[0].committee().clone()), Previous::Member);
-    Session::handover(roster, &identity(member), &backend(), previous, consent)
-}
-
-fn consenting(to: [bool; 3]) -> Consent {
-    let mut consent = Consent::default();
-    [consent.lower_quorum, consent.drop_keys, consent.rotate_keys] = to;
-    consent
-}
-
-fn hand_over(old: &[Member], draft: Draft, consent: Consent) -> Local {
-    let roster = Roster::new(draft).unwrap();
-    let ids = roster.members().iter().map(|member| &member.id).chain(roster.leaving());
-    setup::run_local(ids.map(|member| session(old, &roster, member.get(), consent).unwrap()).collect())
-        .unwrap()
-}
 
 #[test]
 fn every_scheme_keeps_its_key_and_no_share_crosses_the_epochs() {
@@ -51,7 +18,7 @@ fn every_scheme_keeps_its_key_and_no_share_crosses_the_epochs() {
         [&changes[0], &changes[1]].map(Change::to_string),
         ["n goes from 4 to 5", "t goes from 1 to 2"]
     );
-    let new = open(&hand_over(&old, draft, Consent::default()));
+    let new = open(&hand_over(&old, draft, consenting([false; 3])));
     let (before, after) = (old[0].committee(), new[0].committee());
     assert_eq!((after.epoch().get(), after.previous()), (2, Some(before.fingerprint())));
     assert_ne!(before.body().members[0].validity, after.body().members[0].validity);
@@ -91,12 +58,16 @@ fn old_and_new_key_shares_do_not_add_up_to_the_key() {
 fn keys_pass_through_several_epochs_to_a_wholly_new_committee() {
     let mut keys = [key("coin", Scheme::CommonCoin, 2), key("votes", Scheme::SplitSignature, 2)];
     let first = first_epoch(&keys);
-    let second =
-        open(&hand_over(&first, next_draft(&first, &[5, 6, 7], &[1, 2, 4], 1, &keys), Consent::default()));
+    let second = open(&hand_over(
+        &first,
+        next_draft(&first, &[5, 6, 7], &[1, 2, 4], 1, &keys),
+        consenting([false; 3]),
+    ));
     keys[0].approvals = Approvals::Mac;
     keys.iter_mut().for_each(|key| key.quorum = Quorum::new(1).unwrap());
-    let third =
-        open(&hand_over(&second, next_draft(&second, &[1], &[5, 7], 0, &keys), consenting([true; 3])));
+    let mut weaker = consenting([true; 3]);
+    weaker.weaker_checks = true;
+    let third = open(&hand_over(&second, next_draft(&second, &[1], &[5, 7], 0, &keys), weaker));
     assert_eq!(third[0].committee().epoch().get(), 3);
     for spec in &keys {
         assert_eq!(result(&third, spec, &[]).unwrap(), result(&first, spec, &[]).unwrap());
@@ -109,7 +80,9 @@ fn an_unedited_handover_draft_changes_only_the_shares() {
     let old = first_epoch(&keys);
     let Draft { start, round, policy, .. } = draft(&[], 0, &[]);
     let draft = Draft::handover(old[0].committee(), start, round, policy);
-    let changes = setup::changes(old[0].committee(), &Roster::new(draft.clone()).unwrap()).unwrap();
+    let mut reviewer = setup::Reviewer::default();
+    reviewer.images.extend(backend().measurement());
+    let changes = setup::review(old[0].committee(), &Roster::new(draft.clone()).unwrap(), &reviewer).unwrap();
     let carried = |change: &Change| matches!(change, Change::Carried { old, new, .. } if old == new);
     assert!(matches!(&changes[..], [Change::Policy { .. }, coin, votes] if carried(coin) && carried(votes)));
 
@@ -128,56 +101,6 @@ fn a_failed_handover_can_be_tried_again() {
         let new = open(&hand_over(&old, next_draft(&old, &[1, 2, 3, 5], &[], 1, &keys), Consent::default()));
         assert_eq!(result(&new, &keys[0], &[]).unwrap(), result(&old, &keys[0], &[]).unwrap());
     }
-}
-
-#[test]
-fn a_lower_quorum_a_drop_and_a_rotation_each_need_consent() {
-    let coin = |name, quorum| key(name, Scheme::CommonCoin, quorum);
-    let old = first_epoch(&[coin("dropped", 2), coin("lowered", 3), coin("rotated", 2)]);
-    let keys = [coin("added", 2), coin("lowered", 2), coin("rotated", 2)];
-    let mut draft = next_draft(&old, &[1, 2, 5], &[3], 1, &keys);
-    draft.rotate = vec!["rotated".into()];
-    let roster = Roster::new(draft.clone()).unwrap();
-
-    let changes = setup::changes(old[0].committee(), &roster).unwrap();
-    let lines: Vec<_> = changes
-        .iter()
-        .filter(|change| !matches!(change, Change::Policy { .. }))
-        .map(Change::to_string)
-        .collect();
-    let operator: String = identity(5).public_key().iter().map(|byte| format!("{byte:02x}")).collect();
-    assert_eq!(
-        lines,
-        [
-            "n goes from 4 to 3",
-            "member 3 helps, and then leaves",
-            "old member 4 is removed, and takes no part",
-            &format!("member 5 joins, with operator key {operator}"),
-            "key added is added: common-coin, quorum 2",
-            "key lowered is carried over; its quorum falls from 3 to 2",
-            "key rotated is rotated, so its public key changes: common-coin, quorum 2",
-            "key dropped (common-coin) is dropped",
-        ]
-    );
-    for (consent, name) in [
-        (consenting([false, true, true]), "key lowered"),
-        (consenting([true, false, true]), "key dropped"),
-        (consenting([true, true, false]), "key rotated"),
-    ] {
-        // An old operator signs the authorization even if it leaves, or has lost its machine.
-        for (held, member) in [(&old[..], 1), (&old[..], 3), (&old[1..], 1)] {
-            let refused = session(held, &roster, member, consent).unwrap_err();
-            assert!(
-                matches!(&refused, SetupError::NeedsConsent(change) if change.to_string().starts_with(name))
-            );
-        }
-    }
-    session(&old, &roster, 5, Consent::default()).unwrap();
-
-    let new = open(&hand_over(&old, draft, consenting([true; 3])));
-    assert!(new[0].committee().keys().eq(&keys) && result(&new, &keys[0], &[]).is_some());
-    assert_eq!(result(&new[1..], &keys[1], &[]).unwrap(), result(&old, &keys[1], &[]).unwrap());
-    assert_ne!(result(&new, &keys[2], &[]).unwrap(), result(&old, &keys[2], &[]).unwrap());
 }
 
 #[test]

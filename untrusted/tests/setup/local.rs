@@ -1,9 +1,10 @@
 //! Set-up in one process.
 
 use std::collections::BTreeSet;
+use std::time::{Duration, SystemTime};
 
 use quorate::setup::{self, Field, HandoverError, Policy, Reason, Roster, Session, SetupError, Step};
-use quorate::{Backend, Epoch, Fingerprint, Scheme};
+use quorate::{Backend, Committee, Epoch, Fingerprint, Scheme};
 
 use crate::{backend, ciphertext, draft, every_scheme, id, identity, key, open, result};
 
@@ -91,4 +92,50 @@ fn what_the_others_would_refuse_is_refused_before_anything_is_signed() {
     stronger.policy = Policy::simulation(vec![[1; 32]]);
     assert!(matches!(start(stronger.clone(), 1, &backend()), SetupError::Unfit(_)));
     assert!(start(stronger, 1, &Backend::software()).to_string().contains("policy is simulation"));
+}
+
+#[test]
+fn an_identity_signs_for_a_roster_once_and_only_signing_uses_it_up() {
+    let roster = Roster::new(draft(&[1, 2, 3], 1, &[key("coin", Scheme::StandardCoin, 2)])).unwrap();
+    let start = || Session::setup(&roster, &identity(1), &backend());
+    drop(start().unwrap());
+    let (mut first, mut racing) = (start().unwrap(), start().unwrap());
+    assert!(first.poll().unwrap().is_some());
+    assert!(matches!(racing.poll(), Err(SetupError::AlreadyRun { .. })));
+    assert!(matches!(start(), Err(SetupError::AlreadyRun { .. })));
+    Session::setup(&roster, &identity(2), &backend()).unwrap();
+}
+
+#[test]
+fn a_start_of_more_than_a_day_ago_is_refused() {
+    let started = |hours| {
+        let mut draft = draft(&[1], 0, &[key("coin", Scheme::StandardCoin, 1)]);
+        draft.start = (SystemTime::now() - Duration::from_hours(hours)).try_into().unwrap();
+        Session::setup(&Roster::new(draft).unwrap(), &identity(1), &backend()).err()
+    };
+    assert_eq!([started(23), started(25)], [None, Some(SetupError::Stale)]);
+}
+
+#[test]
+fn a_committee_needs_all_but_absent_of_its_signatures_and_lists_the_left_out_again() {
+    let made = |absent, running: &[u16]| {
+        let mut draft = draft(&[1, 2, 3, 4], 1, &[key("coin", Scheme::StandardCoin, 2)]);
+        draft.absent = absent;
+        let roster = Roster::new(draft).unwrap();
+        let session = |&member: &u16| Session::setup(&roster, &identity(member), &backend()).unwrap();
+        (setup::run_local(running.iter().map(session).collect()).unwrap().committee, roster)
+    };
+    let signed_by = |committee: &Committee, count| {
+        let mut json: serde_json::Value = serde_json::from_str(&committee.to_json()).unwrap();
+        json["signatures"].as_array_mut().unwrap().truncate(count);
+        Committee::from_json(json.to_string().as_bytes())
+    };
+    let (strict, _) = made(0, &[1, 2, 3, 4]);
+    assert!(signed_by(&strict, 3).unwrap_err().to_string().contains("n - absent = 4"));
+    let (lenient, roster) = made(1, &[1, 2, 4]);
+    assert_eq!(signed_by(&lenient, 3).unwrap().absent(), 1);
+
+    let next = setup::Draft::handover(&lenient, roster.start(), roster.round(), roster.policy().clone());
+    let next = Roster::new(next).unwrap();
+    assert_eq!((next.members(), next.absent()), (roster.members(), 1));
 }

@@ -1,6 +1,8 @@
 //! Set-up and handover through the public API. With `QUORATE_ENCLAVE` set, members run in that SGX image.
 #![allow(clippy::expect_used, clippy::indexing_slicing, clippy::panic, clippy::unwrap_used)]
 
+mod consent;
+mod epochs;
 mod handover;
 mod local;
 mod roster;
@@ -21,10 +23,14 @@ fn id(id: u16) -> MemberId {
     MemberId::new(id).unwrap()
 }
 
-fn identity(member: u16) -> Identity {
+fn seed(member: u16) -> [u8; 32] {
     let mut seed = [1; 32];
     seed[..2].copy_from_slice(&member.to_be_bytes());
-    Identity::from_seed(&seed)
+    seed
+}
+
+fn identity(member: u16) -> Identity {
+    Identity::from_seed(&seed(member))
 }
 
 fn key(name: &str, scheme: Scheme, quorum: u16) -> KeySpec {

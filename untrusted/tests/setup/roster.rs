@@ -68,9 +68,30 @@ fn every_part_of_the_meaning_changes_the_id() {
         |draft| draft.keys[0].forensics = Forensics::Combinatorial,
         |draft| draft.keys[1].approvals = Approvals::Mac,
         |draft| draft.keys[1].digests = true,
+        |draft| draft.members[0].ppid = Some([1; 16]),
+        |draft| draft.members[1].ppid = Some([1; 16]),
+        |draft| draft.policy = draft.policy.clone().with_advisories(vec!["INTEL-SA-00615".into()]),
+        |draft| (draft.rotate, draft.exposed) = (vec!["votes".into()], vec!["wallet".into()]),
     ];
-    let ids: BTreeSet<_> = changes.iter().map(|change| Roster::new(changed(change)).unwrap().id()).collect();
-    assert_eq!(ids.len(), changes.len());
+    let rosters: Vec<_> = changes.iter().map(|change| Roster::new(changed(change)).unwrap()).collect();
+    assert_eq!(rosters.iter().map(Roster::id).collect::<BTreeSet<_>>().len(), changes.len());
+    for roster in rosters {
+        assert_eq!(Roster::from_bytes(&roster.to_bytes()).unwrap(), roster);
+    }
+}
+
+#[test]
+fn a_common_key_outside_hardware_is_refused_unless_allowed_which_changes_no_id() {
+    let under = |policy, allowed| {
+        Roster::new(changed(|draft| (draft.policy, draft.exposed_keys) = (policy, allowed))).unwrap()
+    };
+    under(full().policy, false).check_protection().unwrap();
+    for policy in [Policy::Software, Policy::simulation(Vec::new())] {
+        let (refused, allowed) = (under(policy.clone(), false), under(policy, true));
+        let error = refused.check_protection().unwrap_err().to_string();
+        assert!(error.contains("key wallet") && error.contains("use standard-signature"), "{error}");
+        assert_eq!((allowed.check_protection(), allowed.id()), (Ok(()), refused.id()));
+    }
 }
 
 #[test]
@@ -87,6 +108,17 @@ fn each_mistake_is_refused_at_its_place() {
         (Field::Faults, "at least 5 members", &|draft| (draft.faults, _) = (2, draft.members.pop())),
         (Field::Faults, "131071", &|draft| draft.faults = u16::MAX),
         (Field::Absent, "above faults", &|draft| draft.absent = 2),
+        (Field::Absent, "two committees", &|draft| (draft.faults, draft.absent) = (2, 2)),
+        (Field::Ppid(1), "only dcap", &|draft| {
+            (draft.policy, draft.members[1].ppid) = (Policy::Software, Some([1; 16]))
+        }),
+        (Field::Policy, "not the id of an advisory", &|draft| {
+            draft.policy = draft.policy.clone().with_advisories(vec!["SA 615".into()])
+        }),
+        (Field::Exposed(0), "carried over", &|draft| draft.exposed.push("wallet".into())),
+        (Field::Exposed(0), "only a common key", &|draft| {
+            (draft.rotate, draft.exposed) = (vec![], vec!["votes".into()])
+        }),
         (Field::Policy, "measurement", &|draft| draft.policy = dcap(&[], &[], "{}")),
         (Field::Members, "no members", &|draft| draft.members.clear()),
         (Field::Member(3), "id 2 is listed twice", &|draft| draft.members[3].id = id(2)),

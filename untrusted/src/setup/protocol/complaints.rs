@@ -3,7 +3,9 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use quorate_common::internal::base::wire::{Reader, Writer};
-use quorate_common::internal::setup::{Complaint, Deal, Role, Slot, log_holds, read_ids, write_ids};
+use quorate_common::internal::setup::{
+    Complaint, Deal, Role, Slot, log_holds, read_ids, resharers_needed, write_ids,
+};
 use quorate_common::{MemberId, limits};
 
 use super::{Next, Protocol, Result, Speech, Verdicts};
@@ -68,7 +70,9 @@ impl Protocol {
 
         let (have, need) = (self.dealers.resharers.len(), self.plan.resharers_needed());
         if have < need {
-            return Err(SetupError::TooFewResharings { have, need });
+            let short = self.plan.carried_keys().filter(|(_, key)| resharers_needed(&key.spec) > have);
+            let keys = short.map(|(_, key)| key.spec.name.clone()).collect();
+            return Err(SetupError::TooFewResharings { have, need, keys });
         }
         reports.retain(|member, _| self.dealers.members.contains(member));
         let counts = |dealer: &MemberId| {

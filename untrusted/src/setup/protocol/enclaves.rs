@@ -10,7 +10,7 @@ use quorate_common::{Error, MemberId, RefusalKind};
 
 use super::{Letters, Next, Protocol, Result, Speech, Verdicts};
 use crate::attestation;
-use crate::setup::{Reason, SetupError, Step};
+use crate::setup::{Reason, Released, SetupError, Step};
 
 impl Protocol {
     /// Has the enclave make its keys. Whatever the others would refuse is refused here, before the
@@ -63,18 +63,33 @@ impl Protocol {
         if !self.old_members().contains(&self.parties.me) {
             return Ok(Next::Say(Step::Authorize, Speech::default()));
         }
+        // From here on the faulty may complete the authorization, whatever this member goes on to see.
+        self.released = Released::new(&self.plan, &table);
         let signature = self.parties.identity.sign(&table.authorization(&self.plan));
-        Ok(Next::Say(Step::Authorize, Self::to_each(self.relays(), &signature)))
+        Ok(Next::Say(Step::Authorize, Speech { value: Some(signature.into()), letters: Letters::new() }))
     }
 
-    /// New members insist on the signatures too, so that no committee names a predecessor that did
-    /// not agree to it, even if no key is carried.
-    pub(super) fn authorize(&mut self, letters: &Letters) -> Result<Next> {
-        let signatures = self.signatures(letters, &self.table()?.authorization(&self.plan));
+    /// The signatures are broadcast, so that all honest members go on or all stop. New members insist
+    /// on them too, so that no committee names a predecessor that did not agree to it, even if no key
+    /// is carried.
+    pub(super) fn authorize(&mut self, verdicts: Verdicts) -> Result<Next> {
+        let table = self.table()?;
+        let (statement, mut signatures) = (table.authorization(&self.plan), Vec::new());
+        for (member, value) in
+            verdicts.into_iter().filter_map(|(member, verdict)| Some((member, verdict.ok()?)))
+        {
+            match self.parties.signature(member, &statement, &value) {
+                Some(signature) => signatures.push((member, signature)),
+                None => {
+                    self.ignore(member, "it authorizes something other than this roster and these enclaves")
+                }
+            }
+        }
         let (have, need) = (signatures.len(), self.plan.old_honest());
         if have < need {
             return Err(SetupError::NotAuthorized { have, need });
         }
+        self.released = Released::new(&self.plan, &table);
         self.deal(&signatures)
     }
 }

@@ -19,7 +19,7 @@ use quorate_common::{Error, Fingerprint, MemberId};
 use super::broadcast::Verdicts;
 use super::enclave::{Calls, Letters};
 use super::exchange::Parties;
-use super::{Event, Outcome, Reason, SetupError, Step};
+use super::{Event, Outcome, Reason, Released, SetupError, Step};
 use crate::attestation::MAX_EVIDENCE;
 use crate::{Member, Sealed};
 
@@ -65,7 +65,13 @@ pub struct Protocol {
     /// The deals that passed the public check, until the complaints are judged.
     deals: BTreeMap<(Role, MemberId), Vec<u8>>,
     outcome: [u8; 64],
-    body: Option<Body>,
+    /// The members whose letters in the running step were good.
+    good: BTreeSet<MemberId>,
+    /// The operators' signatures of the outcome.
+    certificate: Endorsements,
+    /// Each body that operators have endorsed, with their signatures. A member with keys knows only its own.
+    endorsed: BTreeMap<Fingerprint, (Body, Endorsements)>,
+    pub released: Option<Released>,
 }
 
 /// Two byte strings as one.
@@ -99,20 +105,23 @@ impl Protocol {
             table: None,
             deals: BTreeMap::new(),
             outcome: [0; 64],
-            body: None,
+            good: BTreeSet::new(),
+            certificate: Endorsements::new(),
+            endorsed: BTreeMap::new(),
+            released: None,
         }
     }
 
     pub fn hear(&mut self, step: Step, heard: Heard) -> Result<Next> {
         match step {
             Step::Enclaves => self.fix_table(heard.verdicts),
-            Step::Authorize => self.authorize(&heard.letters),
+            Step::Authorize => self.authorize(heard.verdicts),
             Step::Deal => self.check_deals(heard),
             Step::Complain => self.judge(heard.verdicts),
-            Step::Extract => self.extract(&heard.letters),
-            Step::Certify => self.activate(&heard.letters),
-            Step::Open => self.open(&heard.letters),
-            Step::Publish => self.conclude(&heard.letters),
+            Step::Extract => self.certify(),
+            Step::Certify => self.activate(),
+            Step::Open => self.seal(),
+            Step::Publish => self.conclude(),
         }
     }
 
@@ -148,6 +157,7 @@ impl Protocol {
             Step::Deal => {
                 deal_len(&self.plan, Role::Fresh, n) + deal_len(&self.plan, Role::Carried, n) + 1024
             }
+            Step::Authorize => 64,
             Step::Complain => 8 + 2 * n + (n + all) * (3 + Complaint::LEN),
             _ => 0,
         }
@@ -156,7 +166,7 @@ impl Protocol {
     /// The most bytes in a letter of `step`. Those who leave are sent the new committee's body.
     pub fn letter_limit(&self, step: Step) -> usize {
         let (n, keys) = (self.plan.roster.members().len(), self.plan.roster.keys().len());
-        let body = 512 + 66 * n + keys * (128 + 4096 + 96 * n);
+        let body = (20 << 10) + (66 + 32 + 18) * n + keys * (196 + 4096 + 96 * n);
         if step == Step::Publish && !self.plan.roster.leaving().is_empty() {
             LETTER_LIMIT + body
         } else {
@@ -198,17 +208,5 @@ impl Protocol {
 
     fn to_each(recipients: impl IntoIterator<Item = MemberId>, letter: &[u8]) -> Speech {
         Speech { value: None, letters: recipients.into_iter().map(|to| (to, letter.into())).collect() }
-    }
-
-    /// The letters that are their senders' signatures over `statement`.
-    fn signatures(&mut self, letters: &Letters, statement: &[u8; 64]) -> Endorsements {
-        let mut signatures = Endorsements::new();
-        for (&from, letter) in letters {
-            match letter.as_slice().try_into().ok().filter(|_| self.parties.signed(from, statement, letter)) {
-                Some(signature) => signatures.push((from, signature)),
-                None => self.ignore(from, "it signs something other than what this member computed"),
-            }
-        }
-        signatures
     }
 }

@@ -102,6 +102,7 @@ impl Adversary {
             match fault {
                 Fault::Crash(first) if step >= first => return Vec::new(),
                 Fault::Shun(when) if when == step && self.chosen.contains(&to) => return Vec::new(),
+                Fault::Snub(when, victim) if when == step && to.get() == victim => return Vec::new(),
                 Fault::LastMoment(when) if when == step => {
                     at = Some(deadline(header.round) - 45 + self.dice.below(90))
                 }

@@ -8,14 +8,14 @@ use quorate_common::internal::math::group::{Field, Group, Ristretto, Scalar};
 use quorate_common::internal::math::lagrange::coefficients;
 use quorate_common::internal::math::pedersen::{Curve, Opening, Ristretto255};
 use quorate_common::internal::math::transcript::Transcript;
-use quorate_common::internal::setup::{Deal, DealFlaw, Plan, Role, Table};
+use quorate_common::internal::setup::{Deal, DealFlaw, Role, Table};
 use quorate_common::{EnclaveKind, Scheme};
 use quorate_trusted::testing::forgery::{Cargo, Source};
 
 use super::hosts::{Hosts, assert_refused, change_degree, forge, letter, signatures, spoil_share, start};
 use super::{ROUND, START, Seeded, draft, id, key, keys, results, stream, time};
+use crate::setup::Roster;
 use crate::setup::enclave::Calls;
-use crate::setup::{Policy, Roster};
 
 fn hosts(broken: &[u16]) -> Hosts {
     Hosts::new(draft(&[1, 2, 3, 4], 1, keys(2)), None, broken)
@@ -316,10 +316,8 @@ fn a_transfer_key_that_is_no_key_stops_nobody() {
 fn a_roster_whose_deals_would_fill_the_heap_is_refused_by_name() {
     let ids: Vec<u16> = (1..=200).collect();
     let many = (0..64).map(|i| key(&format!("key{i}"), Scheme::StandardCoin, 100)).collect();
-    let mut draft = draft(&ids, 99, many);
-    draft.policy = Policy::simulation(Vec::new());
-    let plan = Plan::new(Roster::new(draft).unwrap(), None).unwrap();
-    assert_refused(Calls(start()).begin(&plan, id(1)), "too many commitments", "200 members, 64 keys");
+    let error = Roster::new(draft(&ids, 99, many)).unwrap_err();
+    assert!(error.to_string().contains("commitments"), "{error}");
 }
 
 #[test]

@@ -8,6 +8,8 @@ pub enum Fault {
     Crash(Step),
     /// In this step, sends nothing to some members.
     Shun(Step),
+    /// In this step, sends nothing to this member.
+    Snub(Step, u16),
     /// In this step, tells some members something else.
     Equivocate(Step),
     /// In this step, sends signed nonsense.

@@ -3,9 +3,12 @@
 use std::sync::Arc;
 use std::time::UNIX_EPOCH;
 
+use quorate_common::internal::setup::Plan;
+
 use super::{ROUND, START, draft, id, identity, keys};
 use crate::Backend;
 use crate::setup::bundle::{Header, Parts};
+use crate::setup::enclave::Calls;
 use crate::setup::{Event, Output, Roster, Session, Step};
 
 fn roster() -> Roster {
@@ -13,7 +16,8 @@ fn roster() -> Roster {
 }
 
 fn session(member: u16) -> Session {
-    Session::setup(&roster(), &identity(id(member)), &Backend::software()).unwrap()
+    let (plan, start) = (Plan::new(roster(), None).unwrap(), || Ok(Calls(Backend::software().start()?)));
+    Session::new(plan, &identity(id(member)), start, None).unwrap()
 }
 
 fn outputs(session: &mut Session) -> Vec<Output> {

@@ -5,6 +5,7 @@ mod adversary;
 mod byte_handover;
 mod byte_setup;
 mod faults;
+mod first_image;
 mod hosts;
 mod messages;
 mod network;
@@ -16,6 +17,7 @@ use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
 use quorate_common::internal::calls as call;
+use quorate_common::internal::committee::most_absent;
 use quorate_common::internal::math::group::{Ristretto, Scalar};
 use quorate_common::internal::math::transcript::{Stream, Transcript};
 use quorate_common::{
@@ -60,10 +62,10 @@ fn keys(quorum: u16) -> Vec<KeySpec> {
     vec![key("coin", Scheme::StandardCoin, quorum), common, key("votes", Scheme::SplitSignature, quorum)]
 }
 
-/// A draft that lets as many members be absent as may be faulty.
+/// A draft that lets as many members be absent as is safe.
 fn draft(ids: &[u16], faults: u16, keys: Vec<KeySpec>) -> Draft {
     let mut draft = Draft::new("test", faults, time(START), ROUND, Policy::Software);
-    draft.absent = faults;
+    draft.absent = most_absent(ids.len() as u16, faults);
     draft.members =
         ids.iter().map(|&member| RosterMember::new(id(member), identity(id(member)).public_key())).collect();
     draft.keys = keys;
@@ -126,7 +128,8 @@ fn results(members: &[Member]) -> Vec<Vec<u8>> {
             let request = |member: &Member| member.key::<$operation>($name).unwrap().request($input).unwrap();
             let shares: Vec<_> = members.iter().map(|member| request(member).share().unwrap()).collect();
             let outputs = members.iter().zip(&shares).enumerate().map(|(first, (member, own))| {
-                request(&members[0]).verify(own).unwrap();
+                let verified = request(&members[0]).verify(own);
+                assert!(matches!(verified, Ok(_) | Err(crate::Error::Unsupported { .. })), "{verified:?}");
                 let mut collector = request(member).collector();
                 let mut quorum = shares.iter().cycle().skip(first).take(shares.len());
                 let done = quorum.find_map(|share| match collector.add(share.clone()).unwrap() {

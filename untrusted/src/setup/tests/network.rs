@@ -16,8 +16,9 @@ use super::faults::Fault;
 use super::rogue::{Log, Rogue};
 use super::{ROUND, START, Seeded, id, identity, open, stream};
 use crate::Member;
+use crate::setup::bundle::Bundle;
 use crate::setup::enclave::Calls;
-use crate::setup::{Draft, Event, Outcome, Output, Roster, Session, SetupError};
+use crate::setup::{Draft, Event, Outcome, Output, Released, Roster, Session, SetupError};
 
 /// The most that a clock is off, in milliseconds.
 const SKEW: u64 = 40;
@@ -42,8 +43,15 @@ impl Dice {
     }
 }
 
-/// How long a message from one member to another takes, if it is sent at a time.
-pub type Delay = Box<dyn Fn(&mut Dice, MemberId, MemberId, Time) -> u64>;
+/// When a message is sent, and for which round.
+#[derive(Clone, Copy)]
+pub struct Sent {
+    pub now: Time,
+    pub round: u32,
+}
+
+/// How long a message from one member to another takes.
+pub type Delay = Box<dyn Fn(&mut Dice, MemberId, MemberId, Sent) -> u64>;
 
 pub struct Scenario<'a> {
     pub seed: u64,
@@ -61,6 +69,7 @@ pub struct Node {
     pub sealed: Option<Vec<u8>>,
     pub end: Option<Result<Outcome, SetupError>>,
     pub ended_at: Time,
+    pub released: Option<Released>,
     pub faulty: bool,
 }
 
@@ -160,10 +169,12 @@ impl<'a> Scenario<'a> {
                     Ok(None) => break,
                     Ok(Some(Output::Send { to, bytes })) => {
                         assert!(bytes.len() <= session.max_message_len());
+                        let sent = Sent { now, round: Bundle::read(&bytes).unwrap().header.round };
                         traffic.push((member, to, bytes.clone()));
                         for (at, bytes) in adversary.bend(member, to, bytes) {
                             for _ in 0..1 + u64::from(dice.below(10) == 0) {
-                                let at = at.unwrap_or_else(|| now + (self.delay)(&mut dice, member, to, now));
+                                let at =
+                                    at.unwrap_or_else(|| now + (self.delay)(&mut dice, member, to, sent));
                                 schedule(
                                     &mut queue,
                                     at.max(now),
@@ -179,7 +190,7 @@ impl<'a> Scenario<'a> {
                         session.stored();
                     }
                     Ok(Some(Output::Done(outcome))) => node.end = Some(Ok(outcome)),
-                    Err(error) => node.end = Some(Err(error)),
+                    Err(error) => (node.end, node.released) = (Some(Err(error)), session.released()),
                 }
             }
             if let Some(due) = session.deadline().filter(|&due| Some(due) != before) {

@@ -2,11 +2,12 @@
 
 mod handover;
 mod setup;
+mod timing;
 
 use std::collections::BTreeSet;
 use std::sync::Arc;
 
-use quorate_common::{KeySpec, MemberId};
+use quorate_common::{Fingerprint, KeySpec, MemberId};
 use quorate_trusted::testing::Secrets;
 
 use super::network::Run;
@@ -50,6 +51,11 @@ fn left_out(run: &Run) -> Vec<(u16, Reason)> {
 
 fn secrets(sealed: &[u8]) -> Secrets {
     Secrets::unseal(&Software, sealed).unwrap()
+}
+
+/// The committees that honest members have stored keys for.
+fn fingerprints(run: &Run) -> BTreeSet<Fingerprint> {
+    run.honest().filter_map(|(_, node)| Some(secrets(node.sealed.as_ref()?).fingerprint)).collect()
 }
 
 fn assert_no_secret_travels(run: &Run) {

@@ -1,12 +1,16 @@
 //! Set-up under each fault.
 
-use super::{assert_no_secret_travels, assert_sound, cheap_keys, left_out, secrets, seeds};
+use quorate_common::MemberId;
+
+use super::{assert_sound, cheap_keys, fingerprints, left_out, seeds};
 use crate::setup::tests::faults::{Fault, Padding, all_faults};
 use crate::setup::tests::network::{Dice, Run, Scenario, deadline};
 use crate::setup::tests::{draft, id, keys, stream};
 use crate::setup::{Event, Reason, SetupError, Step};
 
 const FIVE: &[u16] = &[1, 2, 5, 9, 700];
+/// The smallest committee in which two members may be absent.
+const SEVEN: &[u16] = &[1, 2, 3, 4, 5, 9, 700];
 const BROADCASTS: [Step; 3] = [Step::Enclaves, Step::Deal, Step::Complain];
 
 fn with_one(fault: Fault) -> Run {
@@ -16,7 +20,7 @@ fn with_one(fault: Fault) -> Run {
 /// Why member 5 is left out, if member 1 lends it its signature.
 fn with_an_accomplice(fault: Fault) -> Option<Reason> {
     let run =
-        Scenario::new(2, draft(FIVE, 2, cheap_keys(3))).with(1, Fault::Withhold(5)).with(5, fault).run();
+        Scenario::new(2, draft(SEVEN, 2, cheap_keys(3))).with(1, Fault::Withhold(5)).with(5, fault).run();
     left_out(&run).into_iter().find_map(|(member, reason)| (member == 5).then_some(reason))
 }
 
@@ -52,7 +56,9 @@ fn a_seed_gives_the_same_run_again() {
 fn honest_members_agree_and_finish_under_each_fault_at_each_step() {
     for (seed, fault) in (0..).zip(all_faults(false, 9)) {
         println!("{fault:?}");
-        assert_sound(&Scenario::new(seed, draft(FIVE, 2, cheap_keys(3))).with(1, fault).with(5, fault).run());
+        assert_sound(
+            &Scenario::new(seed, draft(SEVEN, 2, cheap_keys(3))).with(1, fault).with(5, fault).run(),
+        );
     }
 }
 
@@ -61,10 +67,11 @@ fn honest_members_agree_under_random_mixes_of_faults_and_finish_if_the_roster_al
     for seed in seeds(40) {
         let dice = &mut Dice(stream("mix", seed));
         let (ids, t) =
-            dice.pick(&[(&[1, 2, 3][..], 1), (&[1, 2, 3, 4], 1), (FIVE, 2), (&[1, 2, 3, 4, 5, 6, 7], 3)]);
+            dice.pick(&[(&[1, 2, 3][..], 1), (&[1, 2, 3, 4], 1), (FIVE, 2), (SEVEN, 2), (SEVEN, 3)]);
         let mut scenario =
             Scenario::new(seed, draft(ids, t, if seed % 8 == 0 { keys(t + 1) } else { cheap_keys(t + 1) }));
-        let allowed = dice.pick(&[t, t, t - 1]);
+        let most = scenario.draft.absent;
+        let allowed = dice.pick(&[most, most, most.saturating_sub(1)]);
         scenario.draft.absent = allowed;
         let first = dice.below(ids.len() as u64) as usize;
         for &member in ids.iter().cycle().skip(first).take(t.into()) {
@@ -75,6 +82,17 @@ fn honest_members_agree_under_random_mixes_of_faults_and_finish_if_the_roster_al
         }
         println!("seed {seed}: {:?}", scenario.faults);
         let run = scenario.run();
+        // More than `absent` can withhold their endorsements, from some honest members or from all.
+        let unendorsed = |(member, _)| match run.end(MemberId::get(member)) {
+            Err(SetupError::Unendorsed { missing, .. }) => Some(missing),
+            _ => None,
+        };
+        if let Some(missing) = run.honest().find_map(unendorsed) {
+            assert!(allowed < t && missing.iter().all(|member| run.nodes[member].faulty));
+            assert_eq!(fingerprints(&run).len(), 1);
+            assert!(run.honest().all(|(_, node)| node.sealed.is_some()), "each can recover");
+            continue;
+        }
         match run.agreed() {
             Err(SetupError::TooManyLeftOut { left_out, .. }) => {
                 assert!(
@@ -174,58 +192,4 @@ fn a_contribution_that_some_lack_is_forwarded_and_one_that_only_its_sender_has_i
     // Only member 1 is sent its own contribution, and it is gone before it could forward that.
     let scenario = Scenario::new(0, draft(FIVE, 2, cheap_keys(3))).with(1, Fault::Withhold(1));
     assert_eq!(left_out(&scenario.with(1, Fault::Crash(Step::Open)).run()), []);
-}
-
-#[test]
-fn a_member_whose_messages_are_slow_is_told_so() {
-    let mut scenario = Scenario::new(0, draft(FIVE, 2, cheap_keys(3)));
-    scenario.delay = Box::new(|_, from, _, _| if from == id(5) { 10_000 } else { 10 });
-    let run = scenario.run();
-    assert_eq!(run.end(5), &Err(SetupError::TooLate(Step::Enclaves)));
-    assert_eq!(run.end(1).as_ref().unwrap().left_out, [(id(5), Reason::Silent(Step::Enclaves))]);
-}
-
-#[test]
-fn a_slow_network_may_stop_a_run_but_reveals_no_secret() {
-    let (mut finished, mut stopped) = (0, 0);
-    for seed in seeds(30) {
-        let dice = &mut Dice(stream("slow", seed));
-        let mut scenario = Scenario::new(seed, draft(FIVE, 2, cheap_keys(3)));
-        // From some round on, either messages are late at random, or two members are cut off.
-        let (from_time, odds, cut) =
-            (deadline(0) - 1000 + dice.below(9000), 2 + dice.below(60), seed % 3 == 0);
-        scenario.delay = Box::new(move |dice, from, to, now| {
-            let slow = if cut { (from <= id(2)) != (to <= id(2)) } else { dice.below(odds) == 0 };
-            1 + dice.below(if slow && now >= from_time { 60_000 } else { 900 })
-        });
-        if seed % 2 == 0 {
-            scenario.faults.push((5, dice.pick(&all_faults(false, 9))));
-        }
-        println!("seed {seed}: {:?}", scenario.faults);
-        let run = scenario.run();
-
-        assert!(
-            run.log.complaints.iter().all(|(_, dealer)| run.nodes[dealer].faulty),
-            "an honest deal was opened"
-        );
-        assert_no_secret_travels(&run);
-        for (member, node) in run.honest() {
-            match run.end(member.get()) {
-                Ok(outcome) => {
-                    finished += 1;
-                    // `n-t` enclaves were activated for it, and its sealed keys belong to it.
-                    assert!(run.log.activated.len() >= 3);
-                    assert_eq!(
-                        secrets(node.sealed.as_ref().unwrap()).fingerprint,
-                        outcome.committee.fingerprint()
-                    );
-                }
-                Err(error) => {
-                    stopped += 1;
-                    assert!(!error.is_usage() && !matches!(error, SetupError::System(_)), "{error}");
-                }
-            }
-        }
-    }
-    assert!(finished > 0 && stopped > 0, "{finished} finished and {stopped} stopped");
 }

@@ -1,0 +1,170 @@
+//! A roster as its authors write it, and the checks that it must pass.
+
+use alloc::collections::{BTreeMap, BTreeSet};
+use alloc::string::String;
+use alloc::vec::Vec;
+use core::time::Duration;
+
+use super::{Field, Policy, Problem, RosterError, TooLarge, UnixTime};
+use crate::committee::most_absent;
+use crate::math::ed25519::VerifyingKey;
+use crate::{EnclaveKind, Error, Fingerprint, KeySpec, MemberId, Result, Variant, limits};
+
+const ROUNDS: core::ops::RangeInclusive<Duration> = Duration::from_millis(1)..=Duration::from_hours(24);
+
+/// A member, as a roster lists it.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct RosterMember {
+    /// Its id.
+    pub id: MemberId,
+    /// Its operator's Ed25519 key.
+    pub operator: [u8; 32],
+    /// Under `dcap`, the PPID of the machine that it must run on. Without one, any machine that
+    /// passes the policy will do.
+    pub ppid: Option<[u8; 16]>,
+}
+
+impl RosterMember {
+    /// The member `id`, run by the operator with this public key.
+    pub fn new(id: MemberId, operator: [u8; 32]) -> Self {
+        Self { id, operator, ppid: None }
+    }
+}
+
+/// A roster that has not been checked. The order of its lists means nothing.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Draft {
+    /// The committee's name.
+    pub name: String,
+    /// `t`: how many members may be faulty.
+    pub faults: u16,
+    /// How many members may be left out, or fail to sign the committee, before the run fails. It is at
+    /// most `faults`, and `2·absent + faults` is less than the number of members.
+    pub absent: u16,
+    /// The latest start. Deadlines count from it, and attestations are judged at it. Each attempt
+    /// needs a new one.
+    pub start: UnixTime,
+    /// The longest that a round's work, its messages and the clocks' error may take together.
+    pub round: Duration,
+    /// What counts as an enclave.
+    pub policy: Policy,
+    /// For a handover, the committee that hands over.
+    pub previous: Option<Fingerprint>,
+    /// The members.
+    pub members: Vec<RosterMember>,
+    /// For a handover, the old members who help and then leave.
+    pub leaving: Vec<MemberId>,
+    /// The keys. In a handover, one whose name the old committee has is carried over.
+    pub keys: Vec<KeySpec>,
+    /// For a handover, the names of old keys that are made anew instead of being carried over.
+    pub rotate: Vec<String>,
+    /// For a handover, the names of common keys that are carried over though someone may have read
+    /// them. The committee keeps that mark, and passes it on, until the key is rotated.
+    pub exposed: Vec<String>,
+    /// Allows common keys without `dcap`, where any one host can read them: see
+    /// [`Roster::check_protection`](super::Roster::check_protection). It is no part of the id.
+    pub exposed_keys: bool,
+}
+
+impl Draft {
+    /// A draft with no members and no keys yet, which lets nobody be left out.
+    pub fn new(name: &str, faults: u16, start: UnixTime, round: Duration, policy: Policy) -> Self {
+        Self {
+            name: name.into(),
+            faults,
+            absent: 0,
+            start,
+            round,
+            policy,
+            previous: None,
+            members: Vec::new(),
+            leaving: Vec::new(),
+            keys: Vec::new(),
+            rotate: Vec::new(),
+            exposed: Vec::new(),
+            exposed_keys: false,
+        }
+    }
+
+    pub(super) fn size(&self) -> u16 {
+        self.members.len().try_into().unwrap_or(u16::MAX)
+    }
+
+    pub(super) fn check(&self) -> Result<(), RosterError> {
+        let (n, faults, absent) = (self.size(), self.faults, self.absent);
+        let printable = !self.name.chars().any(char::is_control);
+        require(printable && (1..=limits::NAME).contains(&self.name.len()), Field::Name, Problem::Name)?;
+        require(ROUNDS.contains(&self.round), Field::Round, Problem::Round)?;
+        self.check_members()?;
+        require(faults.saturating_mul(2) < n, Field::Faults, Problem::TooManyFaults { faults, members: n })?;
+        require(absent <= faults, Field::Absent, Problem::TooManyAbsent { absent, faults })?;
+        let most = most_absent(n, faults);
+        require(absent <= most, Field::Absent, Problem::CouldSplit { absent, most })?;
+        self.check_keys()?;
+        self.check_size().map_err(at(Field::Members))
+    }
+
+    /// This also counts the keys that a handover carries, so that each committee can refresh its own.
+    fn check_size(&self) -> Result<(), TooLarge> {
+        let shared = self.keys.iter().filter(|key| key.scheme.variant() != Variant::Common);
+        let common_secret = usize::from(self.size() - self.faults);
+        let quorums = shared.map(|key| key.quorum.count()).sum::<usize>() + common_secret;
+        TooLarge::check(self.members.len() * quorums)
+    }
+
+    fn check_members(&self) -> Result<(), RosterError> {
+        require(!self.members.is_empty(), Field::Members, Problem::NoMembers)?;
+        limits::check("members", self.members.len(), limits::MEMBERS).map_err(at(Field::Members))?;
+        limits::check("leaving members", self.leaving.len(), limits::MEMBERS)
+            .map_err(at(Field::Leaving(limits::MEMBERS)))?;
+        let (mut ids, mut operators) = (BTreeSet::new(), BTreeMap::new());
+        for (i, RosterMember { id, operator, ppid }) in self.members.iter().enumerate() {
+            require(ids.insert(id), Field::Member(i), Problem::RepeatedId(*id))?;
+            require(VerifyingKey::from_bytes(operator).is_some(), Field::Operator(i), Problem::Operator)?;
+            let checkable = ppid.is_none() || self.policy.kind() == EnclaveKind::Dcap;
+            require(checkable, Field::Ppid(i), Problem::PpidWithoutDcap)?;
+            if let Some(other) = operators.insert(operator, *id) {
+                return Err(at(Field::Operator(i))(Problem::RepeatedOperator(other)));
+            }
+        }
+        for (i, id) in self.leaving.iter().enumerate() {
+            require(self.previous.is_some(), Field::Leaving(i), Problem::NoHandover)?;
+            require(ids.insert(id), Field::Leaving(i), Problem::RepeatedId(*id))?;
+        }
+        Ok(())
+    }
+
+    fn check_keys(&self) -> Result<(), RosterError> {
+        require(!self.keys.is_empty(), Field::Keys, Problem::NoKeys)?;
+        limits::check("keys", self.keys.len(), limits::KEYS).map_err(at(Field::Keys))?;
+        let mut names = BTreeSet::new();
+        for (i, key) in self.keys.iter().enumerate() {
+            key.check(self.size(), self.faults).map_err(|error| match error {
+                Error::Invalid { what: "quorum", .. } => at(Field::Quorum(i))(error),
+                _ => at(Field::Key(i))(error),
+            })?;
+            require(names.insert(&key.name), Field::Key(i), Problem::RepeatedKey(key.name.clone()))?;
+        }
+        for (i, name) in self.rotate.iter().enumerate() {
+            require(self.previous.is_some(), Field::Rotate(i), Problem::NoHandover)?;
+            require(names.contains(name), Field::Rotate(i), Problem::NothingToRotate(name.clone()))?;
+        }
+        for (i, name) in self.exposed.iter().enumerate() {
+            let common =
+                self.keys.iter().any(|key| key.name == *name && key.scheme.variant() == Variant::Common);
+            let carried = self.previous.is_some() && !self.rotate.contains(name);
+            require(common && carried, Field::Exposed(i), Problem::NotExposable(name.clone()))?;
+        }
+        Ok(())
+    }
+}
+
+pub(super) fn at<P: Into<Problem>>(field: Field) -> impl Fn(P) -> RosterError {
+    move |problem| RosterError { field, problem: problem.into() }
+}
+
+fn require(holds: bool, field: Field, problem: Problem) -> Result<(), RosterError> {
+    if holds { Ok(()) } else { Err(RosterError { field, problem }) }
+}

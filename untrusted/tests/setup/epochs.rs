@@ -1,0 +1,45 @@
+//! A first epoch, and handovers from it.
+
+use quorate::setup::{self, Consent, Draft, Local, Previous, Roster, Session, SetupError};
+use quorate::{KeySpec, Member};
+
+use crate::{backend, draft, id, identity, open};
+
+pub fn first_epoch(keys: &[KeySpec]) -> Vec<Member> {
+    let roster = Roster::new(draft(&[1, 2, 3, 4], 1, keys)).unwrap();
+    let sessions = (1..=4).map(|member| Session::setup(&roster, &identity(member), &backend()).unwrap());
+    open(&setup::run_local(sessions.collect()).unwrap())
+}
+
+pub fn next_draft(old: &[Member], members: &[u16], leaving: &[u16], faults: u16, keys: &[KeySpec]) -> Draft {
+    let mut draft = draft(members, faults, keys);
+    draft.previous = Some(old[0].committee().fingerprint());
+    draft.leaving = leaving.iter().copied().map(id).collect();
+    draft
+}
+
+pub fn session(
+    old: &[Member],
+    roster: &Roster,
+    member: u16,
+    consent: Consent,
+) -> Result<Session, SetupError> {
+    let own = old.iter().find(|old| old.id() == id(member)).cloned();
+    let previous = own.map_or_else(|| Previous::Committee(old[0].committee().clone()), Previous::Member);
+    Session::handover(roster, &identity(member), &backend(), previous, consent)
+}
+
+/// Consent to new members, and as `to` says to a lower quorum, a drop and a rotation.
+pub fn consenting(to: [bool; 3]) -> Consent {
+    let mut consent = Consent::default();
+    [consent.lower_quorum, consent.drop_keys, consent.rotate_keys] = to;
+    consent.takeover = true;
+    consent
+}
+
+pub fn hand_over(old: &[Member], draft: Draft, consent: Consent) -> Local {
+    let roster = Roster::new(draft).unwrap();
+    let ids = roster.members().iter().map(|member| &member.id).chain(roster.leaving());
+    setup::run_local(ids.map(|member| session(old, &roster, member.get(), consent).unwrap()).collect())
+        .unwrap()
+}

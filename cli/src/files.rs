@@ -1,13 +1,14 @@
 //! The files that arguments name. `-` is a standard stream, and no file is ever replaced.
 
-use std::fs::{self, File};
-use std::io;
+use std::fs::{self, File, Metadata};
+use std::io::{self, Read};
 use std::os::unix::fs::FileTypeExt;
 use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicBool, Ordering};
 
 use quorate::storage::file;
 pub use quorate::storage::file::{Access, create, parent};
+use zeroize::Zeroizing;
 
 use crate::failure::{Failure, InFile, Result};
 use crate::{ending, text, ui};
@@ -26,14 +27,33 @@ pub fn read(path: &Path, what: &str, limit: usize) -> Result<Vec<u8>> {
 
 /// As [`read`], for a caller that names the file itself.
 pub fn read_unnamed(path: &Path, what: &str, limit: usize) -> Result<Vec<u8>> {
-    static STDIN_TAKEN: AtomicBool = AtomicBool::new(false);
-    if !is_stream(path) {
-        return Ok(file::read(path, what, limit)?);
+    match is_stream(path) {
+        true => Ok(file::read_from(stdin()?, None, what, limit)?),
+        false => Ok(file::read(path, what, limit)?),
     }
-    if STDIN_TAKEN.swap(true, Ordering::Relaxed) {
-        return Err(Failure::usage("standard input can stand for only one file"));
+}
+
+/// How many bytes [`read_by_head`] shows first.
+pub const HEAD: usize = 256;
+
+/// As [`read_unnamed`], where only the file's first bytes tell its kind and its limit.
+pub fn read_by_head(path: &Path, kind: impl FnOnce(&[u8]) -> (&'static str, usize)) -> Result<Vec<u8>> {
+    let (mut source, len): (Box<dyn Read>, _) = match is_stream(path) {
+        true => (Box::new(stdin()?), None),
+        false => (Box::new(File::open(path)?), Some(fs::metadata(path)?).filter(Metadata::is_file)),
+    };
+    let mut head = Zeroizing::new(Vec::with_capacity(HEAD + 1));
+    source.by_ref().take(HEAD as u64).read_to_end(&mut head)?;
+    let (what, limit) = kind(&head);
+    Ok(file::read_from(head.as_slice().chain(source), len.map(|file| file.len()), what, limit)?)
+}
+
+fn stdin() -> Result<impl Read> {
+    static TAKEN: AtomicBool = AtomicBool::new(false);
+    match TAKEN.swap(true, Ordering::Relaxed) {
+        true => Err(Failure::usage("standard input can stand for only one file")),
+        false => Ok(io::stdin().lock()),
     }
-    Ok(file::read_from(io::stdin().lock(), None, what, limit)?)
 }
 
 pub fn read_text(path: &Path, what: &str, limit: usize) -> Result<String> {

@@ -92,9 +92,13 @@ pub fn require_member_directory(directory: &Path) -> Result {
     })
 }
 
-/// Only SGX hardware or a passphrase makes a copy of the file useless.
+/// Simulated sealing uses a key that anyone can derive, so it counts for nothing.
+pub fn is_encrypted(keys: &Sealed) -> bool {
+    keys.is_encrypted() || keys.enclave_kind() == Ok(EnclaveKind::Dcap)
+}
+
 pub fn warn_if_readable(keys: &Sealed, path: &Path) {
-    if !keys.is_encrypted() && keys.enclave_kind().is_ok_and(|kind| kind != EnclaveKind::Dcap) {
+    if !is_encrypted(keys) {
         files::warn_if_shared(path);
     }
 }

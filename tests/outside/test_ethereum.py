@@ -19,6 +19,7 @@ def transfer(nonce: int) -> dict[str, Any]:
 
 def test_the_sender_of_a_signed_transaction_is_the_committee(committee: Committee) -> None:
     address = PublicKey.from_compressed_bytes(committee.raw_key(KEY)).to_checksum_address()
+    assert committee.public("pubkey", KEY, "--format=ethereum").decode() == address + "\n"
     unseen = {0, 1}
     for nonce in range(64):
         signature = committee.sign(KEY, TypedTransaction.from_dict(transfer(nonce)).hash())

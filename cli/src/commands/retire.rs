@@ -4,8 +4,8 @@ use std::fs;
 use std::io::{self, BufRead, Read};
 use std::path::Path;
 
-use quorate::Committee;
 use quorate::storage::{self, COMMITTEE_FILE, Erasure, Successor, Target};
+use quorate::{Committee, Variant};
 use serde_json::{Value, json};
 
 use crate::failure::{Failure, InFile, Result};
@@ -110,7 +110,11 @@ fn describe_succession(old: &Committee, successor: Option<&Successor>) -> Value 
         let name = &key.spec.name;
         let next = successor.map(|next| next.committee.body().keys.iter().find(|new| new.spec.name == *name));
         match next {
-            Some(Some(new)) if new.public == key.public => {}
+            // A common coin has no public key, but each common key has a commitment to its seed.
+            Some(Some(new))
+                if new.public == key.public
+                    && (key.spec.scheme.variant() != Variant::Common
+                        || new.verification == key.verification) => {}
             Some(Some(_)) => lost.push((name.as_str(), "rotated")),
             Some(None) => lost.push((name, "dropped")),
             None => lost.push((name, "abandoned")),

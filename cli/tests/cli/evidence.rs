@@ -1,5 +1,6 @@
 //! From a broken enclave's share to a conviction that anyone can check.
 
+use quorate::storage::NewDirectory;
 use quorate::testing::Dealer;
 use quorate::{
     Ciphertext, Coin, Decrypt, Forensics, KeySpec, Member, MemberId, Quorum, Scheme, Share, Sign, Toss,
@@ -82,4 +83,59 @@ fn a_broken_enclave_is_convicted_wherever_its_share_stands_and_a_forgery_convict
         evidence[100] ^= 1;
         sandbox.run_with("verify --committee c.json --evidence -", &evidence).exits(1);
     }
+}
+
+/// Member 1's directory in `epoch`, and shares of `block`: wrong ones of member 3, and good ones of all.
+fn member_with_a_broken_peer() -> (Sandbox, &'static str) {
+    let keys = [KeySpec::new("sig", Scheme::SplitSignature, Quorum::new(2).unwrap())];
+    let (dealer, id) = (Dealer::new(1, 1..=3, 1, &keys).unwrap(), |id| MemberId::new(id).unwrap());
+    let sandbox = Sandbox::new();
+    let place = NewDirectory::new(sandbox.path("state/epoch")).unwrap();
+    place.write_member(dealer.committee(), &dealer.sealed(id(1)).unwrap()).unwrap();
+    sandbox.write("3.sealed", dealer.sealed(id(3)).unwrap());
+    sandbox.write("sig.in", "block");
+    for member in 1..=3 {
+        sandbox.write(
+            &member.to_string(),
+            share(&dealer.member(id(member)).unwrap(), "sig", &sandbox).to_bytes(),
+        );
+    }
+    sandbox.write("broken", share(&dealer.broken_member(id(3)).unwrap(), "sig", &sandbox).to_bytes());
+    (sandbox, "quorate combine --dir state/epoch --key sig --in sig.in --json")
+}
+
+#[test]
+fn a_member_keeps_its_evidence_and_excludes_the_culprit_from_then_on() {
+    let (sandbox, combine) = member_with_a_broken_peer();
+    sandbox.script(&format!("{combine} 1 3")).ok();
+    let report = sandbox.script(&format!("{combine} 1 broken")).exits(3).json();
+    let file = report["rejected"][0]["evidence"].as_str().unwrap();
+    sandbox.run(&format!("verify --committee state/epoch --evidence {file}")).ok();
+    assert_eq!(sandbox.list("state"), ["epoch", "epoch.evidence"]);
+    assert_eq!(sandbox.run("inspect state/epoch.evidence --json").ok().json()["kind"], "stored evidence");
+
+    sandbox.script(&format!("{combine} 1 3")).exits(3).says("excluded").says(file);
+    sandbox.script(&format!("{combine} --evidence-dir copy 1 2 broken")).ok().says("member 3 is convicted");
+    assert_eq!(sandbox.read("copy/member-3-sig-epoch-1.evidence"), std::fs::read(file).unwrap());
+    let check = sandbox.script("quorate check --dir state/epoch --json");
+    assert_eq!(check.ok().says("convicts and excludes member 3").json()["convicted"], serde_json::json!([3]));
+
+    let culprit = "mkdir own; cp state/epoch/committee.json own; cp 3.sealed own/keys.sealed
+                   cp -R state/epoch.evidence own.evidence; quorate check --dir own";
+    sandbox.script(culprit).exits(4).says("own enclave is convicted");
+
+    std::fs::write(file, "damaged").unwrap();
+    sandbox.script(&format!("{combine} 1 3")).ok().says("stored evidence is damaged").says(file);
+}
+
+#[test]
+fn a_member_that_cannot_write_beside_its_directory_writes_inside_it_or_at_least_gives_the_result() {
+    let (sandbox, combine) = member_with_a_broken_peer();
+    let run = sandbox.unprivileged(&format!("chmod 555 state state/epoch; {combine} --out sig 1 2 broken"));
+    run.ok().says("member 3 is convicted").says("not stored").says("--exclude 3");
+    assert_eq!(sandbox.read("sig").len(), 48);
+
+    sandbox.unprivileged(&format!("chmod 555 state; {combine} 1 2 broken")).ok();
+    assert_eq!(sandbox.list("state/epoch"), ["committee.json", "epoch.evidence", "keys.sealed"]);
+    sandbox.unprivileged(&format!("{combine} 1 3")).exits(3).says("excluded");
 }

@@ -1,11 +1,8 @@
 //! Wrong calls, wrong files, and the promise that no file is lost.
 
-use std::os::unix::fs::PermissionsExt;
-use std::process::Command;
-
 use crate::harness::{Plan, Sandbox};
 
-const KEYS: &str = "--key enc=split-encryption --key sig=split-signature --key coin=split-coin-bls";
+pub const KEYS: &str = "--key enc=split-encryption --key sig=split-signature --key coin=split-coin-bls";
 
 #[test]
 fn no_command_replaces_an_existing_file() {
@@ -34,19 +31,6 @@ fn no_command_replaces_an_existing_file() {
     assert_eq!((sandbox.text("mine").as_str(), sandbox.read("net/1/keys.sealed")), ("precious", keys));
     let made: Vec<_> = sandbox.list(".").into_iter().filter(|name| !names.contains(name)).collect();
     assert_eq!(made, ["1.pem", "1.pub", "2.pem", "2.pub", "3.pem", "3.pub", "roster.toml"]);
-}
-
-#[test]
-fn a_full_disk_leaves_no_output() {
-    let sandbox = Sandbox::with_committee(KEYS);
-    sandbox.write("big", [0; 9000]);
-    for line in [
-        "encrypt --committee net/committee.json --key enc --in big --out out",
-        "setup --local --members 4 --dir out",
-    ] {
-        sandbox.spawn_after("trap '' XFSZ; ulimit -f 3", line).finish().exits(4).says("out");
-        assert_eq!(sandbox.list("."), ["big", "net"]);
-    }
 }
 
 #[test]
@@ -82,6 +66,14 @@ fn a_wrong_call_exits_2_and_says_what_is_wrong() {
         (&long_label, "1024"),
         ("combine --dir net/1 --key sig --in m --out o --proof-out p m", "--proof-out"),
         ("combine --dir net/1 --key sig --in m --out - --json m", "standard output"),
+        ("combine --dir net/1 --key sig --in m m", "--out"),
+        ("share --dir net/1 --key sig --in m --in-hex 00 --out o", "cannot be used with"),
+        ("share --dir net/1 --key sig --in-hex 001 --out o", "odd number"),
+        ("encrypt --committee net --key enc --out o", "--in-hex"),
+        ("verify --committee net --key sig --signature m", "--in-hex"),
+        ("verify --committee net --evidence m --in-hex 00", "cannot be used with"),
+        ("pubkey --committee net --key sig --format ethereum", "no Ethereum address"),
+        ("pubkey --committee net --key sig --fingerprint abcd", "64 hex digits, and this has 4"),
         ("combine --dir net/1 --key sig --in m --out o --exclude 9 m", "no member 9"),
         ("check --dir net/1 --enclave m", "m"),
         ("setup --roster net/1/keys.sealed --identity m --dir o", "holds secret keys"),
@@ -105,64 +97,94 @@ fn damaged_or_foreign_sealed_keys_do_not_open() {
 }
 
 #[test]
-fn identities_are_private_and_interchangeable_with_openssl() {
+fn an_identity_is_private() {
     let sandbox = Sandbox::new();
-    let ours = sandbox.operator(1);
-    assert_eq!(sandbox.path("1.pem").metadata().unwrap().permissions().mode() & 0o777, 0o600);
-    let public_key =
-        |file: &str| sandbox.run(&format!("inspect {file} --json")).ok().json()["public_key"].clone();
-    sandbox.write(
-        "mailed.pem",
-        format!("\u{feff}my key:\r\n  {}", sandbox.text("1.pem").replace('\n', " \r\n  ")),
-    );
-    assert_eq!(public_key("mailed.pem"), ours);
-
-    let openssl =
-        |line: &str| Command::new("openssl").args(line.split(' ')).current_dir(sandbox.path(".")).output();
-    if openssl("genpkey -algorithm ed25519 -out theirs.pem").is_err() {
-        return eprintln!("skipped: OpenSSL is not installed");
-    }
-    for file in ["1.pem", "theirs.pem"] {
-        let der = openssl(&format!("pkey -in {file} -pubout -outform DER")).unwrap().stdout;
-        assert_eq!(public_key(file), hex::encode(&der[12..]));
-    }
-    openssl("genpkey -algorithm x25519 -out wrong.pem").unwrap();
-    sandbox.run("inspect wrong.pem").exits(2).says("not an Ed25519 key");
+    sandbox.spawn_after("umask 0", "identity new --out 1.pem").finish().ok();
+    assert_eq!(sandbox.mode("1.pem"), 0o600);
 }
 
 #[test]
-fn inspect_knows_every_file_and_prints_no_secret() {
-    let sandbox = Sandbox::with_committee(KEYS);
+#[ignore = "needs OpenSSL"]
+fn identities_are_interchangeable_with_openssl() {
+    let sandbox = Sandbox::new();
     sandbox.operator(1);
-    sandbox
-        .run_with(
-            "encrypt --committee net/committee.json --key enc --label bid --in - --out c",
-            b"attack at dawn",
-        )
-        .ok();
-    let share = sandbox.shares("net", "--key enc --label bid --in c", [3]);
-    let committee = quorate::Committee::from_json(&sandbox.read("net/committee.json")).unwrap();
-    sandbox.write("key", committee.key::<quorate::Coin>("coin").unwrap().public().to_bytes());
-    let inspect = |path: &str| sandbox.run(&format!("inspect {path} --json")).ok().json();
-    for (path, kind) in [
-        ("net", "committee"),
-        ("net/committee.json", "committee"),
-        ("net/2", "member directory"),
-        ("net/2/keys.sealed", "sealed keys"),
-        ("1.pem", "identity"),
-        ("key", "public key"),
-        ("c", "ciphertext"),
-        (&share, "share"),
-    ] {
-        assert_eq!(inspect(path)["kind"], kind);
-        assert!(sandbox.run(&format!("inspect {path}")).ok().line().contains(kind));
+    sandbox.script("openssl genpkey -algorithm ed25519 -out theirs.pem").ok();
+    for file in ["1.pem", "theirs.pem"] {
+        let der =
+            sandbox.script(&format!("openssl pkey -in {file} -pubout -outform DER")).ok().stdout.clone();
+        assert_eq!(
+            sandbox.run(&format!("inspect {file} --json")).ok().json()["public_key"],
+            hex::encode(&der[12..])
+        );
     }
-    assert_eq!((&inspect("c")["label"], &inspect(&share)["member"]), (&"bid".into(), &3.into()));
-    let fields = |path: &str| {
-        inspect(path).as_object().unwrap().keys().cloned().collect::<std::collections::BTreeSet<_>>()
-    };
-    assert_eq!(fields("1.pem"), ["kind", "public_key"].map(String::from).into());
-    assert_eq!(inspect("1.pem")["public_key"], sandbox.operator(1));
+    sandbox.script("openssl genpkey -algorithm x25519 -out wrong.pem").ok();
+    sandbox.run("inspect wrong.pem").exits(2).says("Ed25519");
+}
+
+#[test]
+fn a_committee_file_opens_the_same_everywhere_however_it_was_saved() {
+    let sandbox = Sandbox::with_committee(KEYS);
+    let lines = [
+        "check --dir net/1",
+        "inspect net/1",
+        "inspect net/1/committee.json",
+        "pubkey --committee net/1 --key sig",
+    ];
+    let outputs = || lines.map(|line| sandbox.run(line).ok().line());
+    let (clean, marked) =
+        (outputs(), format!("\u{feff}{}", sandbox.text("net/committee.json").replace('\n', "\r\n")));
+    let utf16 = |unit: fn(u16) -> [u8; 2]| marked.encode_utf16().flat_map(unit).collect::<Vec<u8>>();
+    for saved in [marked.clone().into_bytes(), utf16(u16::to_le_bytes), utf16(u16::to_be_bytes)] {
+        sandbox.write("net/1/committee.json", &saved);
+        assert_eq!(outputs(), clean);
+        assert_eq!(sandbox.run_with("inspect - --json", &saved).ok().json()["kind"], "committee");
+    }
+}
+
+#[test]
+fn a_fingerprint_refuses_every_other_committee_in_every_command() {
+    let sandbox = Sandbox::with_committee(KEYS);
+    let other = sandbox.run(&format!("setup --local --members 4 {KEYS} --dir other")).ok().line();
+    let right = sandbox.run("inspect net --json").ok().json()["fingerprint"].as_str().unwrap().to_owned();
+    let shares = sandbox.shares("net", "--key sig --in-hex 07", [1, 2]);
+    for (line, output) in [
+        ("encrypt --committee net --key enc --in-hex 07 --out a".to_owned(), Some("a")),
+        (format!("combine --committee net --key sig --in-hex 07 --out b {shares}"), Some("b")),
+        (format!("combine --dir net/1 --key sig --in-hex 07 --out c {shares}"), Some("c")),
+        ("share --dir net/1 --key sig --in-hex 07 --out d".into(), Some("d")),
+        ("recover --sealed net/1/keys.sealed --committee net --dir e".into(), Some("e")),
+        ("verify --committee net --key sig --in-hex 07 --signature b".into(), None),
+        ("pubkey --committee net --key sig".into(), None),
+        ("check --dir net/1".into(), None),
+    ] {
+        let refused = sandbox.run(&format!("{line} --fingerprint {other}"));
+        refused.exits(2).says("another committee").says(&other).says(&right);
+        assert!(refused.stdout.is_empty() && !output.is_some_and(|output| sandbox.has(output)), "{line}");
+        sandbox.run(&format!("{line} --fingerprint 0x{}", right.to_uppercase())).ok();
+    }
+}
+
+#[test]
+fn a_line_end_in_an_argument_forges_no_line() {
+    let sandbox = Sandbox::with_committee(KEYS);
+    let forged = "x\x1b[0m\nforged";
+    for line in [
+        forged.to_owned(),
+        format!("inspect --{forged}"),
+        format!("inspect a {forged}"),
+        format!("inspect {forged}"),
+        format!("demo --members {forged}"),
+        format!("pubkey --committee net --key sig --format {forged}"),
+        format!("pubkey --committee net --key {forged}"),
+        "pubkey --committee net --key sig --fingerprint 0\nforged".into(),
+        format!("retire --dir net/1 --yes={forged}"),
+    ] {
+        let run = sandbox.run(&line);
+        run.exits(2).says("\\nforged");
+        assert!(!run.stderr.contains("\nforged") && !run.stderr.contains('\x1b'), "{}", run.stderr);
+    }
+    std::fs::rename(sandbox.path("net"), sandbox.path("my net;")).unwrap();
+    sandbox.script("quorate check --dir 'my net;'").exits(2).says("such as 'my net;/1'");
 }
 
 #[test]

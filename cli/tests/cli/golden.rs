@@ -2,12 +2,14 @@
 
 use std::path::Path;
 
-use crate::harness::{Sandbox, enclave};
+use crate::harness::Sandbox;
 
 #[test]
 fn the_command_reads_each_releases_roster_members_shares_and_evidence() {
     let golden = Path::new(env!("CARGO_MANIFEST_DIR")).join("../untrusted/tests/golden");
     let releases = golden.read_dir().unwrap().map(|entry| entry.unwrap().path()).filter(|path| path.is_dir());
+    let releases = Vec::from_iter(releases);
+    assert!(releases.contains(&golden.join("0.1.0")), "the first release's files are missing");
     for release in releases {
         let sandbox = Sandbox::new();
         std::os::unix::fs::symlink(release, sandbox.path("old")).unwrap();
@@ -22,8 +24,6 @@ fn the_command_reads_each_releases_roster_members_shares_and_evidence() {
         assert_eq!(exported.ok().stdout, sandbox.read(&format!("{key}/public-key")));
         sandbox.run(&format!("verify {public} --evidence {key}/evidence")).ok();
         // They were sealed on the software back end.
-        if enclave().is_none() {
-            sandbox.run("check --dir old/epoch-2/7").ok();
-        }
+        sandbox.script("quorate check --dir old/epoch-2/7").ok();
     }
 }

@@ -13,7 +13,7 @@ fn flip_last_byte(sandbox: &Sandbox, from: &str, to: &str) {
 #[test]
 fn a_local_set_up_makes_one_working_key_of_each_base_scheme() {
     let sandbox = Sandbox::with_committee("");
-    assert_eq!(sandbox.list("net"), ["1", "2", "3", "4", "committee.json"]);
+    assert_eq!(sandbox.list("net")[..5], ["1", "2", "3", "4", "committee.json"]);
     let facts = sandbox.run("inspect net/committee.json --json").ok().json();
     let keys = facts["keys"].as_array().unwrap();
     assert_eq!((keys.len(), &facts["faults"]), (11, &1.into()));
@@ -100,7 +100,9 @@ fn every_quorum_gives_the_same_valid_signature() {
             format!("verify --committee net/committee.json --key {variant}-signature --signature - --in");
         sandbox.run_with(&format!("{verify} m"), &signature).ok();
         sandbox.run_with(&format!("{verify} net/committee.json"), &signature).exits(1);
-        sandbox.run_with(&format!("{verify} m"), &signature[1..]).exits(1);
+        let with_line_end =
+            sandbox.run_with(&format!("{verify} m"), &[&signature, b"\n".as_slice()].concat());
+        with_line_end.exits(1).says(&format!("Expected {len} bytes, and found {} bytes", len + 1));
         sandbox.run_with(&format!("{verify} m"), hex::encode(&signature).as_bytes()).exits(1).says("not hex");
     }
 }
@@ -125,6 +127,19 @@ fn ecdsa_and_hybrid_signatures_come_in_their_standard_encodings() {
     assert_eq!((der[0], usize::from(der[1]) + 2), (0x30, der.len()));
     assert_eq!((sandbox.read("eth").len(), sandbox.read("hybrid").len()), (65, 2420 + 64));
     sandbox.run("share --dir net/1 --key eth --in der --out o").exits(2).says("32-byte digests");
+    let verify = |key, signature: &[u8]| {
+        sandbox.run_with(&format!("verify --committee net --key {key} --in m --signature -"), signature)
+    };
+    let mut legacy = sandbox.read("eth");
+    legacy[64] += 27;
+    verify("eth", &legacy).exits(1).says("recovery id of 0 to 3").says(&format!("found {}", legacy[64]));
+    verify("der", &[&der, b"\n".as_slice()].concat())
+        .exits(1)
+        .says("in DER with a low s")
+        .says("nothing after it");
+    let address = sandbox.run("pubkey --committee net --key eth --format ethereum").ok().line();
+    assert_eq!(hex::decode(address.strip_prefix("0x").unwrap()).unwrap().len(), 20);
+    sandbox.run("pubkey --committee net --key der --format ethereum").exits(2);
     let pem = sandbox.run("pubkey --committee net/committee.json --key der --format pem").ok().line();
     assert!(pem.starts_with("-----BEGIN PUBLIC KEY-----\nMFkwEwYHKoZIzj0CAQYIKoZIzj0DAQcDQgAE"), "{pem}");
 }
@@ -187,6 +202,30 @@ fn each_bad_share_is_named_with_its_reason_and_the_good_ones_still_combine() {
         );
         assert!(!sandbox.has("evidence"));
     }
+}
+
+#[test]
+fn a_script_needs_no_file_for_an_input_or_a_result_and_a_report_holds_no_plaintext() {
+    let sandbox = Sandbox::with_committee("--key sig=split-signature --key enc=split-encryption");
+    sandbox.write("m", "hi");
+    let shares = [
+        sandbox.shares("net", "--key sig --in m", [1]),
+        sandbox.shares("net", "--key sig --in-hex 6869", [2]),
+    ];
+    let report = sandbox
+        .run(&format!("combine --committee net --key sig --in-hex 0x6869 --json {}", shares.join(" ")));
+    let signature = hex::decode(report.ok().json()["result"].as_str().unwrap()).unwrap();
+    sandbox.run_with("verify --committee net --key sig --in-hex 6869 --signature -", &signature).ok();
+    sandbox.run_with("verify --committee net --key sig --in-hex= --signature -", &signature).exits(1);
+
+    let secret = hex::encode("attack at dawn");
+    let ciphertext = sandbox.run(&format!("encrypt --committee net --key enc --in-hex {secret} --out -"));
+    let subject = format!("--key enc --in-hex {}", hex::encode(&ciphertext.ok().stdout));
+    let combine = format!("combine --committee net {subject} {}", sandbox.shares("net", &subject, [1, 2]));
+    assert_eq!(sandbox.run(&format!("{combine} --out -")).ok().line(), "attack at dawn");
+    let run = sandbox.run(&format!("{combine} --json"));
+    assert_eq!((&run.ok().json()["outcome"], run.json()["result"].is_null()), (&"done".into(), true));
+    assert!(![run.line(), run.stderr].iter().any(|text| text.contains(&secret) || text.contains("attack")));
 }
 
 #[test]

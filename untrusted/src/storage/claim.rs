@@ -44,7 +44,13 @@ impl Claim {
                 break;
             }
         }
-        outcome.map(|()| claim)
+        outcome.map(|()| claim).map_err(|error| match error.kind() {
+            ErrorKind::PermissionDenied | ErrorKind::ReadOnlyFilesystem => io::Error::new(
+                error.kind(),
+                format!("it cannot be made: {error}. An empty directory that this user can write will do"),
+            ),
+            _ => error,
+        })
     }
 
     /// A new directory survives a power cut only once its own parent is synced.

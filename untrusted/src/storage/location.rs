@@ -89,7 +89,7 @@ impl Location {
     }
 
     pub fn lock_file(&self) -> PathBuf {
-        self.parent().join(self.hidden("lock"))
+        self.parent().join(self.hidden("partial-lock"))
     }
 
     /// Whether `path` is something unfinished that was meant for this directory. One that is inside

@@ -94,7 +94,7 @@ pub fn combine(args: &args::Combine) -> Result {
     let mut tally = Tally::new(&args.shares, spec.quorum.get().into());
     let combined = source.combine(&input, &mut tally);
     // Evidence is kept even when no result comes of it: it is the reason why.
-    let kept = tally.report(source.member.as_ref(), args.evidence_dir.as_deref(), &spec.name);
+    let kept = tally.report(&source.committee, source.member.as_ref(), args.evidence_dir.as_deref());
     let combined = kept.and(combined).and_then(|combined| {
         let mut outputs = Vec::from_iter(out.as_ref().map(|out| (out, &*combined.result, combined.access)));
         outputs.extend(

@@ -3,11 +3,12 @@
 //! A collector alone would stop at the first quorum that works, and pass over the bad shares beyond
 //! it. An operator wants each one named, so here all are checked before it sees them.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
 use quorate::{
-    BadShare, Error, Evidence, Member, MemberId, Progress, Rejection, Request, Share, Work, storage,
+    BadShare, Committee, Error, Evidence, Member, MemberId, Progress, Rejection, Request, Share, Work,
+    storage,
 };
 use serde_json::{Value, json};
 
@@ -128,12 +129,25 @@ impl<'a> Tally<'a> {
     }
 
     /// Names the rejected files. Evidence goes to the member that combines, and into `directory`.
-    pub fn report(&mut self, member: Option<&Member>, directory: Option<&Path>, key: &str) -> Result {
+    pub fn report(
+        &mut self,
+        committee: &Committee,
+        member: Option<&Member>,
+        directory: Option<&Path>,
+    ) -> Result {
         let stored = |id| member.and_then(|member| member.evidence_file(id));
-        for rejected in &self.rejected {
-            let earlier = rejected.member.and_then(|id| stored(MemberId::new(id).ok()?));
-            let why = earlier.map(|file| format!("; {} convicts it", file.display())).unwrap_or_default();
-            ui::note(format_args!("rejected {}: {}{why}", rejected.file.display(), rejected.reason));
+        let read = |id| {
+            let bytes =
+                files::read(&stored(MemberId::new(id).ok()?)?, "evidence", storage::file::EVIDENCE_LIMIT);
+            Evidence::from_bytes(&bytes.ok()?).ok()
+        };
+        let mut earlier = BTreeMap::new();
+        for rejected in &mut self.rejected {
+            ui::note(format_args!("rejected {}: {}", rejected.file.display(), rejected.reason));
+            // The shares of a member that was convicted earlier are not looked at, and its verdict stands.
+            if let (None, Some(id)) = (&rejected.evidence, rejected.member) {
+                rejected.evidence.clone_from(earlier.entry(id).or_insert_with(|| read(id)));
+            }
         }
         for rejected in &mut self.rejected {
             let Some(evidence) = &rejected.evidence else { continue };
@@ -145,7 +159,7 @@ impl<'a> Tally<'a> {
                     "the evidence is not stored, so pass --exclude {culprit} from now on: {error}"
                 ));
             }
-            let copy = directory.map(|directory| keep(evidence, directory, key)).transpose()?;
+            let copy = directory.map(|directory| keep(evidence, directory, committee)).transpose()?;
             rejected.evidence_file = copy.or_else(|| stored(culprit));
             let kept = match &rejected.evidence_file {
                 Some(file) => format!("the evidence is in {}", file.display()),
@@ -181,7 +195,9 @@ impl<'a> Tally<'a> {
     }
 }
 
-fn keep(evidence: &Evidence, directory: &Path, key: &str) -> Result<PathBuf> {
-    let stem = format!("member-{}-{key}-epoch-{}", evidence.share().member(), evidence.share().epoch());
+fn keep(evidence: &Evidence, directory: &Path, committee: &Committee) -> Result<PathBuf> {
+    let share = evidence.share();
+    let key = committee.keys().nth(share.header().key.into()).map_or("", |key| &key.name);
+    let stem = format!("member-{}-{key}-epoch-{}", share.member(), share.epoch());
     ending::uninterrupted(|| storage::keep_evidence(directory, &stem, evidence))?.in_file(directory)
 }

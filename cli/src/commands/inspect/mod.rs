@@ -1,79 +1,151 @@
 //! `inspect`: says what a file or directory is. It unseals nothing, and copies no unknown bytes out.
 
+mod committee;
 mod roster;
+mod show;
 
+use std::collections::BTreeSet;
 use std::fs;
 use std::path::Path;
 
-use quorate::storage::{COMMITTEE_FILE, SEALED_FILE};
+use quorate::storage::{COMMITTEE_FILE, SEALED_FILE, file};
 use quorate::{
-    Coin, Committee, Decrypt, Evidence, KeySpec, MemberId, Operation, PublicKey, Sealed, SgxImage, Share,
-    Sign, Variant, limits,
+    Ciphertext, Coin, Decrypt, Evidence, Operation, PublicKey, Sealed, SgxImage, Share, Sign, limits,
 };
-use serde_json::{Map, Value, json};
+use serde_json::{Value, json};
 use zeroize::Zeroizing;
 
-use super::public::Encodings;
+use self::committee::key;
 use crate::failure::{Failure, InFile, Result};
-use crate::files::{self, MIB};
+use crate::files::{self, KIB, MIB};
 use crate::identity::Identity;
 use crate::roster::RosterFile;
 use crate::{args, load, text, ui};
 
-/// Enclave images are the largest files.
-const LIMIT: usize = 128 * MIB;
-
 pub fn inspect(args: &args::Inspect) -> Result {
     let path = &args.path;
-    let facts = if path.is_dir() && !files::is_stream(path) {
-        directory(path)?
-    } else {
-        file(&Zeroizing::new(files::read(path, "a file that quorate knows", LIMIT)?), path)?
-    };
-    if args.json { ui::print_json(&facts) } else { show(&facts) }
+    let facts = if path.is_dir() && !files::is_stream(path) { directory(path)? } else { file(path)? };
+    if args.json { ui::print_json(&facts) } else { show::show(&facts) }
 }
 
 fn directory(path: &Path) -> Result<Value> {
-    if path.extension().is_some_and(|extension| extension == "used") && !path.join(COMMITTEE_FILE).exists() {
-        let ids = fs::read_dir(path)
-            .in_file(path)?
-            .flatten()
-            .map(|entry| entry.file_name().to_string_lossy().into_owned());
-        return Ok(
-            json!({ "kind": "record of attempts", "rosters": ids.collect::<std::collections::BTreeSet<_>>() }),
-        );
+    let names = |wanted: fn(&String) -> bool| -> Result<BTreeSet<String>> {
+        let entries = fs::read_dir(path).in_file(path)?.flatten();
+        Ok(entries.filter_map(|entry| entry.file_name().into_string().ok()).filter(wanted).collect())
+    };
+    match extension(path).filter(|_| !path.join(COMMITTEE_FILE).exists()).as_deref() {
+        Some("used") => {
+            let rosters = names(|name| hex::decode(name).is_ok_and(|id| id.len() == 32))?;
+            return Ok(json!({ "kind": "record of attempts", "rosters": rosters }));
+        }
+        Some("evidence") => {
+            return Ok(
+                json!({ "kind": "stored evidence", "files": names(|name| name.ends_with(".evidence"))? }),
+            );
+        }
+        _ => {}
     }
-    let kind = if path.join(SEALED_FILE).exists() { "member directory" } else { "committee" };
-    committee(kind, &load::committee(path)?)
+    let (committee, keys) = (load::committee(path)?, path.join(SEALED_FILE));
+    if !keys.exists() {
+        return committee::facts("committee", &committee);
+    }
+    let mut facts = committee::facts("member directory", &committee)?;
+    // The public facts are worth showing to a user who may not read the keys.
+    let read = file::read_regular(&keys, "a file of sealed keys", file::SEALED_LIMIT).in_file(&keys);
+    let keys =
+        read.and_then(|bytes| sealed(&bytes.into(), &keys)).inspect_err(|failure| ui::warn(&failure.message));
+    let encrypted = keys.ok().and_then(|keys| keys.get("encrypted").cloned());
+    facts.as_object_mut().and_then(|facts| facts.insert("encrypted".into(), encrypted.into()));
+    Ok(facts)
 }
 
-fn file(bytes: &[u8], path: &Path) -> Result<Value> {
-    let holds = |words: &[u8]| bytes.windows(words.len()).any(|window| window == words);
-    match bytes.first_chunk().unwrap_or(&[0; 4]) {
-        b"\x7fELF" => Ok(image(&SgxImage::from_bytes(bytes).in_file(path)?)),
-        b"QRsh" => Ok(share("share", &Share::from_bytes(bytes).in_file(path)?)),
-        b"QRev" => Ok(share("evidence", Evidence::from_bytes(bytes).in_file(path)?.share())),
-        b"QRpk" => public_key::<Sign>(bytes)
+#[derive(Clone, Copy)]
+enum Kind {
+    Image,
+    Share,
+    Evidence,
+    PublicKey,
+    Sealed,
+    /// With the schemes that write it.
+    Ciphertext(&'static str),
+    Pem,
+    Committee,
+    Roster,
+    Unknown,
+}
+
+impl Kind {
+    /// Binary files go by their magic. Text goes by its extension, or else by how it begins.
+    fn of(head: &[u8], path: &Path) -> Self {
+        match (head.first_chunk().unwrap_or(&[0; 4]), extension(path).as_deref()) {
+            (b"\x7fELF", _) => Self::Image,
+            (b"QRsh", _) => Self::Share,
+            (b"QRev", _) => Self::Evidence,
+            (b"QRpk", _) => Self::PublicKey,
+            (b"QRsl", _) => Self::Sealed,
+            (b"QRct", _) => Self::Ciphertext("standard-encryption or split-encryption"),
+            (b"QRch", _) => Self::Ciphertext("common-encryption"),
+            (b"----", _) | (_, Some("pem")) => Self::Pem,
+            (_, Some("toml")) => Self::Roster,
+            (_, Some("json")) => Self::Committee,
+            _ if file::decode(head).trim_start().starts_with('{') => Self::Committee,
+            _ => Self::Unknown,
+        }
+    }
+
+    /// What messages call it, and its most bytes.
+    fn limit(self) -> (&'static str, usize) {
+        match self {
+            Self::Image => ("an enclave image", 64 * MIB),
+            Self::Share => ("the share of the largest batch", 8 * MIB),
+            Self::Evidence => ("evidence", file::EVIDENCE_LIMIT),
+            Self::PublicKey => ("a public key", 64 * KIB),
+            Self::Sealed => ("a file of sealed keys", file::SEALED_LIMIT),
+            Self::Ciphertext(_) => ("a ciphertext", limits::CIPHERTEXT),
+            Self::Pem => ("a key in PEM", 64 * KIB),
+            Self::Committee => ("a committee file", limits::FILE),
+            Self::Roster => ("a roster", crate::roster::LIMIT),
+            Self::Unknown => ("it has none of quorate's headers, and a roster", crate::roster::LIMIT),
+        }
+    }
+}
+
+fn extension(path: &Path) -> Option<String> {
+    Some(path.extension()?.to_str()?.to_ascii_lowercase())
+}
+
+fn file(path: &Path) -> Result<Value> {
+    let bytes =
+        &Zeroizing::new(files::read_by_head(path, |head| Kind::of(head, path).limit()).in_file(path)?);
+    if bytes.is_empty() {
+        return Err(Failure::usage("is empty").in_file(path));
+    }
+    match Kind::of(bytes.get(..files::HEAD).unwrap_or(bytes), path) {
+        Kind::Image => Ok(image(&SgxImage::from_bytes(bytes).in_file(path)?)),
+        Kind::Share => Ok(share("share", &Share::from_bytes(bytes).in_file(path)?)),
+        Kind::Evidence => Ok(share("evidence", Evidence::from_bytes(bytes).in_file(path)?.share())),
+        Kind::PublicKey => public_key::<Sign>(bytes)
             .or_else(|_| public_key::<Decrypt>(bytes))
             .or_else(|_| public_key::<Coin>(bytes))
             .in_file(path),
-        b"QRsl" => sealed(bytes).in_file(path),
-        b"QRct" => ciphertext("standard-encryption or split-encryption", bytes).in_file(path),
-        b"QRch" => ciphertext("common-encryption", bytes).in_file(path),
-        _ if holds(b"-----BEGIN") && !holds(b"[[member]]") => pem(bytes).in_file(path),
-        _ => {
-            let source = Zeroizing::new(text::decode(bytes));
-            if source.trim_start().starts_with('{') {
-                return committee("committee", &Committee::from_json(source.as_bytes()).in_file(path)?);
-            }
-            // A roster's errors quote its lines, which a file of another kind must never suffer.
-            let fields = ["faults", "attestation", "[[member", "[[key"];
-            if bytes.len() <= crate::roster::LIMIT && fields.iter().any(|field| source.contains(field)) {
-                return Ok(roster::facts(&RosterFile::parse(&source, path)?));
-            }
-            raw(bytes).in_file(path)
-        }
+        Kind::Sealed => sealed(&bytes.to_vec().into(), path),
+        Kind::Ciphertext(scheme) => ciphertext(scheme, bytes).in_file(path),
+        Kind::Pem => pem(bytes).in_file(path),
+        Kind::Committee => committee::facts("committee", &load::parse_committee(bytes).in_file(path)?),
+        Kind::Roster => read_roster(bytes, path),
+        // A roster has no magic, and in a pipe no extension either. Its errors quote its lines, which a
+        // file of another kind must never suffer.
+        Kind::Unknown => read_roster(bytes, path).map_err(|_| {
+            Failure::usage("not a valid roster, an enclave image, or a file in one of quorate's formats")
+                .in_file(path)
+                .hint("To see what is wrong with a roster, give it a name that ends in .toml.")
+                .hint("Plaintexts, signatures and coins have no header; `quorate verify` checks signatures and proofs.")
+        }),
     }
+}
+
+fn read_roster(bytes: &[u8], path: &Path) -> Result<Value> {
+    Ok(roster::facts(&RosterFile::parse(&Zeroizing::new(text::decode(bytes)), path)?))
 }
 
 fn pem(bytes: &[u8]) -> Result<Value> {
@@ -81,25 +153,6 @@ fn pem(bytes: &[u8]) -> Result<Value> {
         return Ok(json!({ "kind": "public key", "encoding": "PEM; `openssl pkey -pubin -text` shows it" }));
     }
     Ok(json!({ "kind": "identity", "public_key": hex::encode(Identity::from_pem(bytes)?.public()) }))
-}
-
-/// Results are written without a header, so only their length hints at what they are.
-fn raw(bytes: &[u8]) -> Result<Value> {
-    let is_text = std::str::from_utf8(bytes).is_ok();
-    let guess = match bytes.len() {
-        0 => return Err(Failure::usage("is empty")),
-        32 if !is_text => "a coin",
-        48 if !is_text => "a BLS signature, or a coin's proof",
-        64 if !is_text => "an Ed25519 signature",
-        65 if !is_text => "an ECDSA signature with its recovery id",
-        66..=72 if !is_text && bytes.starts_with(&[0x30]) => "an ECDSA signature in DER",
-        1344 | 2484 | 17152 if !is_text => "a hybrid signature",
-        _ => {
-            return Err(Failure::usage("not a roster, an enclave image, or a file in one of quorate's formats")
-                .hint("Plaintexts, signatures and coins have no header; `quorate verify` checks signatures and proofs."));
-        }
-    };
-    Ok(json!({ "kind": "raw bytes", "bytes": bytes.len(), "could_be": guess }))
 }
 
 fn image(image: &SgxImage) -> Value {
@@ -129,17 +182,19 @@ fn public_key<O: Operation>(bytes: &[u8]) -> quorate::Result<Value> {
     Ok(json!({ "kind": "public key", "scheme": key.scheme().name(), "public_key": hex::encode(key.raw()) }))
 }
 
-fn sealed(bytes: &[u8]) -> Result<Value> {
-    Ok(
-        json!({ "kind": "sealed keys", "enclave": Sealed::from(bytes.to_vec()).enclave_kind()?.name(), "bytes": bytes.len() }),
-    )
+fn sealed(keys: &Sealed, path: &Path) -> Result<Value> {
+    let kind = keys.enclave_kind().in_file(path)?;
+    load::warn_if_readable(keys, path);
+    Ok(json!({
+        "kind": "sealed keys",
+        "enclave": kind.name(),
+        "encrypted": load::is_encrypted(keys),
+        "bytes": keys.len(),
+    }))
 }
 
 fn ciphertext(scheme: &str, bytes: &[u8]) -> Result<Value> {
-    let label = quorate::Ciphertext::label_of(bytes).ok().filter(|_| bytes.len() <= limits::CIPHERTEXT);
-    let label = label.ok_or_else(|| {
-        Failure::no("a ciphertext that is malformed, or of a format version that this release does not know")
-    })?;
+    let label = Ciphertext::label_of(bytes).map_err(Failure::no)?;
     Ok(json!({
         "kind": "ciphertext",
         "scheme": scheme,
@@ -147,89 +202,4 @@ fn ciphertext(scheme: &str, bytes: &[u8]) -> Result<Value> {
         "label_hex": hex::encode(label),
         "bytes": bytes.len(),
     }))
-}
-
-fn key(spec: &KeySpec, last: (&str, Value)) -> Value {
-    let mut facts = Map::new();
-    let mut add = |name: &str, value: Value| facts.insert(name.into(), value);
-    add("name", spec.name.as_str().into());
-    add("scheme", spec.scheme.name().into());
-    add("quorum", spec.quorum.get().into());
-    if spec.scheme.variant() == Variant::Common {
-        add("approvals", spec.approvals.name().into());
-    }
-    if spec.scheme.has_forensics() {
-        add("forensics", spec.forensics.name().into());
-    }
-    if spec.digests {
-        add("digests", true.into());
-    }
-    add(last.0, last.1);
-    facts.into()
-}
-
-fn committee(kind: &str, committee: &Committee) -> Result<Value> {
-    let member =
-        |id: MemberId| json!({ "id": id.get(), "operator": committee.operator(id).map(hex::encode) });
-    let with_public_key =
-        |spec| Ok(key(spec, ("public_key", hex::encode(Encodings::of(committee, spec)?.raw).into())));
-    Ok(json!({
-        "kind": kind,
-        "name": committee.name(),
-        "fingerprint": committee.fingerprint().to_string(),
-        "epoch": committee.epoch().get(),
-        "previous": committee.previous().map(|previous| previous.to_string()),
-        "roster": hex::encode(committee.roster_id()),
-        "enclave": committee.enclave_kind().name(),
-        "faults": committee.faults(),
-        "members": Vec::from_iter(committee.members().map(member)),
-        "left_out": Vec::from_iter(committee.left_out().map(MemberId::get)),
-        "keys": committee.keys().map(with_public_key).collect::<Result<Vec<_>>>()?,
-    }))
-}
-
-/// The same facts for people: one field to a line, and lists of entries as tables.
-fn show(facts: &Value) -> Result {
-    for (name, value) in facts.as_object().into_iter().flatten() {
-        let name = name.replace('_', " ");
-        match value {
-            Value::Null => {}
-            Value::Array(entries) if entries.is_empty() => {}
-            Value::Array(entries) if entries.iter().all(Value::is_object) => {
-                ui::print(format_args!("{name} ({})", entries.len()))?;
-                table(entries)?;
-            }
-            value => ui::print(format_args!("{name:13} {}", plain(value)))?,
-        }
-    }
-    Ok(())
-}
-
-fn plain(value: &Value) -> String {
-    match value {
-        Value::String(text) => text.clone(),
-        Value::Array(items) => items.iter().map(plain).collect::<Vec<_>>().join(", "),
-        other => other.to_string(),
-    }
-}
-
-fn table(entries: &[Value]) -> Result {
-    let cell = |(name, value): (&String, &Value)| match (name.as_str(), value) {
-        // `pubkey` prints it; here it would fill the screen.
-        ("public_key", _) | (_, Value::Bool(false)) => None,
-        (_, Value::Bool(true)) => Some(name.clone()),
-        ("quorum" | "approvals" | "forensics", _) => Some(format!("{name} {}", plain(value))),
-        _ => Some(plain(value)),
-    };
-    let rows: Vec<Vec<String>> = entries
-        .iter()
-        .filter_map(Value::as_object)
-        .map(|entry| entry.iter().filter_map(cell).collect())
-        .collect();
-    let width = |column| rows.iter().filter_map(|row| row.get(column)).map(String::len).max().unwrap_or(0);
-    let widths: Vec<usize> = (0..rows.iter().map(Vec::len).max().unwrap_or(0)).map(width).collect();
-    rows.iter().try_for_each(|row| {
-        let line: String = row.iter().zip(&widths).map(|(cell, &width)| format!("  {cell:width$}")).collect();
-        ui::print(line.trim_end())
-    })
 }

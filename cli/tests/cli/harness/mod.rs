@@ -2,6 +2,7 @@
 
 mod process;
 mod roster;
+mod script;
 
 use std::fs;
 use std::path::PathBuf;

@@ -1,0 +1,52 @@
+//! What `inspect` says of a committee.
+
+use quorate::{Committee, KeySpec, MemberId, Variant};
+use serde_json::{Map, Value, json};
+
+use crate::commands::public::Encodings;
+use crate::failure::Result;
+use crate::{report, ui};
+
+pub fn key(spec: &KeySpec, last: (&str, Value)) -> Value {
+    let mut facts = Map::new();
+    let mut add = |name: &str, value: Value| facts.insert(name.into(), value);
+    add("name", spec.name.as_str().into());
+    add("scheme", spec.scheme.name().into());
+    add("quorum", spec.quorum.get().into());
+    if spec.scheme.variant() == Variant::Common {
+        add("approvals", spec.approvals.name().into());
+    }
+    if spec.scheme.has_forensics() {
+        add("forensics", spec.forensics.name().into());
+    }
+    if spec.digests {
+        add("digests", true.into());
+    }
+    add(last.0, last.1);
+    facts.into()
+}
+
+pub fn facts(kind: &str, committee: &Committee) -> Result<Value> {
+    if let Some(warning) =
+        report::certificates_warning(committee.size(), committee.faults(), committee.keys())
+    {
+        ui::warn(warning);
+    }
+    let member =
+        |id: MemberId| json!({ "id": id.get(), "operator": committee.operator(id).map(hex::encode) });
+    let with_public_key =
+        |spec| Ok(key(spec, ("public_key", hex::encode(Encodings::of(committee, spec)?.raw).into())));
+    Ok(json!({
+        "kind": kind,
+        "name": committee.name(),
+        "fingerprint": committee.fingerprint().to_string(),
+        "epoch": committee.epoch().get(),
+        "previous": committee.previous().map(|previous| previous.to_string()),
+        "roster": hex::encode(committee.roster_id()),
+        "enclave": committee.enclave_kind().name(),
+        "faults": committee.faults(),
+        "members": Vec::from_iter(committee.members().map(member)),
+        "left_out": Vec::from_iter(committee.left_out().map(MemberId::get)),
+        "keys": committee.keys().map(with_public_key).collect::<Result<Vec<_>>>()?,
+    }))
+}

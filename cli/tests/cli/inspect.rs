@@ -1,0 +1,91 @@
+//! `inspect` on our own files, and on wrong ones.
+
+use crate::files::KEYS;
+use crate::harness::{Plan, Sandbox};
+
+#[test]
+fn inspect_knows_every_file_and_prints_no_secret() {
+    let sandbox = Sandbox::with_committee(KEYS);
+    sandbox.operator(1);
+    sandbox
+        .run_with(
+            "encrypt --committee net/committee.json --key enc --label bid --in - --out c",
+            b"attack at dawn",
+        )
+        .ok();
+    let share = sandbox.shares("net", "--key enc --label bid --in c", [3]);
+    let committee = quorate::Committee::from_json(&sandbox.read("net/committee.json")).unwrap();
+    sandbox.write("key", committee.key::<quorate::Coin>("coin").unwrap().public().to_bytes());
+    let inspect = |path: &str| sandbox.run(&format!("inspect {path} --json")).ok().json();
+    for (path, kind) in [
+        ("net", "committee"),
+        ("net/committee.json", "committee"),
+        ("net/2", "member directory"),
+        ("net/2/keys.sealed", "sealed keys"),
+        ("1.pem", "identity"),
+        ("key", "public key"),
+        ("c", "ciphertext"),
+        (&share, "share"),
+    ] {
+        assert_eq!(inspect(path)["kind"], kind);
+        assert!(sandbox.run(&format!("inspect {path}")).ok().line().contains(kind));
+    }
+    assert_eq!((&inspect("c")["label"], &inspect(&share)["member"]), (&"bid".into(), &3.into()));
+    let fields = |path: &str| {
+        inspect(path).as_object().unwrap().keys().cloned().collect::<std::collections::BTreeSet<_>>()
+    };
+    assert_eq!(fields("1.pem"), ["kind", "public_key"].map(String::from).into());
+    assert_eq!(inspect("1.pem")["public_key"], sandbox.operator(1));
+}
+
+#[test]
+fn it_guesses_nothing_and_quotes_no_file_that_is_not_named_as_a_roster() {
+    let sandbox = Sandbox::new();
+    let roster = sandbox.roster("roster.TOML", &Plan::new(1..=4));
+    assert_eq!(sandbox.run_with("inspect - --json", roster.as_bytes()).ok().json()["kind"], "roster");
+    sandbox.write("roster.TOML", roster.replace("faults", "foults"));
+    sandbox.run("inspect roster.TOML").exits(2).says("foults");
+    for bytes in [vec![0x80; 32], vec![0x80; 48], b"faults hunter2\n[[member]]".into()] {
+        let run = sandbox.run_with("inspect -", &bytes);
+        assert!(!run.exits(2).says("quorate's formats").stderr.contains("hunter2"));
+    }
+}
+
+#[test]
+#[cfg(target_os = "linux")]
+fn a_large_wrong_file_is_refused_by_its_limit_within_256_mib() {
+    let sandbox = Sandbox::with_committee(KEYS);
+    let within = |line: &str| sandbox.script(&format!("ulimit -d 262144; {line}"));
+    for (name, head) in [("a", ""), ("a.toml", ""), ("a.pem", ""), ("a", "{"), ("a", "\x7fELF")]
+        .into_iter()
+        .chain(["QRsh", "QRev", "QRpk", "QRsl", "QRct", "QRch"].map(|magic| ("a", magic)))
+    {
+        sandbox.write(name, head);
+        std::fs::File::options().write(true).open(sandbox.path(name)).unwrap().set_len(120 << 20).unwrap();
+        within(&format!("quorate inspect {name}")).exits(2).says("has at most");
+        within(&format!("cat {name} | quorate inspect -")).exits(2).says("has at most");
+    }
+    for line in [
+        "pubkey --committee a --key k",
+        "verify --committee net --evidence a",
+        "recover --sealed a --committee net --dir d",
+    ] {
+        within(&format!("quorate {line}")).exits(2).says("has at most");
+    }
+    // Just below the limit, with bytes that decoding or quoting would multiply.
+    for filling in [0x7f, 0xff] {
+        let text = vec![filling; quorate::limits::FILE - 100];
+        sandbox.write("a", [b"{\"version\": \"", text.as_slice(), b"\"}"].concat());
+        assert!(within("quorate inspect a").exits(2).says("committee").stderr.len() < 2000);
+    }
+}
+
+#[test]
+fn it_warns_of_a_committee_whose_signatures_are_no_bft_certificates() {
+    let sandbox = Sandbox::new();
+    for (faults, quorum, warns) in [(2, "n-t", true), (1, "n-t", false), (2, "t+1", false)] {
+        let (key, directory) = (format!("--key votes=split-signature:{quorum}"), format!("{faults}{quorum}"));
+        sandbox.run(&format!("setup --local --members 6 --faults {faults} {key} --dir {directory}")).ok();
+        assert_eq!(sandbox.run(&format!("inspect {directory}")).ok().stderr.contains("certificates"), warns);
+    }
+}

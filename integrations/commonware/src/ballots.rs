@@ -5,19 +5,23 @@
 //! is never let to hold a verified quorum before the certificate exists: [`Ballots::count`] holds
 //! back the last good vote, and [`Ballots::vote`] abstains rather than be the last.
 
-use std::sync::{Arc, MutexGuard};
+use std::sync::{Arc, Mutex, MutexGuard};
 
 use commonware_consensus::types::Round;
 use quorate::{Coin, CoinValue, Key, MemberId, Result, Sign, Signature, Variant};
 
 use crate::recent::lock;
-use crate::tally::{Body, Origin, Reports, Tallies, Tally};
+use crate::reports::Reports;
+use crate::skips::Skips;
+use crate::tally::{Body, Origin, Tallies, Tally};
 use crate::verifier::Chain;
 use crate::{Certificate, Config};
 
 /// What is voted on.
 pub struct Motion {
     pub round: Round,
+    /// Whether it is to skip the round.
+    pub is_skip: bool,
     pub message: Vec<u8>,
 }
 
@@ -45,6 +49,8 @@ pub struct Count {
     pub verdicts: Vec<bool>,
     /// How many of the right ones the engine may be told of.
     pub release: usize,
+    /// Whether the enclave failed to combine them.
+    enclave_failed: bool,
 }
 
 pub struct Ballots {
@@ -54,6 +60,8 @@ pub struct Ballots {
     pub quorum: usize,
     signatures: Tallies<Vec<u8>, Sign>,
     coins: Tallies<Round, Coin>,
+    /// Locked before any tally.
+    skips: Mutex<Skips>,
     reports: Reports,
 }
 
@@ -129,6 +137,7 @@ impl Ballots {
             quorum,
             signatures: Tallies::new(quorum),
             coins: Tallies::new(quorum),
+            skips: Mutex::default(),
             reports: Reports::new(config.listener),
         }
     }
@@ -147,7 +156,7 @@ impl Ballots {
 
     fn with_ballot<T>(
         &self,
-        Motion { round, message }: &Motion,
+        Motion { round, message, .. }: &Motion,
         origin: Origin,
         work: impl FnOnce(&mut Ballot<'_>) -> Result<T>,
     ) -> Option<T> {
@@ -171,6 +180,19 @@ impl Ballots {
 
     /// This member's vote, unpadded.
     pub fn vote(&self, motion: &Motion) -> Option<Vec<u8>> {
+        self.reports.after(|| if motion.is_skip { self.vote_to_skip(motion) } else { self.new_vote(motion) })
+    }
+
+    fn vote_to_skip(&self, motion: &Motion) -> Option<Vec<u8>> {
+        let mut skips = lock(&self.skips);
+        let enclave_works = || self.or_report(self.key.request(&motion.message).and_then(|one| one.share()));
+        if skips.is_stalled(motion.round, || enclave_works().is_some()) {
+            self.reports.stalled(motion.round);
+        }
+        skips.answer(motion.round, || self.new_vote(motion))
+    }
+
+    fn new_vote(&self, motion: &Motion) -> Option<Vec<u8>> {
         self.with_ballot(motion, Origin::Engine, |ballot| {
             if let Some(coin) = &mut ballot.coin {
                 let Some(share) = coin.share(&self.reports)? else { return Ok(None) };
@@ -184,12 +206,23 @@ impl Ballots {
 
     /// Whether each vote is right, whatever its enclave did. Empty if that cannot be told.
     pub fn verify(&self, motion: &Motion, votes: &[Cast<'_>]) -> Vec<bool> {
-        self.with_ballot(motion, Origin::Peer, |ballot| ballot.verify(votes)).unwrap_or_default()
+        let verify = || self.with_ballot(motion, Origin::Peer, |ballot| ballot.verify(votes));
+        self.reports.after(verify).unwrap_or_default()
     }
 
     /// Makes a certificate from `new` votes and those that the engine already `holds` as verified.
     pub fn count(&self, motion: &Motion, new: &[Cast<'_>], holds: &[Cast<'_>]) -> Count {
-        let count = self.with_ballot(motion, Origin::Engine, |ballot| {
+        self.reports.after(|| {
+            let count = self.try_count(motion, new, holds);
+            if motion.is_skip && count.as_ref().is_none_or(|count| count.enclave_failed) {
+                lock(&self.skips).lose_votes(motion.round);
+            }
+            count.unwrap_or_default()
+        })
+    }
+
+    fn try_count(&self, motion: &Motion, new: &[Cast<'_>], holds: &[Cast<'_>]) -> Option<Count> {
+        self.with_ballot(motion, Origin::Engine, |ballot| {
             let hoped = ballot.hope(&[new, holds].concat());
             if let Ok(Some(certificate)) = hoped {
                 return Ok(Count { certificate: Some(certificate), ..Count::default() });
@@ -201,15 +234,20 @@ impl Ballots {
 
             let mut verdicts = ballot.verify(&votes)?;
             verdicts.truncate(new.len());
-            let certificate = self.or_report(hoped.and_then(|_| ballot.combine())).flatten();
+            let combined = self.or_report(hoped.and_then(|_| ballot.combine()));
+            let (enclave_failed, certificate) = (combined.is_none(), combined.flatten());
             let room = (self.quorum - 1).saturating_sub(votes.len() - new.len());
-            Ok(Count { release: if certificate.is_some() { new.len() } else { room }, certificate, verdicts })
-        });
-        count.unwrap_or_default()
+            let release = if certificate.is_some() { new.len() } else { room };
+            Ok(Count { certificate, verdicts, release, enclave_failed })
+        })
     }
 
     /// Makes a certificate without being told its subject.
     pub fn assemble(&self, votes: &[Cast<'_>]) -> Option<Certificate> {
+        self.reports.after(|| self.recall(votes))
+    }
+
+    fn recall(&self, votes: &[Cast<'_>]) -> Option<Certificate> {
         let bodies = signatures(votes);
         let signature = match self.or_report(self.signatures.recall(&bodies, &self.reports))? {
             Some(signature) => signature,

@@ -3,6 +3,7 @@
 use std::fmt;
 use std::sync::Arc;
 
+use commonware_consensus::types::Round;
 use quorate::{Coin, Evidence, Key, Sign};
 
 pub(crate) type Listener = Arc<dyn Fn(Event) + Send + Sync>;
@@ -13,11 +14,15 @@ pub(crate) type Listener = Arc<dyn Fn(Event) + Send + Sync>;
 #[allow(clippy::large_enum_variant, reason = "events are rare, and a box would show in the API")]
 pub enum Event {
     /// A member's enclave signed a wrong share; it may be this member's own. A scheme reports each
-    /// member once.
+    /// member once. Give it to [`Member::convict`](quorate::Member::convict).
     Evidence(Evidence),
     /// This member's enclave did not do its work. The validator abstains, blames no one, and follows
     /// its peers' certificates until the enclave answers again.
     EnclaveFailed(quorate::Error),
+    /// The enclave answers again, but the chain is still in a view in which it failed. Restart the engine
+    /// from its journal, with a new scheme: the running one can neither journal this validator's vote to
+    /// skip that view, nor count the others' again. A scheme reports each round once.
+    Stalled(Round),
 }
 
 /// The keys of a [`Scheme`](crate::Scheme).
@@ -42,8 +47,8 @@ impl Config {
         Self { coin: Some(coin), ..self }
     }
 
-    /// Calls `listener` with each [`Event`]. It runs inside the engine's tasks, under the scheme's
-    /// locks: have it pass the event on, and neither wait nor call the scheme.
+    /// Calls `listener` with each [`Event`]. It runs inside the engine's tasks, which wait for it, and
+    /// may call the scheme.
     pub fn on_event(self, listener: impl Fn(Event) + Send + Sync + 'static) -> Self {
         Self { listener: Arc::new(listener), ..self }
     }

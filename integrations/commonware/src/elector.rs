@@ -11,13 +11,15 @@ use crate::{Certificate, Verifier};
 
 /// Picks each view's leader, without bias, by the coin in the certificate that ended the view
 /// before. All of a round's certificates carry the same coin, so validators agree however they
-/// left it. View 1 has no such certificate, and its leader goes by the epoch's number.
+/// left it. View 1 has no such certificate, and its leader goes by the epoch's number. A member
+/// that set-up left out is never picked.
 ///
 /// Get one from [`Scheme::elector`](crate::Scheme::elector).
 #[derive(Clone, Debug)]
 pub struct Elector<P> {
     pub(crate) verifier: Verifier<P>,
-    pub(crate) validators: NonZeroU64,
+    /// The seats that are not vacant. There is at least one.
+    pub(crate) candidates: Vec<Participant>,
 }
 
 impl<P: PublicKey, S> elector::Config<S> for Elector<P>
@@ -48,7 +50,9 @@ where
         if coin.is_none() && certificate.is_some() {
             tracing::error!(%round, "the certificate has no coin of the round before; rotating instead");
         }
-        let rotation = round.epoch().get().wrapping_add(round.view().get()) % self.validators;
-        Participant::new(coin.map_or(rotation, |coin| coin.pick(self.validators)) as u32)
+        let count = NonZeroU64::new(self.candidates.len() as u64).unwrap_or(NonZeroU64::MIN);
+        let rotation = round.epoch().get().wrapping_add(round.view().get()) % count;
+        let place = coin.map_or(rotation, |coin| coin.pick(count));
+        self.candidates.get(place as usize).copied().unwrap_or(Participant::new(0))
     }
 }

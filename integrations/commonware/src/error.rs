@@ -8,7 +8,7 @@ use quorate::MemberId;
 pub enum Error {
     /// A key's quorum is not the engine's.
     #[error(
-        "key {key} has quorum {found}, but simplex counts n-f = {needed} of {members} validators; \
+        "key {key} has quorum {found}, but simplex counts {needed} of {members} seats; \
          give the key that quorum in the roster"
     )]
     Quorum {
@@ -18,7 +18,7 @@ pub enum Error {
         found: u16,
         /// The engine's.
         needed: u32,
-        /// The size of the committee.
+        /// The size of the committee, with the members that set-up left out.
         members: usize,
     },
     /// The adapter does not vote with this scheme.
@@ -54,6 +54,12 @@ pub enum Error {
         /// How it does not.
         problem: &'static str,
     },
+    /// Members were left out, and this type of network key cannot be derived from a hash.
+    #[error(
+        "the seats of left-out members need network keys that nobody holds, and none of this type could be \
+         derived; use Ed25519, P-256 or BLS12-381 keys, or hand over to a roster without those members"
+    )]
+    NoVacantSeat,
     /// An elector was asked of a scheme without a coin.
     #[error("electing by coin needs a coin key; add one with Config::coin, or use the engine's RoundRobin")]
     NoCoin,

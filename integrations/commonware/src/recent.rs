@@ -6,7 +6,7 @@ use std::sync::{Mutex, MutexGuard, PoisonError};
 /// Entries in each cache. A view has up to three subjects, and the engine works on few views at once.
 pub const CAPACITY: usize = 128;
 
-/// Nothing here is left half-changed by a panic, which only the application's listener can raise.
+/// Nothing under these locks is left half-changed by a panic.
 pub fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
     mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }

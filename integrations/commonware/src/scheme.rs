@@ -1,8 +1,7 @@
 //! The engine's `Scheme`: its validators and attestations, turned into members and shares.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeSet;
 use std::fmt;
-use std::num::NonZeroU64;
 use std::sync::Arc;
 
 use commonware_consensus::simplex::types::Subject;
@@ -12,14 +11,16 @@ use commonware_parallel::Strategy;
 use commonware_utils::iter::NonEmpty;
 use commonware_utils::ordered::Set;
 use commonware_utils::{Faults, N3f1, Participant};
-use quorate::{Committee, Key, KeySpec, MemberId};
+use quorate::{Key, KeySpec, MemberId};
 use rand_core::CryptoRng;
 
 use crate::ballots::{Ballots, Cast, Motion};
+use crate::seats::seat;
 use crate::verifier::{Chain, round_of, verifier_items};
 use crate::{Certificate, Config, Elector, Error, Verifier, Vote, width};
 
-/// One validator's voting scheme, for one epoch. Clones share their caches.
+/// One validator's voting scheme, for one epoch. Clones share their state, so make a new one each time
+/// that the engine starts.
 ///
 /// `P` is the type of the validators' network keys. `WIDTH` is the size of a vote's shares: the
 /// default fits any keys, and an exact [`width`] saves the padding. All validators need the same.
@@ -28,6 +29,9 @@ use crate::{Certificate, Config, Elector, Error, Verifier, Vote, width};
 /// verified; for a split key that means a pairing, never the validity signature alone. A vote that
 /// could not be checked, because this validator's enclave failed, is neither verified nor invalid.
 ///
+/// The first answer to a request to skip a view stands, since the engine journals no other. A validator
+/// whose enclave failed at that moment abstains from skipping that view.
+///
 /// The engine's `assemble` names no subject. With a common key or a coin it therefore works only for
 /// the last 128 subjects that this scheme voted on or counted, and the last 128 it verified votes for.
 #[derive(Clone)]
@@ -35,8 +39,8 @@ pub struct Scheme<P, const WIDTH: usize = { width::ANY }>(Arc<Inner<P>>);
 
 struct Inner<P> {
     validators: Set<P>,
-    /// In the order of `validators`, which is the engine's.
-    members: Vec<MemberId>,
+    /// In the order of `validators`, which is the engine's. `None` is a vacant seat.
+    members: Vec<Option<MemberId>>,
     me: Option<Participant>,
     verifier: Verifier<P>,
     has_coin: bool,
@@ -51,25 +55,11 @@ fn check_quorum(key: &KeySpec, members: usize) -> Result<(), Error> {
     Ok(())
 }
 
-/// The committee's members, sorted by network key.
-fn seat<P: Ord>(
-    committee: &Committee,
-    validators: impl IntoIterator<Item = (MemberId, P)>,
-) -> Result<BTreeMap<P, MemberId>, Error> {
-    let (mut unseated, mut seats) = (committee.members().collect::<BTreeSet<_>>(), BTreeMap::new());
-    for (member, key) in validators {
-        if !unseated.remove(&member) {
-            return Err(Error::Validators { member, problem: "is listed twice, or is not in the committee" });
-        }
-        if seats.insert(key, member).is_some() {
-            return Err(Error::Validators { member, problem: "has another member's network key" });
-        }
-    }
-    unseated.first().map_or(Ok(seats), |&member| Err(Error::Validators { member, problem: "is missing" }))
-}
-
 impl<P: PublicKey, const WIDTH: usize> Scheme<P, WIDTH> {
     /// `validators` gives the network key of each member of the committee, in any order.
+    ///
+    /// The engine gets `n` seats. Those of members that set-up left out are vacant: they never vote, and
+    /// the network keys are derived, so that nobody holds them. Any given for such members are ignored.
     ///
     /// The keys' quorum must be the engine's, `n - (n-1)/3`.
     pub fn new(config: Config, validators: impl IntoIterator<Item = (MemberId, P)>) -> Result<Self, Error> {
@@ -77,21 +67,22 @@ impl<P: PublicKey, const WIDTH: usize> Scheme<P, WIDTH> {
         let committee = votes.committee();
         let verifier =
             Verifier::new(namespace, votes.public().clone(), coin.as_ref().map(|key| key.public().clone()))?;
-        check_quorum(votes.spec(), committee.size().into())?;
+        let (keys, members): (Vec<P>, Vec<_>) = seat(committee, validators)?.into_iter().unzip();
+        check_quorum(votes.spec(), keys.len())?;
         if let Some(coin) = coin {
             if (coin.committee().fingerprint(), coin.member()) != (committee.fingerprint(), votes.member()) {
                 return Err(Error::MixedKeys);
             }
-            check_quorum(coin.spec(), committee.size().into())?;
+            check_quorum(coin.spec(), keys.len())?;
         }
         let needed = votes.body_len() + coin.as_ref().map_or(0, Key::body_len);
         if needed > WIDTH {
             return Err(Error::Width { needed, found: WIDTH });
         }
-        let (keys, members): (Vec<P>, Vec<MemberId>) = seat(committee, validators)?.into_iter().unzip();
+        let me = votes.member().and_then(|me| members.iter().position(|&id| id == Some(me)));
         Ok(Self(Arc::new(Inner {
             validators: Set::from_iter_dedup(keys),
-            me: members.iter().position(|&id| Some(id) == votes.member()).map(Participant::from_usize),
+            me: me.map(Participant::from_usize),
             members,
             has_coin: coin.is_some(),
             ballots: Ballots::new(config, verifier.0.clone()),
@@ -101,8 +92,12 @@ impl<P: PublicKey, const WIDTH: usize> Scheme<P, WIDTH> {
 
     /// Elects leaders by this scheme's coin.
     pub fn elector(&self) -> Result<Elector<P>, Error> {
-        let validators = NonZeroU64::new(self.0.members.len() as u64).filter(|_| self.0.has_coin);
-        Ok(Elector { verifier: self.0.verifier.clone(), validators: validators.ok_or(Error::NoCoin)? })
+        if !self.0.has_coin {
+            return Err(Error::NoCoin);
+        }
+        let seats = (0..self.0.members.len()).map(Participant::from_usize);
+        let candidates = seats.filter(|&seat| self.member(seat).is_some()).collect();
+        Ok(Elector { verifier: self.0.verifier.clone(), candidates })
     }
 
     /// Its public side.
@@ -110,9 +105,9 @@ impl<P: PublicKey, const WIDTH: usize> Scheme<P, WIDTH> {
         &self.0.verifier
     }
 
-    /// The member that the engine calls `participant`.
+    /// The member that the engine calls `participant`. A vacant seat has none.
     pub fn member(&self, participant: Participant) -> Option<MemberId> {
-        self.0.members.get(usize::from(participant)).copied()
+        self.0.members.get(usize::from(participant)).copied().flatten()
     }
 
     fn chain(&self) -> &Chain {
@@ -120,7 +115,8 @@ impl<P: PublicKey, const WIDTH: usize> Scheme<P, WIDTH> {
     }
 
     fn motion<D: Digest>(&self, subject: &Subject<'_, D>) -> Motion {
-        Motion { round: round_of(subject), message: self.chain().message(subject) }
+        let is_skip = matches!(subject, Subject::Nullify { .. });
+        Motion { round: round_of(subject), is_skip, message: self.chain().message(subject) }
     }
 
     fn cast<'a>(&self, attestation: &'a Attestation<Self>) -> Option<Cast<'a>> {

@@ -1,48 +1,15 @@
 //! What is known of the shares of one message, or of one toss.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 use std::sync::{Arc, Mutex};
 
 use quorate::{Error, MemberId, Operation, Rejection, Request, Result, Share, Verified};
 
-use crate::Event;
-use crate::config::Listener;
 use crate::recent::{Recent, lock};
+use crate::reports::Reports;
 
 /// A member, and the body of a share in its name.
 pub type Body<'a> = (MemberId, &'a [u8]);
-
-/// The way to the application.
-pub struct Reports {
-    listener: Listener,
-    convicted: Mutex<BTreeSet<MemberId>>,
-}
-
-impl Reports {
-    pub fn new(listener: Listener) -> Self {
-        Self { listener, convicted: Mutex::default() }
-    }
-
-    /// An accusation repeats the check, so it is made only until one holds.
-    fn accuse<O: Operation>(&self, request: &Request<O>, share: &Share) {
-        let member = share.member();
-        if !lock(&self.convicted).contains(&member)
-            && let Some(evidence) = request.accuse(share)
-            && lock(&self.convicted).insert(member)
-        {
-            tracing::warn!(member = member.get(), "an enclave signed a wrong vote");
-            (self.listener)(Event::Evidence(evidence));
-        }
-    }
-
-    pub fn failed(&self, error: Error) {
-        // An observer has no enclave to fail.
-        if error != Error::NoEnclave {
-            tracing::error!(%error, "this validator's enclave failed; no vote is blamed");
-            (self.listener)(Event::EnclaveFailed(error));
-        }
-    }
-}
 
 pub struct Tally<O: Operation> {
     request: Request<O>,

@@ -2,6 +2,7 @@
 
 use std::sync::{Arc, Mutex};
 
+use commonware_consensus::types::Round;
 use quorate::Scheme::*;
 use quorate::testing::Dealer;
 use quorate::{Approvals, Committee, KeySpec, Member, MemberId};
@@ -68,6 +69,11 @@ impl Events {
             _ => None,
         };
         self.0.lock().unwrap().iter().filter_map(check).collect()
+    }
+
+    pub fn stalls(&self) -> Vec<Round> {
+        let round = |event: &Event| if let Event::Stalled(round) = event { Some(*round) } else { None };
+        self.0.lock().unwrap().iter().filter_map(round).collect()
     }
 
     pub fn failures(&self) -> usize {

@@ -6,6 +6,8 @@ mod configuration;
 mod contract;
 mod handover;
 mod keys;
+mod left_out;
 mod networks;
+mod outages;
 #[path = "../../simulation/mod.rs"]
 mod simulation;

@@ -97,7 +97,7 @@ fn rows(n: u16, with_handover: bool) -> Result<()> {
         draft.members.push(RosterMember::new(MemberId::new(id)?, operator.public_key()));
     }
     draft.keys = vec![
-        KeySpec::new("votes", Scheme::SplitSignature, Quorum::new(n - t)?),
+        KeySpec::new("signing", Scheme::SplitSignature, Quorum::new(n - t)?),
         KeySpec::new("mempool", Scheme::SplitEncryption, Quorum::new(t + 1)?),
         KeySpec::new("coin", Scheme::CommonCoin, Quorum::new(t + 1)?),
     ];

@@ -19,7 +19,7 @@ fn setup(n: u16) -> Side {
     let t = (n - 1) / 2;
     let key = |name, scheme, quorum| KeySpec::new(name, scheme, Quorum::new(quorum).unwrap());
     let keys = [
-        key("votes", Scheme::SplitSignature, n - t),
+        key("signing", Scheme::SplitSignature, n - t),
         key("mempool", Scheme::SplitEncryption, t + 1),
         key("coin", Scheme::CommonCoin, t + 1),
     ];

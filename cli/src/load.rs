@@ -5,7 +5,7 @@ use std::path::Path;
 use std::sync::OnceLock;
 
 use quorate::storage::{self, COMMITTEE_FILE, SEALED_FILE, file};
-use quorate::{Backend, Committee, EnclaveKind, KeySpec, Member, Passphrase, Sealed, limits};
+use quorate::{Backend, Committee, EnclaveKind, KeySpec, Member, Passphrase, Sealed};
 use zeroize::Zeroizing;
 
 use crate::failure::{Exit, Failure, InFile, Result};
@@ -16,11 +16,7 @@ use crate::{args, text, ui};
 pub fn committee(path: &Path) -> Result<Committee> {
     let path =
         &if path.is_dir() && !files::is_stream(path) { path.join(COMMITTEE_FILE) } else { path.into() };
-    parse_committee(&files::read(path, "a committee file", limits::FILE)?).in_file(path)
-}
-
-pub fn parse_committee(bytes: &[u8]) -> Result<Committee> {
-    Ok(Committee::from_json(file::decode(bytes).as_bytes())?)
+    Committee::from_json(&files::read(path, "a committee file", file::COMMITTEE_LIMIT)?).in_file(path)
 }
 
 /// As [`committee`], and refuses any but the one that `--fingerprint` names.

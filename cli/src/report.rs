@@ -29,7 +29,8 @@ pub fn certificates_warning<'a>(
 const LEFT_OUT: &str = "set-up left it out, so it holds no keys";
 const UNCONFIRMED: &str = "it has not signed this committee file, so it may not have stored its keys";
 
-fn unconfirmed(committee: &Committee) -> impl Iterator<Item = MemberId> {
+/// The members who hold keys, but whose signatures this copy of the committee file lacks.
+pub fn unconfirmed(committee: &Committee) -> impl Iterator<Item = MemberId> {
     committee.members().filter(|id| !committee.signed().endorsements().iter().any(|(signer, _)| signer == id))
 }
 

@@ -1,5 +1,9 @@
 //! `inspect` on our own files, and on wrong ones.
 
+use quorate::testing::Dealer;
+use quorate::{KeySpec, MemberId, Quorum, Scheme};
+use serde_json::json;
+
 use crate::files::KEYS;
 use crate::harness::{Plan, Sandbox};
 
@@ -74,7 +78,7 @@ fn a_large_wrong_file_is_refused_by_its_limit_within_256_mib() {
     }
     // Just below the limit, with bytes that decoding or quoting would multiply.
     for filling in [0x7f, 0xff] {
-        let text = vec![filling; quorate::limits::FILE - 100];
+        let text = [vec![0xff], vec![filling; (16 << 20) - 100]].concat();
         sandbox.write("a", [b"{\"version\": \"", text.as_slice(), b"\"}"].concat());
         assert!(within("quorate inspect a").exits(2).says("committee").stderr.len() < 2000);
     }
@@ -87,5 +91,27 @@ fn it_warns_of_a_committee_whose_signatures_are_no_bft_certificates() {
         let (key, directory) = (format!("--key votes=split-signature:{quorum}"), format!("{faults}{quorum}"));
         sandbox.run(&format!("setup --local --members 6 --faults {faults} {key} --dir {directory}")).ok();
         assert_eq!(sandbox.run(&format!("inspect {directory}")).ok().stderr.contains("certificates"), warns);
+    }
+}
+
+#[test]
+fn it_shows_a_committees_terms_and_each_command_names_the_members_who_may_lack_keys() {
+    let keys = ["open", "safe"].map(|name| KeySpec::new(name, Scheme::CommonCoin, Quorum::new(2).unwrap()));
+    let dealer = Dealer::new(1, 1..=4, 1, &keys).unwrap();
+    let (sandbox, first) = (Sandbox::new(), MemberId::new(1).unwrap());
+    sandbox.write("keys", dealer.sealed(first).unwrap());
+    let mut file: serde_json::Value = serde_json::from_str(&dealer.committee().to_json()).unwrap();
+    file["signatures"].as_array_mut().unwrap().truncate(3);
+    sandbox.write("c.json", file.to_string());
+    let facts = sandbox.run("inspect c.json --json").ok().json();
+    assert_eq!((&facts["absent"], &facts["unconfirmed"]), (&json!(1), &json!([4])));
+    for line in [
+        "recover --sealed keys --committee c.json --dir d",
+        "check --dir d",
+        "retire --dir d --abandon --yes",
+    ] {
+        let report = sandbox.script(&format!("quorate {line} --json")).ok().json();
+        assert_eq!(report["unconfirmed"][0]["member"], 4);
+        assert!(report["unconfirmed"][0]["reason"].as_str().unwrap().contains("not signed"));
     }
 }

@@ -11,6 +11,8 @@ pub use quorate_common::internal::client::text::{decode, escape, is_unprintable}
 use rustix::io::Errno;
 use zeroize::Zeroizing;
 
+/// The most bytes in a committee file. With the most members and keys, one has 14 MB.
+pub const COMMITTEE_LIMIT: usize = 16 << 20;
 /// The most bytes in a file of sealed keys. With the most keys that a committee can have, they take 3 KiB.
 pub const SEALED_LIMIT: usize = 64 << 10;
 /// The most bytes in evidence: the largest input, its labels and a share of the largest batch.

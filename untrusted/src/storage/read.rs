@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use quorate_common::{Committee, Result, limits};
+use quorate_common::{Committee, Result};
 
 use super::file::{self, at};
 use crate::Sealed;
@@ -19,8 +19,8 @@ pub fn read_member(directory: impl AsRef<Path>) -> Result<(Committee, Sealed)> {
 }
 
 pub(super) fn read_committee(path: &Path) -> Result<Committee> {
-    let json = file::read_regular(path, "a committee file", limits::FILE).map_err(at(path))?;
-    Committee::from_json(file::decode(&json).as_bytes()).map_err(|cause| cause.in_file(path.display()))
+    let json = file::read_regular(path, "a committee file", file::COMMITTEE_LIMIT).map_err(at(path))?;
+    Committee::from_json(&json).map_err(|cause| cause.in_file(path.display()))
 }
 
 pub(super) fn read_sealed(path: &Path) -> Result<Sealed> {

@@ -20,8 +20,8 @@ impl Sizes {
         let key =
             |key: &KeySpec| if key.scheme.variant() == Variant::Common { 4400 } else { 600 + 208 * members };
         Self {
-            // Each member has two keys and a signature.
-            committee: 1024 + 420 * members + keys.iter().map(key).sum::<usize>(),
+            // Each member has two keys, a signature and perhaps a PPID. The rest is mostly advisories.
+            committee: 8192 + 520 * members + keys.iter().map(key).sum::<usize>(),
             // A key takes 32 bytes, and SGX adds 560 of its own.
             sealed: 2048 + 64 * keys.len(),
         }

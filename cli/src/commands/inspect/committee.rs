@@ -34,8 +34,13 @@ pub fn facts(kind: &str, committee: &Committee) -> Result<Value> {
     }
     let member =
         |id: MemberId| json!({ "id": id.get(), "operator": committee.operator(id).map(hex::encode) });
-    let with_public_key =
-        |spec| Ok(key(spec, ("public_key", hex::encode(Encodings::of(committee, spec)?.raw).into())));
+    let key_facts = |spec: &KeySpec| {
+        let mut facts = key(spec, ("public_key", hex::encode(Encodings::of(committee, spec)?.raw).into()));
+        if let (Value::Object(facts), Variant::Common) = (&mut facts, spec.scheme.variant()) {
+            facts.insert("exposed".into(), committee.is_exposed(&spec.name).into());
+        }
+        Ok(facts)
+    };
     Ok(json!({
         "kind": kind,
         "name": committee.name(),
@@ -45,8 +50,10 @@ pub fn facts(kind: &str, committee: &Committee) -> Result<Value> {
         "roster": hex::encode(committee.roster_id()),
         "enclave": committee.enclave_kind().name(),
         "faults": committee.faults(),
+        "absent": committee.absent(),
         "members": Vec::from_iter(committee.members().map(member)),
         "left_out": Vec::from_iter(committee.left_out().map(MemberId::get)),
-        "keys": committee.keys().map(with_public_key).collect::<Result<Vec<_>>>()?,
+        "unconfirmed": Vec::from_iter(report::unconfirmed(committee).map(MemberId::get)),
+        "keys": committee.keys().map(key_facts).collect::<Result<Vec<_>>>()?,
     }))
 }

@@ -10,7 +10,8 @@ use std::path::Path;
 
 use quorate::storage::{COMMITTEE_FILE, SEALED_FILE, file};
 use quorate::{
-    Ciphertext, Coin, Decrypt, Evidence, Operation, PublicKey, Sealed, SgxImage, Share, Sign, limits,
+    Ciphertext, Coin, Committee, Decrypt, Evidence, Operation, PublicKey, Sealed, SgxImage, Share, Sign,
+    limits,
 };
 use serde_json::{Value, json};
 use zeroize::Zeroizing;
@@ -103,7 +104,7 @@ impl Kind {
             Self::Sealed => ("a file of sealed keys", file::SEALED_LIMIT),
             Self::Ciphertext(_) => ("a ciphertext", limits::CIPHERTEXT),
             Self::Pem => ("a key in PEM", 64 * KIB),
-            Self::Committee => ("a committee file", limits::FILE),
+            Self::Committee => ("a committee file", file::COMMITTEE_LIMIT),
             Self::Roster => ("a roster", crate::roster::LIMIT),
             Self::Unknown => ("it has none of quorate's headers, and a roster", crate::roster::LIMIT),
         }
@@ -131,7 +132,7 @@ fn file(path: &Path) -> Result<Value> {
         Kind::Sealed => sealed(&bytes.to_vec().into(), path),
         Kind::Ciphertext(scheme) => ciphertext(scheme, bytes).in_file(path),
         Kind::Pem => pem(bytes).in_file(path),
-        Kind::Committee => committee::facts("committee", &load::parse_committee(bytes).in_file(path)?),
+        Kind::Committee => committee::facts("committee", &Committee::from_json(bytes).in_file(path)?),
         Kind::Roster => read_roster(bytes, path),
         // A roster has no magic, and in a pipe no extension either. Its errors quote its lines, which a
         // file of another kind must never suffer.

@@ -43,13 +43,14 @@ mod client;
 pub use base::error::{Error, Flaw, Refusal, RefusalKind, Rejection, Result};
 pub use base::ids::{Epoch, Fingerprint, MemberId, Quorum};
 pub use base::limits;
-pub use base::names::{Approvals, EnclaveKind, Forensics, KeySpec, Purpose, Scheme, Variant};
+pub use base::names::{Approvals, EnclaveKind, Forensics, Purpose, Scheme, Variant};
 #[cfg(not(quorate_enclave))]
 pub use client::{
     Authentic, BadShare, Batch, Ciphertext, Coin, CoinValue, Collector, Committee, Decrypt, Decryption, Done,
     Evidence, Key, Operation, Progress, PublicKey, Request, Sign, Signature, Toss, Verified, Work,
 };
 pub use committee::share::{RequestId, Share};
+pub use schemes::spec::KeySpec;
 
 /// The layers, for Quorate's own crates. This is no part of the public API, and changes without notice.
 #[doc(hidden)]

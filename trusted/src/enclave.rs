@@ -3,9 +3,9 @@
 use alloc::vec::Vec;
 
 use quorate_common::internal::base::wire::Reader;
-use quorate_common::internal::calls as call;
+use quorate_common::internal::calls::{self, Call, Codec, Open, OpenReply};
 use quorate_common::internal::committee::SignedCommittee;
-use quorate_common::{Refusal, RefusalKind, limits};
+use quorate_common::{Refusal, RefusalKind};
 use spin::Once;
 
 use crate::Platform;
@@ -42,31 +42,30 @@ impl<P: Platform> Enclave<P> {
 
     /// Answers one call. No bytes make it panic.
     pub fn call(&self, request: &[u8]) -> Vec<u8> {
-        call::reply(self.dispatch(request))
+        calls::reply(self.dispatch(request))
     }
 
     fn dispatch(&self, request: &[u8]) -> Result<Vec<u8>, Refusal> {
-        if request.len() > call::MAX_MESSAGE {
+        if request.len() > calls::MAX_MESSAGE {
             return Err(Refusal::new(RefusalKind::Request, "the call is longer than 24 MiB"));
         }
         let opened = || self.opened.get().ok_or_else(|| Refusal::new(RefusalKind::State, "no keys are open"));
-        let mut reader = Reader::new("call", request);
-        match reader.u8()? {
-            call::OPEN => self.open(reader),
-            call::SHARE => opened()?.share(reader),
-            call::CHECK => opened()?.check(reader),
-            name @ (call::ACT | call::APPROVE_AND_ACT) => {
-                opened()?.act(reader, name == call::APPROVE_AND_ACT)
+        match Call::from_bytes("call", request)? {
+            Call::Open(call) => self.open(&call),
+            Call::Share(call) => opened()?.share(&call),
+            Call::Check(call) => opened()?.check(&call),
+            Call::Act(call) => opened()?.act(&call, false),
+            Call::ApproveAndAct(call) => opened()?.act(&call, true),
+            Call::Setup { name, fields } => {
+                self.setup.call(&self.platform, self.opened.get(), name, Reader::new("call", fields))
             }
-            name @ call::SETUP.. => self.setup.call(&self.platform, self.opened.get(), name, reader),
-            _ => Err(Refusal::new(RefusalKind::Request, "there is no such call")),
         }
     }
 
-    fn open(&self, mut request: Reader<'_>) -> Result<Vec<u8>, Refusal> {
-        let secrets = Secrets::unseal(&self.platform, request.bytes(limits::FILE)?)?;
+    fn open(&self, call: &Open<'_>) -> Result<Vec<u8>, Refusal> {
+        let secrets = Secrets::unseal(&self.platform, call.sealed)?;
         let identity = (secrets.fingerprint, secrets.member);
-        let fresh = Opened::new(SignedCommittee::from_bytes(request.rest())?.into(), secrets)?;
+        let fresh = Opened::new(SignedCommittee::from_bytes(call.committee)?.into(), secrets)?;
         let Secrets { fingerprint, member, .. } = self.opened.call_once(|| fresh).secrets;
         if (fingerprint, member) != identity {
             return Err(Refusal::new(
@@ -74,6 +73,6 @@ impl<P: Platform> Enclave<P> {
                 "this enclave already holds other keys; start another",
             ));
         }
-        Ok(member.get().to_be_bytes().into())
+        Ok(OpenReply { member }.to_bytes())
     }
 }

@@ -1,6 +1,7 @@
 //! MAC approvals: HMAC-SHA-256 over an input's digest, under a key that only the enclaves know.
 //!
-//! That key depends on the rest of the share's header: the fingerprint covers the epoch and the scheme.
+//! An approval must be bound to its whole header. The digest is the message, and the MAC key is derived
+//! from the rest: the member, the key's position, and the fingerprint, which covers the epoch and the scheme.
 
 use alloc::boxed::Box;
 
@@ -13,7 +14,7 @@ use quorate_common::internal::math::transcript::Transcript;
 use sha2::Sha256;
 
 /// The length of an approval.
-pub const TAG_LEN: usize = 32;
+const TAG_LEN: usize = 32;
 
 type Key = HmacCore<Sha256>;
 

@@ -6,17 +6,20 @@ use alloc::vec::Vec;
 
 use quorate_common::internal::base::parallel;
 use quorate_common::internal::base::sift::Expect;
-use quorate_common::internal::base::wire::{Reader, Writer};
+use quorate_common::internal::calls::{
+    Act, ActReply, ApprovalList, Check, MakeShare, PublicCheck, ShareReply, Verdicts,
+};
 use quorate_common::internal::committee::SignedCommittee;
-use quorate_common::internal::committee::share::{Header, Layout};
+use quorate_common::internal::committee::quorum::{Tally, Voter};
+use quorate_common::internal::committee::share::Header;
 use quorate_common::internal::math::ed25519::SigningKey;
 use quorate_common::internal::schemes::input::Input;
-use quorate_common::{Approvals, Flaw, KeySpec, MemberId, Refusal, RefusalKind, Variant, limits};
+use quorate_common::internal::schemes::table::{Rules, Tag};
+use quorate_common::{KeySpec, Refusal, RefusalKind};
 use spin::Once;
-use zeroize::Zeroizing;
 
-use crate::keys::Held;
-use crate::mac::{MacKeys, TAG_LEN};
+use crate::keys::{Held, Multiplied};
+use crate::mac::MacKeys;
 use crate::state::Secrets;
 
 /// A member's keys in one epoch. Nothing in here changes, so replaying an old state gains nothing.
@@ -25,7 +28,7 @@ pub struct Opened {
     pub committee: Arc<SignedCommittee>,
     /// The secrets.
     pub secrets: Secrets,
-    position: usize,
+    voter: Voter,
     validity: Box<SigningKey>,
     /// Each is expanded on first use.
     keys: Vec<Once<Result<Key, Refusal>>>,
@@ -34,20 +37,18 @@ pub struct Opened {
 struct Key {
     index: u8,
     spec: KeySpec,
+    rules: Rules,
     held: Held,
+    /// Present if its tags are MACs.
     macs: Option<MacKeys>,
 }
-
-type Approval<'a> = (MemberId, &'a [u8]);
 
 impl Opened {
     /// Joins unsealed secrets with their signed committee.
     pub fn new(committee: Arc<SignedCommittee>, secrets: Secrets) -> Result<Self, Refusal> {
-        let position = committee
-            .body()
-            .position(secrets.member)
+        let voter = Voter::of(committee.body(), secrets.member)
             .filter(|_| secrets.fingerprint == committee.fingerprint());
-        let position = position.ok_or_else(|| {
+        let voter = voter.ok_or_else(|| {
             Refusal::new(RefusalKind::Sealed, "the sealed state belongs to another committee or epoch; restore the committee.json that was written with it")
         })?;
         let keys = secrets.keys.iter().map(|_| Once::new()).collect();
@@ -55,7 +56,7 @@ impl Opened {
             validity: SigningKey::from_seed(&secrets.validity).into(),
             committee,
             secrets,
-            position,
+            voter,
             keys,
         })
     }
@@ -68,12 +69,14 @@ impl Opened {
             return Err(Refusal::new(RefusalKind::Request, "the committee has no such key"));
         };
         let expand = || {
-            let macs = (record.spec.approvals == Approvals::Mac)
-                .then(|| MacKeys::new(&self.secrets.mac, &self.committee, index));
+            let rules = record.spec.rules();
+            let macs =
+                (rules.tag == Tag::Mac).then(|| MacKeys::new(&self.secrets.mac, &self.committee, index));
             Ok(Key {
                 index,
                 spec: record.spec.clone(),
-                held: Held::new(record, self.position, secret)?,
+                rules,
+                held: Held::new(record, self.voter.position(), secret)?,
                 macs,
             })
         };
@@ -84,101 +87,78 @@ impl Opened {
         Header::new(&self.committee, key.index, key.spec.scheme, self.secrets.member, digest)
     }
 
-    /// Answers [`SHARE`](quorate_common::internal::calls::SHARE).
-    pub fn share(&self, mut request: Reader<'_>) -> Result<Vec<u8>, Refusal> {
-        let key = self.key(request.u8()?)?;
-        let input = Input::parse(&key.spec, request.bytes(Input::LIMIT)?)?;
-        request.finish()?;
-
+    /// Makes this member's share: its points and proof if the key is shared, then the tag that vouches for it.
+    pub fn share(&self, call: &MakeShare<'_>) -> Result<Vec<u8>, Refusal> {
+        let key = self.key(call.key)?;
+        let input = Input::parse(&key.spec, call.input)?;
         let header = self.header(key, input.digest());
-        let mut reply = Writer::with_capacity(if key.macs.is_some() { 5 + TAG_LEN } else { 320 });
-        let (mut body, well_formed) = match &key.held {
+
+        let found;
+        let (check, mut body, well_formed) = match &key.held {
             Held::Share(share) => {
-                let content = share.share(&header, &input, &mut reply);
-                let well_formed = !content.is_empty();
-                (content, well_formed)
+                let Multiplied { flaws, bases, content } = share.share(&header.to_bytes(), &input);
+                found = bases;
+                (Some(PublicCheck { flaws, bases: &found }), content, !found.is_empty())
             }
-            Held::Whole(whole) => (Vec::new(), input.item(0).is_some_and(|item| whole.accepts(item))),
+            Held::Whole(whole) => (None, Vec::new(), input.item(0).is_some_and(|item| whole.accepts(item))),
         };
         if !input.is_batch() && !well_formed {
-            reply.u8(false.into());
-            return Ok(reply.finish());
+            return Ok(ShareReply { check, body: None }.to_bytes());
         }
-        match (&key.macs, key.spec.scheme.variant()) {
-            (Some(macs), _) => body.extend(macs.tag(self.position, input.digest()).iter().flatten()),
-            (None, Variant::Standard) => {}
-            (None, _) => body.extend(self.validity.sign(&header.subject().vouched(header.member, &body))),
+        if let Some(macs) = &key.macs {
+            body.extend(macs.tag(self.voter.position(), input.digest()).iter().flatten());
+        } else if key.rules.tag == Tag::Signature {
+            body.extend(self.validity.sign(&header.subject().vouched(header.member, &body)));
         }
-        reply.u8(true.into()).bytes(&body);
-        Ok(reply.finish())
+        Ok(ShareReply { check, body: Some(&body) }.to_bytes())
     }
 
     /// Judges each approval against a header that this enclave builds itself.
-    fn judge(&self, key: &Key, digest: &[u8; 32], approvals: &[Approval<'_>]) -> Vec<bool> {
+    fn judge(&self, key: &Key, digest: &[u8; 32], approvals: &ApprovalList<'_>) -> Result<Verdicts, Refusal> {
+        if !approvals.has_tags_of(key.rules.tag_len()) {
+            return Err(Refusal::new(
+                RefusalKind::Request,
+                "these approvals have a wrong length for this key",
+            ));
+        }
         let Some(macs) = &key.macs else {
-            return self.header(key, digest).subject().check(&self.committee, approvals, Expect::Good);
+            let subject = self.header(key, digest).subject();
+            return Ok(Verdicts(subject.check(&self.committee, approvals.iter(), Expect::Good)));
         };
         let seat = |member| self.committee.body().position(member);
-        approvals
-            .iter()
-            .map(|&(member, tag)| seat(member).is_some_and(|at| macs.holds(at, digest, tag)))
-            .collect()
+        let mut verdicts = Vec::with_capacity(approvals.count());
+        verdicts.extend(
+            approvals.iter().map(|(member, tag)| seat(member).is_some_and(|at| macs.holds(at, digest, tag))),
+        );
+        Ok(Verdicts(verdicts))
     }
 
-    /// How many seats these members fill.
-    fn distinct(&self, members: impl Iterator<Item = MemberId>) -> usize {
-        let mut seen = [false; limits::MEMBERS];
-        let seats = members.filter_map(|member| self.committee.body().position(member));
-        seats.filter(|&seat| seen.get_mut(seat).is_some_and(|seen| !core::mem::replace(seen, true))).count()
-    }
-
-    /// Answers [`CHECK`](quorate_common::internal::calls::CHECK).
-    pub fn check(&self, mut request: Reader<'_>) -> Result<Vec<u8>, Refusal> {
-        let key = self.key(request.u8()?)?;
+    /// Says whether each MAC approval holds. Hosts check signed approvals themselves.
+    pub fn check(&self, call: &Check<'_>) -> Result<Vec<u8>, Refusal> {
+        let key = self.key(call.key)?;
         if key.macs.is_none() {
             return Err(Refusal::new(RefusalKind::Request, "this key has no MAC approvals"));
         }
-        let digest = request.array()?;
-        let approvals = read_approvals(request, TAG_LEN)?;
-        Ok(self.judge(key, digest, &approvals).into_iter().map(u8::from).collect())
+        Ok(self.judge(key, call.digest, &call.approvals)?.into_bytes())
     }
 
-    /// Answers [`ACT`](quorate_common::internal::calls::ACT), counting this member in if it `approve`s.
-    pub fn act(&self, mut request: Reader<'_>, approve: bool) -> Result<Vec<u8>, Refusal> {
-        let key = self.key(request.u8()?)?;
+    /// Uses a common key if a quorum of distinct members has approved the input (SplitTEE, section 3.2).
+    /// This member is one of them if it `approves`.
+    pub fn act(&self, call: &Act<'_>, approves: bool) -> Result<Vec<u8>, Refusal> {
+        let key = self.key(call.key)?;
         let Held::Whole(whole) = &key.held else {
             return Err(Refusal::new(RefusalKind::Request, "this is not a common key"));
         };
-        let input = Input::parse(&key.spec, request.bytes(Input::LIMIT)?)?;
-        let approvals = read_approvals(request, Layout::of(&key.spec).tag)?;
+        let input = Input::parse(&key.spec, call.input)?;
+        let verdicts = self.judge(key, input.digest(), &call.approvals)?;
 
-        let verdicts = self.judge(key, input.digest(), &approvals);
-        let good = approvals.iter().zip(&verdicts).filter(|(_, good)| **good).map(|(approval, _)| approval.0);
-        let quorum =
-            self.distinct(good.chain(approve.then_some(self.secrets.member))) >= key.spec.quorum.get().into();
-        let mut opening = Vec::with_capacity(verdicts.len() + 1);
-        opening.extend(verdicts.into_iter().chain([quorum]).map(u8::from));
-        if !quorum {
-            return Ok(opening);
-        }
+        let good = call.approvals.iter().zip(&verdicts.0).filter(|(_, good)| **good);
+        let mut tally = Tally::new(key.spec.quorum.get().into());
+        tally.extend(good.filter_map(|((member, _), _)| Voter::of(self.committee.body(), member)));
+        tally.extend(approves.then_some(self.voter));
 
-        let results = parallel::map(&input.items(), |&item| Ok(whole.apply(item)?.map(Zeroizing::new)));
-        let results = results.into_iter().collect::<Result<Vec<_>, Refusal>>()?;
-        let len: usize =
-            results.iter().map(|result| 5 + result.as_ref().map_or(0, |value| value.len())).sum();
-        let mut reply = Writer::with_capacity(opening.len() + 4 + len);
-        reply.raw(&opening).count(results.len());
-        for result in &results {
-            reply
-                .u8(Flaw::code(result.as_ref().err().copied()))
-                .bytes(result.as_ref().map_or(&[], |value| value));
-        }
-        Ok(reply.finish())
+        let apply = || parallel::map(&input.items(), |&item| whole.apply(item)).into_iter().collect();
+        let results: Option<Result<_, Refusal>> = tally.is_reached().then(apply);
+        Ok(ActReply { verdicts, results: results.transpose()? }.to_bytes())
     }
-}
-
-fn read_approvals(mut request: Reader<'_>, len: usize) -> Result<Vec<Approval<'_>>, Refusal> {
-    let approvals = request.list(limits::MEMBERS, |r| Ok((r.member()?, r.raw(len)?)))?;
-    request.finish()?;
-    Ok(approvals)
 }

@@ -2,8 +2,8 @@
 
 use alloc::vec::Vec;
 
-use quorate_common::internal::base::names::Family;
 use quorate_common::internal::committee::{Body, KeyRecord, Seat, SignedCommittee};
+use quorate_common::internal::math::curve::CurveId;
 use quorate_common::internal::math::ed25519::SigningKey;
 use quorate_common::internal::math::group::{Field, G2, Group, Ristretto};
 use quorate_common::internal::math::lagrange::evaluate;
@@ -46,10 +46,10 @@ pub fn deal(
     let (mut records, mut secrets) = (Vec::new(), Vec::new());
     for spec in &keys {
         spec.check(size, faults)?;
-        let (record, per_member) = match spec.scheme.family() {
-            Family::Tdh2 | Family::Prf => share_out::<Ristretto>(spec, &ids, &mut random),
-            Family::Bls | Family::BlsCoin => share_out::<G2>(spec, &ids, &mut random),
-            Family::Hpke | Family::Hmac | Family::Suite => {
+        let (record, per_member) = match spec.scheme.row().curve {
+            Some(CurveId::Ristretto255) => share_out::<Ristretto>(spec, &ids, &mut random),
+            Some(CurveId::Bls12381) => share_out::<G2>(spec, &ids, &mut random),
+            None => {
                 let seed = random.array();
                 let (public, verification) =
                     (common_public_key(spec, &seed)?, KeyRecord::seed_commitment(&seed).into());

@@ -26,10 +26,10 @@ use std::fmt;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 
-use quorate_common::internal::base::wire::Reader;
-use quorate_common::internal::calls as call;
-use quorate_common::internal::client::link::Link;
-use quorate_common::internal::committee::share::{Header, Layout};
+use quorate_common::internal::calls::{self, Call, Codec, ShareReply};
+use quorate_common::internal::client::EnclaveHandle;
+use quorate_common::internal::committee::share::Header;
+use quorate_common::internal::math::curve::CurveId;
 use quorate_common::internal::math::ed25519::SigningKey;
 use quorate_common::internal::math::group::{G1, Ristretto};
 use quorate_common::internal::math::transcript::Transcript;
@@ -135,15 +135,14 @@ impl Dealer {
 fn spoil(spec: &KeySpec, member: MemberId, body: &mut [u8]) {
     fn shift<P: SharePoint>(member: MemberId, body: &mut [u8]) -> Option<()> {
         let bytes = body.get_mut(..P::WIDTH)?;
-        let wrong = P::read(bytes)? + P::hash(b"quorate testing", &member.get().to_be_bytes());
+        let wrong = P::read_or_identity(bytes)? + P::hash(b"quorate testing", &member.get().to_be_bytes());
         bytes.copy_from_slice(wrong.write().as_ref());
         Some(())
     }
-    let layout = Layout::of(spec);
-    let shifted = match layout.point {
-        _ if body.len() <= layout.tag => None,
-        G1::WIDTH => shift::<G1>(member, body),
-        _ => shift::<Ristretto>(member, body),
+    let shifted = match spec.scheme.row().curve.filter(|_| body.len() > spec.rules().tag_len()) {
+        Some(CurveId::Ristretto255) => shift::<Ristretto>(member, body),
+        Some(CurveId::Bls12381) => shift::<G1>(member, body),
+        None => None,
     };
     if let (None, Some(byte)) = (shifted, body.iter_mut().nth_back(31)) {
         *byte ^= 1;
@@ -170,7 +169,7 @@ pub fn malformed(key: &PublicKey<Decrypt>, flaw: Flaw, random: &[u8; 32], label:
 
 struct Failing(Opened, Arc<AtomicBool>);
 
-impl Link for Failing {
+impl EnclaveHandle for Failing {
     fn member(&self) -> MemberId {
         self.0.member()
     }
@@ -185,39 +184,30 @@ impl Link for Failing {
 
 struct Broken(Opened, Dealer);
 
-impl Link for Broken {
+impl EnclaveHandle for Broken {
     fn member(&self) -> MemberId {
         self.0.member()
     }
 
     fn call(&self, request: &[u8]) -> Result<Vec<u8>> {
-        let (Self(enclave, dealer), mut request_fields) = (self, Reader::new("call", request));
-        let mut reply = enclave.call(request)?;
-        if request_fields.u8()? != call::SHARE {
-            return Ok(reply);
-        }
-        let index = request_fields.u8()?;
-        let spec = dealer.spec(index)?;
+        let Self(enclave, dealer) = self;
+        let reply = enclave.call(request)?;
+        let Ok(Call::Share(call)) = Call::from_bytes("call", request) else { return Ok(reply) };
+        let spec = dealer.spec(call.key)?;
         if spec.scheme.variant() == Variant::Common {
             return Ok(reply);
         }
-        // The flaws, the bases, and then the body if there is one.
-        let mut fields = call::payload(&reply)?;
-        let (_, bases) = (fields.bytes(call::MAX_MESSAGE)?, fields.bytes(call::MAX_MESSAGE)?);
-        if bases.is_empty() || !fields.flag()? {
-            return Ok(reply);
-        }
-        let start = reply.len() - fields.bytes(call::MAX_MESSAGE)?.len();
-        let body = reply.get_mut(start..).unwrap_or_default();
-        spoil(spec, self.member(), body);
+        let ShareReply { check, body } = ShareReply::read(&mut calls::payload(&reply)?, true)?;
+        let has_points = check.as_ref().is_some_and(|check| !check.bases.is_empty());
+        let Some(mut body) = body.filter(|_| has_points).map(Vec::from) else { return Ok(reply) };
+        spoil(spec, self.member(), &mut body);
         if spec.scheme.variant() == Variant::Split {
-            let input = Input::parse(spec, request_fields.bytes(Input::LIMIT)?)?;
-            dealer.vouch(
-                &Header::new(dealer.committee.signed(), index, spec.scheme, self.member(), input.digest()),
-                body,
-            )?;
+            let input = Input::parse(spec, call.input)?;
+            let header =
+                Header::new(dealer.committee.signed(), call.key, spec.scheme, self.member(), input.digest());
+            dealer.vouch(&header, &mut body)?;
         }
-        Ok(reply)
+        Ok(calls::reply(Ok(ShareReply { check, body: Some(&body) }.to_bytes())))
     }
 }
 

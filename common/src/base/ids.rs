@@ -61,6 +61,27 @@ positive! {
     Epoch(NonZeroU64, u64), "epoch"
 }
 
+/// Where a secret's polynomial is evaluated for one share. It is never zero, where the secret itself lies.
+///
+/// A member holds one share, whose index is its id.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub struct ShareIndex(NonZeroU16);
+
+impl ShareIndex {
+    /// The number.
+    #[inline]
+    pub const fn get(self) -> u16 {
+        self.0.get()
+    }
+}
+
+impl From<MemberId> for ShareIndex {
+    #[inline]
+    fn from(member: MemberId) -> Self {
+        Self(member.0)
+    }
+}
+
 impl Quorum {
     pub(crate) fn count(self) -> usize {
         self.get().into()

@@ -1,5 +1,6 @@
 //! The vocabulary of every other layer: errors, ids, names, limits and the binary encoding.
 
+pub mod codec;
 pub mod error;
 pub mod ids;
 pub mod limits;

@@ -1,10 +1,6 @@
-//! The schemes, and the choices that make a key.
+//! The names of the schemes and of a key's settings. What each means is in `schemes/table.rs`.
 
-use alloc::format;
-use alloc::string::String;
-
-use crate::base::wire::{Reader, Writer, coded};
-use crate::{Error, Quorum, Result, limits};
+use super::wire::coded;
 
 coded! {
     /// What a key does, and in which [`Variant`].
@@ -23,8 +19,8 @@ coded! {
         CommonSignature = 6, "common-signature";
         /// The Cachin-Kursawe-Shoup coin on ristretto255.
         StandardCoin = 7, "standard-coin";
-        /// **One broken enclave makes members disagree, unnoticed**: this coin's shares carry no
-        /// proof, and its result cannot be checked. [`Scheme::SplitCoinBls`] has no such gap.
+        /// The same coin, with shares that an enclave vouches for. Its result cannot be checked, so
+        /// its shares also carry a proof, unless the key has [`Forensics::None`].
         SplitCoin = 8, "split-coin";
         /// HMAC-SHA-512.
         CommonCoin = 9, "common-coin";
@@ -83,13 +79,21 @@ coded! {
 }
 
 coded! {
-    /// How a split key finds the wrong shares when a result fails its check.
+    /// How a split key finds the wrong shares of a broken enclave.
+    ///
+    /// `split-coin` takes `Proved` or `None`. The other split keys take `Direct` or `Combinatorial`.
     Forensics, "kind of forensics" {
-        /// A short search, then a check of each share. It always ends, after linear work.
+        /// If a result fails its check: a short search, then a check of each share. It always
+        /// ends, after linear work.
         Direct = 1, "direct";
         /// The search over subsets alone, with no proofs in shares. It can end undecided, and any
         /// sender of a ciphertext can make it so.
         Combinatorial = 2, "combinatorial";
+        /// Each share of a `split-coin` carries a proof, which is checked before the share is used.
+        Proved = 3, "proved";
+        /// The paper's `split-coin`, whose shares are only signed. It is faster, but **one broken
+        /// enclave makes members disagree, unnoticed**.
+        None = 0, "none";
     }
 }
 
@@ -132,146 +136,4 @@ pub enum Family {
     Hmac,
     /// An ordinary signature scheme under a common key.
     Suite,
-}
-
-impl Scheme {
-    const fn parts(self) -> (Variant, Family) {
-        match self {
-            Self::StandardEncryption => (Variant::Standard, Family::Tdh2),
-            Self::SplitEncryption => (Variant::Split, Family::Tdh2),
-            Self::CommonEncryption => (Variant::Common, Family::Hpke),
-            Self::StandardSignature => (Variant::Standard, Family::Bls),
-            Self::SplitSignature => (Variant::Split, Family::Bls),
-            Self::StandardCoin => (Variant::Standard, Family::Prf),
-            Self::SplitCoin => (Variant::Split, Family::Prf),
-            Self::CommonCoin => (Variant::Common, Family::Hmac),
-            Self::StandardCoinBls => (Variant::Standard, Family::BlsCoin),
-            Self::SplitCoinBls => (Variant::Split, Family::BlsCoin),
-            Self::CommonSignature
-            | Self::CommonSignatureBls
-            | Self::CommonSignatureP256
-            | Self::CommonSignatureSecp256k1
-            | Self::CommonSignatureMlDsa44Secp256k1
-            | Self::CommonSignatureSlhDsa128fSecp256k1
-            | Self::CommonSignatureFnDsa1024Secp256k1 => (Variant::Common, Family::Suite),
-        }
-    }
-
-    /// What an enclave holds for this scheme.
-    pub const fn variant(self) -> Variant {
-        self.parts().0
-    }
-
-    #[doc(hidden)]
-    pub const fn family(self) -> Family {
-        self.parts().1
-    }
-
-    /// What this scheme is for.
-    pub const fn purpose(self) -> Purpose {
-        match self.family() {
-            Family::Tdh2 | Family::Hpke => Purpose::Decrypt,
-            Family::Bls | Family::Suite => Purpose::Sign,
-            Family::Prf | Family::BlsCoin | Family::Hmac => Purpose::Coin,
-        }
-    }
-
-    /// Whether a broken enclave's shares are detected, repaired and blamed.
-    pub const fn has_forensics(self) -> bool {
-        matches!(self, Self::SplitEncryption | Self::SplitSignature | Self::SplitCoinBls)
-    }
-
-    const fn is_hybrid(self) -> bool {
-        matches!(
-            self,
-            Self::CommonSignatureMlDsa44Secp256k1
-                | Self::CommonSignatureSlhDsa128fSecp256k1
-                | Self::CommonSignatureFnDsa1024Secp256k1
-        )
-    }
-
-    pub(crate) fn unsupported(self, problem: &'static str) -> Error {
-        Error::Unsupported { scheme: self, problem }
-    }
-}
-
-/// A key's name, scheme and settings.
-///
-/// ```
-/// use quorate::{Approvals, KeySpec, Quorum, Scheme};
-///
-/// let mut votes = KeySpec::new("votes", Scheme::CommonSignature, Quorum::new(3)?);
-/// votes.approvals = Approvals::Mac;
-/// votes.check(4, 1)?;
-/// # Ok::<(), quorate::Error>(())
-/// ```
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
-#[non_exhaustive]
-pub struct KeySpec {
-    /// Up to 64 letters, digits, `-`, `_` and `.`.
-    pub name: String,
-    /// The scheme. [`KeySpec::new`] chose the defaults below for it, so make a new spec to change it.
-    pub scheme: Scheme,
-    /// From `t+1`, which secrecy and coins need, to `n-t`, which consensus certificates need.
-    pub quorum: Quorum,
-    /// For common keys. Signed by default, but MACs for hybrid keys, since a validity signature
-    /// would fall to a quantum computer.
-    pub approvals: Approvals,
-    /// For split keys. Direct by default.
-    pub forensics: Forensics,
-    /// For ECDSA keys: sign 32-byte digests, with a recovery id, instead of messages.
-    pub digests: bool,
-}
-
-impl KeySpec {
-    /// A key with the scheme's default settings.
-    pub fn new(name: impl Into<String>, scheme: Scheme, quorum: Quorum) -> Self {
-        let approvals = if scheme.is_hybrid() { Approvals::Mac } else { Approvals::Signed };
-        Self { name: name.into(), scheme, quorum, approvals, forensics: Forensics::Direct, digests: false }
-    }
-
-    /// Checks that the settings fit the scheme, and a committee of `members` with up to `faults` faulty.
-    pub fn check(&self, members: u16, faults: u16) -> Result<()> {
-        let Self { name, scheme, quorum, .. } = self;
-        let allowed = |c: char| c.is_ascii_alphanumeric() || "-_.".contains(c);
-        if name.is_empty() || name.len() > limits::NAME || !name.chars().all(allowed) {
-            return Err(Error::invalid(
-                "key name",
-                format!("{name:?} is not 1 to 64 letters, digits, '-', '_' or '.'"),
-            ));
-        }
-        let (least, most) = (faults.saturating_add(1), members.saturating_sub(faults));
-        if !(least..=most).contains(&quorum.get()) {
-            let problem = format!("key {name} has {quorum}, and needs from t+1 = {least} to n-t = {most}");
-            return Err(Error::invalid("quorum", problem));
-        }
-        if self.approvals == Approvals::Mac && scheme.variant() != Variant::Common {
-            return Err(scheme.unsupported("has no approvals; only common keys can choose MACs"));
-        }
-        if self.forensics == Forensics::Combinatorial && !scheme.has_forensics() {
-            return Err(scheme.unsupported("has no forensics to choose"));
-        }
-        if self.digests && !matches!(scheme, Scheme::CommonSignatureP256 | Scheme::CommonSignatureSecp256k1) {
-            return Err(scheme.unsupported("cannot sign digests; only ECDSA keys can"));
-        }
-        Ok(())
-    }
-
-    #[doc(hidden)]
-    pub fn write(&self, out: &mut Writer) {
-        out.bytes(self.name.as_bytes()).u8(self.scheme.code()).u16(self.quorum.get());
-        out.u8(self.approvals.code()).u8(self.forensics.code()).u8(self.digests.into());
-    }
-
-    #[doc(hidden)]
-    pub fn read(reader: &mut Reader<'_>) -> Result<Self> {
-        Ok(Self {
-            name: reader.text(limits::NAME)?.into(),
-            scheme: Scheme::from_code(reader.u8()?)?,
-            quorum: Quorum::new(reader.u16()?)?,
-            approvals: Approvals::from_code(reader.u8()?)?,
-            forensics: Forensics::from_code(reader.u8()?)?,
-            digests: reader.flag()?,
-        })
-    }
 }

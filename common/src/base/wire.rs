@@ -33,13 +33,20 @@ impl Format {
     #[inline]
     pub fn reader<'a>(&self, bytes: &'a [u8]) -> Result<Reader<'a>> {
         let mut reader = Reader::new(self.what, bytes);
-        if reader.array()? != &self.magic {
-            return Err(reader.invalid("these bytes are something else"));
+        let found = reader.array()?;
+        if found != &self.magic {
+            return Err(self.other_magic(found));
         }
         match reader.u8()? {
             found if found == self.version => Ok(reader),
             found => Err(Error::Version { what: self.what, found: found.into(), known: self.version }),
         }
+    }
+
+    #[cold]
+    fn other_magic(&self, found: &[u8; 4]) -> Error {
+        let (expected, found) = (self.magic.escape_ascii(), found.escape_ascii());
+        Error::invalid(self.what, format!("it should begin with \"{expected}\", and begins with \"{found}\""))
     }
 }
 
@@ -206,6 +213,11 @@ impl<'a> Reader<'a> {
             list.push(read(self)?);
         }
         Ok(list)
+    }
+
+    /// Whether nothing is left.
+    pub fn is_empty(&self) -> bool {
+        self.rest.is_empty()
     }
 
     /// Takes all that is left.

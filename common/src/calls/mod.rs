@@ -1,28 +1,35 @@
 //! The enclave's byte interface: a call's first byte names it, and a reply's says how it went.
+//!
+//! Host and enclave share each definition. A host may run an image of an earlier release, so the bytes of
+//! the calls below [`SETUP`] never change.
 
+mod approvals;
+mod member;
 pub mod setup;
 
 use alloc::vec::Vec;
 
 use zeroize::Zeroizing;
 
+pub use approvals::{ApprovalList, Verdicts};
+pub use member::{Act, ActReply, Check, MakeShare, Open, OpenReply, PublicCheck, ShareReply};
+
+pub use crate::base::codec::Codec;
 use crate::base::wire::{Reader, Writer};
 use crate::{Error, Refusal, Result};
 
 /// The most bytes in a call or a reply.
 pub const MAX_MESSAGE: usize = 24 << 20;
 
-/// Unseals a member's keys. Takes the sealed state and the committee; gives the member's id.
+/// The first byte of [`Open`].
 pub const OPEN: u8 = 1;
-/// Makes a share. Takes a key and an input; gives a shared key's bases, then the share's body.
+/// The first byte of [`MakeShare`].
 pub const SHARE: u8 = 2;
-/// Checks MAC approvals. Takes a key, an input's digest and approvals; gives a verdict on each.
+/// The first byte of [`Check`].
 pub const CHECK: u8 = 3;
-/// Uses a common key. Takes a key, an input and approvals; gives a verdict on each approval, then
-/// the results if a quorum held.
+/// The first byte of [`Act`].
 pub const ACT: u8 = 4;
-/// [`ACT`], with this member counted as approving. Its host could get that approval from [`SHARE`]
-/// and pass it back, so leaving the detour out gives it no new power, and saves a check.
+/// The first byte of [`Call::ApproveAndAct`].
 pub const APPROVE_AND_ACT: u8 = 5;
 /// This call and all above it belong to set-up and handover.
 pub const SETUP: u8 = 0x40;
@@ -30,7 +37,67 @@ pub const SETUP: u8 = 0x40;
 const DONE: u8 = 0;
 const REFUSED: u8 = 1;
 
-/// Starts a call.
+/// Anything that a host can ask of its enclave.
+pub enum Call<'a> {
+    /// Unseal a member's keys.
+    Open(Open<'a>),
+    /// Make a share.
+    Share(MakeShare<'a>),
+    /// Check MAC approvals.
+    Check(Check<'a>),
+    /// Use a common key.
+    Act(Act<'a>),
+    /// Use a common key, with this member counted as approving. Its host could ask for that approval and
+    /// pass it back, so leaving the detour out gives the host no new power, and saves a check.
+    ApproveAndAct(Act<'a>),
+    /// A step of set-up or handover, which [`setup`] defines.
+    Setup {
+        /// Its first byte, which is [`SETUP`] or above.
+        name: u8,
+        /// The rest.
+        fields: &'a [u8],
+    },
+}
+
+impl<'a> Codec<'a> for Call<'a> {
+    #[inline]
+    fn len(&self) -> usize {
+        1 + match self {
+            Self::Open(call) => call.len(),
+            Self::Share(call) => call.len(),
+            Self::Check(call) => call.len(),
+            Self::Act(call) | Self::ApproveAndAct(call) => call.len(),
+            Self::Setup { fields, .. } => fields.len(),
+        }
+    }
+
+    #[inline]
+    fn write(&self, out: &mut Writer) {
+        match self {
+            Self::Open(call) => call.write(out.u8(OPEN)),
+            Self::Share(call) => call.write(out.u8(SHARE)),
+            Self::Check(call) => call.write(out.u8(CHECK)),
+            Self::Act(call) => call.write(out.u8(ACT)),
+            Self::ApproveAndAct(call) => call.write(out.u8(APPROVE_AND_ACT)),
+            Self::Setup { name, fields } => _ = out.u8(*name).raw(fields),
+        }
+    }
+
+    #[inline]
+    fn read(from: &mut Reader<'a>) -> Result<Self> {
+        match from.u8()? {
+            OPEN => Open::read(from).map(Self::Open),
+            SHARE => MakeShare::read(from).map(Self::Share),
+            CHECK => Check::read(from).map(Self::Check),
+            ACT => Act::read(from).map(Self::Act),
+            APPROVE_AND_ACT => Act::read(from).map(Self::ApproveAndAct),
+            name @ SETUP.. => Ok(Self::Setup { name, fields: from.rest() }),
+            _ => Err(from.invalid("there is no such call")),
+        }
+    }
+}
+
+/// Starts a call by hand.
 pub fn start(call: u8, capacity: usize) -> Writer {
     let mut out = Writer::with_capacity(1 + capacity);
     out.u8(call);

@@ -4,16 +4,15 @@ use alloc::sync::Arc;
 use alloc::vec::Vec;
 use core::fmt;
 
-use super::job::Job;
-use super::key::Handle;
-use super::task::Partial;
+use super::correction::Correction;
+use super::key_state::KeyState;
+use super::request_state::RequestState;
+use crate::base::codec::Codec;
 use crate::base::sift::Expect;
-use crate::base::wire::{Format, Reader};
-use crate::math::dleq::{self, PROOF_LEN, Proof, Statement};
-use crate::math::group::{Group, Ristretto, Scalar};
-use crate::schemes::SharePoint;
+use crate::base::wire::Format;
 use crate::schemes::input::Input;
-use crate::{Committee, Error, MemberId, Result, Scheme, Share, Variant, limits};
+use crate::schemes::table::ShareCheck;
+use crate::{Committee, Error, MemberId, Result, Share, Variant, limits};
 
 const FORMAT: Format = Format { what: "evidence", magic: *b"QRev", version: 1 };
 
@@ -41,69 +40,16 @@ pub struct Evidence {
     correction: Option<Correction>,
 }
 
+/// The input, shared with the request that found the share, or as it was read from hostile bytes.
 #[derive(Clone)]
 enum Carried {
     Checked(Arc<Input>),
     Raw(Arc<[u8]>),
 }
 
-/// What one point of a share should have been, for shares that carry no proof to fail.
-///
-/// Whoever has opened a ciphertext knows `r = log u`, and member `i`'s true point is `r·vkᵢ`. This
-/// proves that point without `r`, which would reveal the plaintext.
-#[derive(Clone, PartialEq)]
-pub(crate) struct Correction {
-    slot: usize,
-    point: [u8; 32],
-    proof: [u8; PROOF_LEN],
-}
-
-impl Correction {
-    /// The statement `log_G u = log_vk point`, with `u` and `vk`.
-    fn statement(
-        job: &Job,
-        partial: &Partial,
-        slot: usize,
-        point: &[u8],
-    ) -> Option<(Statement, Ristretto, Ristretto)> {
-        let u = job.task.as_ref()?.base_bytes().chunks(32).nth(slot)?;
-        let key = Self::key(job, partial)?;
-        let context = [b"correction".as_slice(), &partial.share.header.to_bytes()].concat();
-        Some((Statement::new(&context, u, key, point), Ristretto::read(u)?, Ristretto::read(key)?))
-    }
-
-    fn key<'a>(job: &'a Job, partial: &Partial) -> Option<&'a [u8]> {
-        job.key
-            .committee
-            .body()
-            .keys
-            .get(usize::from(job.key.material.index))?
-            .verification_key(partial.position)
-    }
-
-    /// Checks one point of a share against `r`, and corrects it if it is wrong.
-    pub fn find(job: &Job, partial: &Partial, slot: usize, r: &Scalar) -> Option<Self> {
-        let truth = Ristretto::read(Self::key(job, partial)?)? * r;
-        if *Ristretto::unwrap(&partial.points).get(slot)? == truth {
-            return None;
-        }
-        let point = truth.to_bytes();
-        let (statement, _, key) = Self::statement(job, partial, slot, &point)?;
-        Some(Self { slot, point, proof: statement.prove(r, &[key]).try_into().ok()? })
-    }
-
-    fn refutes(&self, job: &Job, partial: &Partial) -> Option<bool> {
-        let (statement, u, key) = Self::statement(job, partial, self.slot, &self.point)?;
-        let truth = Ristretto::read(&self.point)?;
-        let proved =
-            dleq::verify(&[key], &[Proof { statement, key: u, images: &[truth], bytes: &self.proof }]);
-        Some(proved && *Ristretto::unwrap(&partial.points).get(self.slot)? != truth)
-    }
-}
-
 impl Evidence {
-    pub(crate) fn new(job: &Job, share: Share, correction: Option<Correction>) -> Self {
-        Self { share, input: Carried::Checked(job.input.clone()), correction }
+    pub(crate) fn new(state: &RequestState, share: Share, correction: Option<Correction>) -> Self {
+        Self { share, input: Carried::Checked(state.input.clone()), correction }
     }
 
     fn input(&self) -> &[u8] {
@@ -118,14 +64,7 @@ impl Evidence {
         limits::check("bytes of evidence", bytes.len(), limits::FILE)?;
         let mut reader = FORMAT.reader(bytes)?;
         let (share, input) = (Share::from_bytes(reader.bytes(limits::FILE)?)?, reader.bytes(Input::LIMIT)?);
-        let read = |r: &mut Reader<'_>| {
-            Ok::<_, Error>(Correction {
-                slot: r.count(limits::BATCH)?,
-                point: *r.array()?,
-                proof: *r.array()?,
-            })
-        };
-        let correction = reader.flag()?.then(|| read(&mut reader)).transpose()?;
+        let correction = reader.flag()?.then(|| Correction::read(&mut reader)).transpose()?;
         reader.finish()?;
         Ok(Self { share, input: Carried::Raw(input.into()), correction })
     }
@@ -134,8 +73,8 @@ impl Evidence {
     pub fn to_bytes(&self) -> Vec<u8> {
         let mut out = FORMAT.writer(256 + self.share.body().len() + self.input().len());
         out.bytes(&self.share.to_bytes()).bytes(self.input()).u8(self.correction.is_some().into());
-        if let Some(Correction { slot, point, proof }) = &self.correction {
-            out.count(*slot).raw(point).raw(proof);
+        if let Some(correction) = &self.correction {
+            correction.write(&mut out);
         }
         out.finish()
     }
@@ -151,31 +90,33 @@ impl Evidence {
         if self.share.fingerprint() != committee.fingerprint() || index >= committee.keys().len() {
             return Err(not_valid("it is about another committee, or another epoch"));
         }
-        let key = Handle::new(committee, index, None, Default::default())?;
-        let input = Input::parse(&key.material.spec, self.input())
+        let key = KeyState::new(committee, index, None, Default::default())?;
+        let input = Input::parse(&key.decoded.spec, self.input())
             .map_err(|_| not_valid("its input does not fit its key"))?;
-        self.holds(&Job::new(key, input))?;
+        self.holds(&RequestState::new(key, input))?;
         Ok(self.share.member())
     }
 
-    pub(crate) fn holds(&self, job: &Job) -> Result<()> {
-        if job.variant() != Variant::Split {
+    /// Checks the evidence against the request that its share is for.
+    pub(crate) fn holds(&self, state: &RequestState) -> Result<()> {
+        if state.rules().variant != Variant::Split {
             return Err(not_valid("only split keys give evidence"));
         }
-        let position = job
+        let voter = state
             .admit(&self.share)
             .map_err(|_| not_valid("its share is not a member's share of its input"))?;
-        if job.signed(&[&self.share], Expect::Good) != [true] {
+        if !state.is_signed(&self.share) {
             return Err(not_valid("the member's enclave did not sign its share"));
         }
-        let wrong = match (job.decode(self.share.clone(), position), &self.correction) {
+        let wrong = match (state.decode(self.share.clone(), voter), &self.correction) {
+            // An intact enclave signs no body that does not decode.
             (Err(_), None) => true,
-            (Ok(partial), None) => job.can_verify() && job.right(&[&partial], Expect::Good) == [false],
-            (Ok(partial), Some(correction)) => {
-                job.spec().scheme == Scheme::SplitEncryption
-                    && correction.refutes(job, &partial) == Some(true)
-            }
             (Err(_), Some(_)) => false,
+            (Ok(decoded), None) => {
+                state.rules().share_check != ShareCheck::None
+                    && state.verify_each(&[&decoded], Expect::Good) == [false]
+            }
+            (Ok(decoded), Some(correction)) => correction.refutes(state, &decoded) == Some(true),
         };
         wrong.then_some(()).ok_or(not_valid("it does not show the share to be wrong"))
     }

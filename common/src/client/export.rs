@@ -53,7 +53,7 @@ impl<O: Operation> PublicKey<O> {
                 Verifier::Ed25519(_) => (ED25519, None, self.raw().into()),
                 #[cfg(feature = "ecdsa")]
                 Verifier::Ecdsa(key) => {
-                    let curve = if self.scheme() == Scheme::CommonSignatureP256 { P256 } else { SECP256K1 };
+                    let curve = if key.is_p256() { P256 } else { SECP256K1 };
                     (EC_PUBLIC_KEY, Some(curve), key.uncompressed())
                 }
                 _ => return None,
@@ -101,7 +101,7 @@ impl Signature {
     /// For a signature of a [digest](crate::KeySpec::digests), its last byte, with which the public
     /// key can be recovered. This is Ethereum's `yParity`; its older `v` is 27 more.
     pub fn recovery_id(&self) -> Option<u8> {
-        let ecdsa = matches!(self.scheme, Scheme::CommonSignatureP256 | Scheme::CommonSignatureSecp256k1);
+        let ecdsa = self.scheme.row().takes_digests;
         self.as_bytes().get(crate::schemes::suite::ECDSA_LEN).copied().filter(|_| ecdsa)
     }
 }
@@ -115,6 +115,6 @@ impl crate::Key<crate::Sign> {
     /// The length of its signatures.
     #[doc(hidden)]
     pub fn signature_len(&self) -> usize {
-        crate::schemes::suite::signature_len(self.spec())
+        self.spec().result_len()
     }
 }

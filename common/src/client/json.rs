@@ -13,7 +13,7 @@ use serde::{Deserialize, Serialize, de};
 use super::{Committee, text};
 use crate::committee::terms::ADVISORIES;
 use crate::committee::{Body, KeyRecord, Seat, Terms};
-use crate::{Epoch, Error, Fingerprint, KeySpec, MemberId, Quorum, Result, limits};
+use crate::{Epoch, Error, Fingerprint, Forensics, KeySpec, MemberId, Quorum, Result, limits};
 
 const KIND: &str = "quorate-committee";
 
@@ -156,7 +156,7 @@ impl Key {
             scheme: spec.scheme.to_string(),
             quorum: spec.quorum.get(),
             approvals: spec.approvals.to_string(),
-            forensics: spec.forensics.to_string(),
+            forensics: spec.forensics.stored(spec.scheme).to_string(),
             digests: spec.digests,
             public_key: hex::encode(&record.public),
             verification: List(
@@ -170,15 +170,16 @@ impl Key {
     }
 
     fn record(self) -> Result<KeyRecord> {
+        let scheme = self.scheme.parse()?;
         Ok(KeyRecord {
             public: unhex("public_key", &self.public_key)?,
             verification: unhex("verification", &self.verification.0.concat())?,
             spec: KeySpec {
                 name: self.name,
-                scheme: self.scheme.parse()?,
+                scheme,
                 quorum: Quorum::new(self.quorum)?,
                 approvals: self.approvals.parse()?,
-                forensics: self.forensics.parse()?,
+                forensics: self.forensics.parse::<Forensics>()?.from_stored(scheme),
                 digests: self.digests,
             },
         })

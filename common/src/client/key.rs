@@ -1,138 +1,21 @@
 //! One of a committee's keys, as an application holds it.
 
-use alloc::collections::{BTreeMap, BTreeSet};
 use alloc::sync::Arc;
 use alloc::vec::Vec;
 use core::fmt;
 
-use spin::Once;
-use spin::mutex::SpinMutex;
-
-use super::job::Job;
-use super::link::Link;
-use super::public_key::Parsed;
-use super::task::{Sharing, sharing};
-use crate::committee::share::Layout;
-use crate::committee::{Body, KeyRecord};
-use crate::math::group::G1;
+pub(super) use super::decoded_key::DecodedKeys as Materials;
+use super::enclave::EnclaveHandle;
+use super::key_state::{Exclusions, KeyState};
+use super::request_state::RequestState;
+use crate::math::group::{G1, G2, Group};
 use crate::math::lagrange::Interpolator;
 use crate::schemes::input::Builder;
 use crate::schemes::{Public, SharePoint};
 use crate::{
-    Batch, Committee, Error, KeySpec, MemberId, Operation, PublicKey, Rejection, Request, Result, Sign,
-    Signature, Work,
+    Batch, Committee, Error, KeySpec, MemberId, Operation, PublicKey, Rejection, Request, Result, Share,
+    Sign, Signature, Work,
 };
-
-/// A key's decoded public side, which its committee caches.
-pub(crate) struct Material {
-    pub index: u8,
-    pub spec: KeySpec,
-    pub layout: Layout,
-    pub public: Arc<Parsed>,
-    /// `None` for a common key.
-    pub sharing: Option<Arc<dyn Sharing>>,
-}
-
-impl Material {
-    fn new(index: u8, record: &KeyRecord) -> Result<Arc<Self>> {
-        let spec = record.spec.clone();
-        let public = Parsed::new(spec.scheme, spec.digests, &record.public)?;
-        Ok(Arc::new(Self {
-            index,
-            layout: Layout::of(&spec),
-            sharing: sharing(&public.key, record)?,
-            spec,
-            public,
-        }))
-    }
-}
-
-/// A committee's keys, each decoded on first use: a thousand points of G2 take a while.
-pub(crate) struct Materials(Vec<Once<Result<Arc<Material>>>>);
-
-impl Materials {
-    pub fn new(keys: usize) -> Self {
-        Self((0..keys).map(|_| Once::new()).collect())
-    }
-
-    fn get(&self, body: &Body, index: usize) -> Result<Arc<Material>> {
-        match (u8::try_from(index), self.0.get(index), body.keys.get(index)) {
-            (Ok(index), Some(cache), Some(record)) => {
-                cache.call_once(|| Material::new(index, record)).clone()
-            }
-            _ => Err(Error::invalid("key", "the committee has none at this position")),
-        }
-    }
-}
-
-/// The members whose shares do not count. Clones share them.
-#[derive(Clone, Default)]
-pub struct Exclusions(Arc<SpinMutex<Arc<BTreeSet<MemberId>>>>);
-
-impl Exclusions {
-    /// Those so far. A request keeps to them, so that its books stay consistent.
-    pub(crate) fn snapshot(&self) -> Arc<BTreeSet<MemberId>> {
-        self.0.lock().clone()
-    }
-}
-
-/// A [`Key`] without its operation's type.
-pub(crate) struct Handle {
-    pub committee: Committee,
-    pub material: Arc<Material>,
-    pub link: Option<Arc<dyn Link>>,
-    pub exclusions: Exclusions,
-}
-
-impl Handle {
-    pub fn new(
-        committee: &Committee,
-        index: usize,
-        link: Option<Arc<dyn Link>>,
-        exclusions: Exclusions,
-    ) -> Result<Arc<Self>> {
-        Ok(Arc::new(Self {
-            committee: committee.clone(),
-            material: committee.materials().get(committee.body(), index)?,
-            link,
-            exclusions,
-        }))
-    }
-
-    pub fn quorum(&self) -> usize {
-        self.material.spec.quorum.count()
-    }
-
-    pub fn link(&self) -> Result<&(dyn Link + 'static)> {
-        self.link.as_deref().ok_or(Error::NoEnclave)
-    }
-
-    /// The seat of a member whose shares count.
-    pub fn seat(&self, member: MemberId, excluded: &BTreeSet<MemberId>) -> Result<usize> {
-        let position =
-            self.committee.body().position(member).ok_or_else(|| Rejection::UnknownMember.of(member))?;
-        if excluded.contains(&member) {
-            return Err(Rejection::Excluded.of(member));
-        }
-        Ok(position)
-    }
-
-    /// One entry for each of the first `q` members.
-    pub fn pick_quorum<T>(
-        &self,
-        entries: impl IntoIterator<Item = Result<(MemberId, T)>>,
-    ) -> Result<(Vec<MemberId>, Vec<T>)> {
-        let mut distinct = BTreeMap::new();
-        for entry in entries {
-            let (member, entry) = entry?;
-            distinct.entry(member).or_insert(entry);
-        }
-        if distinct.len() < self.quorum() {
-            return Err(Error::TooFewShares { have: distinct.len(), need: self.quorum() });
-        }
-        Ok(distinct.into_iter().take(self.quorum()).unzip())
-    }
-}
 
 /// A key for signing, decrypting or tossing coins. Code that uses it with a
 /// [`Collector`](crate::Collector) is the same in every variant.
@@ -155,7 +38,7 @@ impl Handle {
 /// # Ok::<(), Box<dyn std::error::Error>>(())
 /// ```
 pub struct Key<O> {
-    handle: Arc<Handle>,
+    state: Arc<KeyState>,
     public: PublicKey<O>,
 }
 
@@ -170,20 +53,20 @@ impl Committee {
     pub fn linked_key<O: Operation>(
         &self,
         name: &str,
-        link: Option<Arc<dyn Link>>,
+        enclave: Option<Arc<dyn EnclaveHandle>>,
         exclusions: Exclusions,
     ) -> Result<Key<O>> {
         let unknown = || Error::UnknownKey {
             name: name.into(),
             known: self.keys().map(|key| key.name.clone()).collect(),
         };
-        let handle = Handle::new(
+        let state = KeyState::new(
             self,
             self.keys().position(|key| key.name == name).ok_or_else(unknown)?,
-            link,
+            enclave,
             exclusions,
         )?;
-        Ok(Key { public: PublicKey::typed(handle.material.public.clone())?, handle })
+        Ok(Key { public: PublicKey::typed(state.decoded.public.clone())?, state })
     }
 }
 
@@ -226,21 +109,21 @@ impl<O: Operation> Key<O> {
     ) -> Result<Request<W>> {
         let mut builder = Builder::new(self.spec(), batch);
         inputs.into_iter().try_for_each(|input| builder.push(O::item(&input)))?;
-        Ok(Request::new(Job::new(self.handle.clone(), builder.finish()?)))
+        Ok(Request::new(RequestState::new(self.state.clone(), builder.finish()?)))
     }
 
     /// Ignores `member`'s shares in all requests that start from now on. Do this on
     /// [`Evidence`](crate::Evidence), so that one broken enclave cannot cause the slow path twice.
     ///
     /// It holds for this key's clones and, if it came from a member, for all of that member's keys.
-    /// Nothing is stored: after a restart, exclude the member again.
+    /// Nothing is stored. `Member::convict` also stores the evidence, so that the exclusion outlasts a restart.
     pub fn exclude(&self, member: MemberId) {
-        Arc::make_mut(&mut self.handle.exclusions.0.lock()).insert(member);
+        self.state.exclusions.insert(member);
     }
 
     /// Its name, scheme and settings.
     pub fn spec(&self) -> &KeySpec {
-        &self.handle.material.spec
+        &self.state.decoded.spec
     }
 
     /// Its public part.
@@ -250,17 +133,23 @@ impl<O: Operation> Key<O> {
 
     /// The committee that holds it.
     pub fn committee(&self) -> &Committee {
-        &self.handle.committee
+        &self.state.committee
     }
 
     /// The member whose enclave it uses, if any.
     pub fn member(&self) -> Option<MemberId> {
-        self.handle.link.as_ref().map(|link| link.member())
+        self.state.enclave.as_ref().map(|enclave| enclave.member())
     }
 
     /// The length of the [body](crate::Share::body) of every share of a single input.
     pub fn body_len(&self) -> usize {
-        self.handle.material.layout.body_len(1)
+        self.state.decoded.rules.body_len(1)
+    }
+
+    /// The length of the encoding of every share of a single input.
+    #[doc(hidden)]
+    pub fn share_len(&self) -> usize {
+        Share::FRAMING + self.body_len()
     }
 }
 
@@ -278,24 +167,33 @@ impl Key<Sign> {
         let Public::Bls(key) = &self.public.inner.key else {
             return Err(scheme.unsupported("cannot combine without the message; use a request"));
         };
-        let excluded = self.handle.exclusions.snapshot();
-        let (ids, points) = self.handle.pick_quorum(bodies.into_iter().map(|(member, body)| {
-            self.handle.seat(member, &excluded)?;
-            let point = body.get(..G1::WIDTH).filter(|_| body.len() == self.body_len()).and_then(G1::read);
-            Ok((member, point.ok_or(Rejection::Encoding.of(member))?))
+        let excluded = self.state.exclusions.snapshot();
+        let record = self.committee().body().keys.get(usize::from(self.state.decoded.index));
+        let quorum = self.state.pick_quorum(bodies.into_iter().map(|(member, body)| {
+            let voter = self.state.voter(member, &excluded)?;
+            // Only a member whose share is zero rightly sends the identity.
+            let has_zero = || {
+                let key = record.and_then(|record| record.verification_key(voter.position()));
+                key == Some(&G2::identity().to_bytes())
+            };
+            let point = body.get(..G1::WIDTH).filter(|_| body.len() == self.body_len());
+            let point =
+                point.and_then(G1::read_or_identity).filter(|point| !point.is_identity() || has_zero());
+            Ok((voter, (member, point.ok_or(Rejection::Encoding.of(member))?)))
         }))?;
-        let outcome = key.release(&Interpolator::new(&ids).vartime_at_zero(&points));
-        let outcome = outcome.ok_or(Error::VerificationFailed {
+        let (ids, points): (Vec<MemberId>, Vec<G1>) = quorum.into_iter().unzip();
+        let result = key.release(&Interpolator::new(&ids).vartime_at_zero(&points));
+        let result = result.ok_or(Error::VerificationFailed {
             what: "signature",
             problem: "a share was not verified, and is wrong",
         })?;
-        Ok(Signature::new(scheme, outcome))
+        Ok(Signature::new(scheme, result))
     }
 }
 
 impl<O> Clone for Key<O> {
     fn clone(&self) -> Self {
-        Self { handle: self.handle.clone(), public: self.public.clone() }
+        Self { state: self.state.clone(), public: self.public.clone() }
     }
 }
 

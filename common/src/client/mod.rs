@@ -15,26 +15,37 @@ macro_rules! members_with {
 }
 
 mod collector;
+mod combine;
 mod committee;
+mod correction;
+mod decoded_key;
+mod enclave;
 mod evidence;
 mod export;
-mod job;
+mod hpke;
 #[cfg(feature = "json")]
 mod json;
 mod key;
+mod key_state;
 mod label;
-pub mod link;
 mod operation;
 mod output;
 mod public_key;
 mod request;
-mod task;
+mod request_state;
 pub mod text;
+
+/// The former path of [`EnclaveHandle`].
+pub mod link {
+    pub use super::EnclaveHandle as Link;
+}
 
 pub use collector::{BadShare, Collector, Done, Progress};
 pub use committee::Committee;
+pub use enclave::EnclaveHandle;
 pub use evidence::Evidence;
-pub use key::{Exclusions, Key};
+pub use key::Key;
+pub use key_state::Exclusions;
 pub use operation::{Batch, Ciphertext, Coin, Decrypt, Operation, Sign, Toss, Work};
 pub use output::{CoinValue, Decryption, Signature};
 pub use public_key::PublicKey;

@@ -5,7 +5,7 @@ use core::fmt::Debug;
 use core::marker::PhantomData;
 
 use crate::schemes::input::Item;
-use crate::schemes::outcome::Outcome;
+use crate::schemes::result::ItemResult;
 use crate::{CoinValue, Decryption, Purpose, Scheme, Signature};
 
 /// Signing: from a message to a [`Signature`].
@@ -62,7 +62,7 @@ pub trait Work: sealed::Sealed + Copy + Debug + Eq + Send + Sync + 'static {
     type Output: Clone + Debug + Eq + Send + Sync + 'static;
 
     #[doc(hidden)]
-    fn output(scheme: Scheme, outcomes: Vec<Outcome>) -> Self::Output;
+    fn output(scheme: Scheme, results: Vec<ItemResult>) -> Self::Output;
 }
 
 /// [`Sign`], [`Decrypt`] or [`Coin`]. Only Quorate implements it.
@@ -90,8 +90,8 @@ macro_rules! operation {
         impl Work for $name {
             type Output = $output;
 
-            fn output(scheme: Scheme, mut outcomes: Vec<Outcome>) -> $output {
-                <$output>::new(scheme, outcomes.pop().unwrap_or_default())
+            fn output(scheme: Scheme, mut results: Vec<ItemResult>) -> $output {
+                <$output>::new(scheme, results.pop().unwrap_or_default())
             }
         }
 
@@ -115,7 +115,7 @@ impl<O: Operation> sealed::Sealed for Batch<O> {}
 impl<O: Operation> Work for Batch<O> {
     type Output = Vec<O::Output>;
 
-    fn output(scheme: Scheme, outcomes: Vec<Outcome>) -> Self::Output {
-        outcomes.into_iter().map(|outcome| O::output(scheme, [outcome].into())).collect()
+    fn output(scheme: Scheme, results: Vec<ItemResult>) -> Self::Output {
+        results.into_iter().map(|result| O::output(scheme, [result].into())).collect()
     }
 }

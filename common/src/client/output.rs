@@ -4,10 +4,10 @@ use alloc::vec::Vec;
 use core::fmt;
 use core::num::NonZeroU64;
 
-use subtle::ConstantTimeEq;
+use ctutils::CtEq;
 
 use crate::math::transcript::Transcript;
-use crate::schemes::outcome::Outcome;
+use crate::schemes::result::ItemResult;
 use crate::{Flaw, Scheme};
 
 /// A signature over exactly the bytes given, which ordinary verifiers of its scheme accept.
@@ -18,8 +18,8 @@ pub struct Signature {
 }
 
 impl Signature {
-    pub(crate) fn new(scheme: Scheme, mut outcome: Outcome) -> Self {
-        Self { scheme, bytes: core::mem::take(&mut outcome.value) }
+    pub(crate) fn new(scheme: Scheme, mut result: ItemResult) -> Self {
+        Self { scheme, bytes: core::mem::take(&mut result.value) }
     }
 
     /// Its fixed-size encoding.
@@ -57,11 +57,11 @@ impl fmt::Debug for Signature {
 /// # Ok::<(), Box<dyn std::error::Error>>(())
 /// ```
 #[derive(Clone)]
-pub struct Decryption(Outcome);
+pub struct Decryption(ItemResult);
 
 impl Decryption {
-    pub(crate) fn new(_: Scheme, outcome: Outcome) -> Self {
-        Self(outcome)
+    pub(crate) fn new(_: Scheme, result: ItemResult) -> Self {
+        Self(result)
     }
 
     /// The plaintext, or what is wrong with the ciphertext.
@@ -81,7 +81,7 @@ impl Decryption {
 
 impl PartialEq for Decryption {
     fn eq(&self, other: &Self) -> bool {
-        self.0.flaw == other.0.flaw && bool::from(self.0.value.ct_eq(&other.0.value))
+        self.0.flaw == other.0.flaw && self.0.value.as_slice().ct_eq(other.0.value.as_slice()).to_bool()
     }
 }
 
@@ -123,10 +123,10 @@ pub struct CoinValue {
 }
 
 impl CoinValue {
-    pub(crate) fn new(_: Scheme, outcome: Outcome) -> Self {
+    pub(crate) fn new(_: Scheme, result: ItemResult) -> Self {
         Self {
-            value: outcome.value.first_chunk().copied().unwrap_or_default(),
-            proof: outcome.witness.and_then(|proof| proof.first_chunk().copied()),
+            value: result.value.first_chunk().copied().unwrap_or_default(),
+            proof: result.witness.and_then(|proof| proof.first_chunk().copied()),
         }
     }
 

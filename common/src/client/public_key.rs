@@ -32,25 +32,26 @@ const FORMAT: Format = Format { what: "public key", magic: *b"QRpk", version: 1 
 /// # Ok::<(), Box<dyn std::error::Error>>(())
 /// ```
 pub struct PublicKey<O> {
-    pub(crate) inner: Arc<Parsed>,
+    pub(crate) inner: Arc<DecodedPublicKey>,
     operation: PhantomData<fn() -> O>,
 }
 
-pub(crate) struct Parsed {
+/// A [`PublicKey`] without its operation's type.
+pub(crate) struct DecodedPublicKey {
     pub scheme: Scheme,
     pub digests: bool,
     pub raw: Vec<u8>,
     pub key: Public,
 }
 
-impl Parsed {
+impl DecodedPublicKey {
     pub fn new(scheme: Scheme, digests: bool, raw: &[u8]) -> Result<Arc<Self>> {
         Ok(Arc::new(Self { key: Public::parse(scheme, digests, raw)?, scheme, digests, raw: raw.into() }))
     }
 }
 
 impl<O: Operation> PublicKey<O> {
-    pub(crate) fn typed(inner: Arc<Parsed>) -> Result<Self> {
+    pub(crate) fn typed(inner: Arc<DecodedPublicKey>) -> Result<Self> {
         if inner.scheme.purpose() != O::PURPOSE {
             return Err(inner.scheme.unsupported(match O::PURPOSE {
                 Purpose::Decrypt => "cannot encrypt or decrypt; choose an encryption key",
@@ -65,13 +66,13 @@ impl<O: Operation> PublicKey<O> {
     /// see [`PublicKey::from_raw`].
     pub fn from_bytes(bytes: &[u8]) -> Result<Self> {
         let mut reader = FORMAT.reader(bytes)?;
-        Self::typed(Parsed::new(Scheme::from_code(reader.u8()?)?, reader.flag()?, reader.rest())?)
+        Self::typed(DecodedPublicKey::new(Scheme::from_code(reader.u8()?)?, reader.flag()?, reader.rest())?)
     }
 
     /// Takes a key in its scheme's standard encoding, as [`PublicKey::raw`] gives it and
     /// `quorate pubkey` prints it. An ECDSA key made so verifies messages, not digests.
     pub fn from_raw(scheme: Scheme, raw: &[u8]) -> Result<Self> {
-        Self::typed(Parsed::new(scheme, false, raw)?)
+        Self::typed(DecodedPublicKey::new(scheme, false, raw)?)
     }
 
     /// An encoding that names the scheme, so that its readers need not know the variant.
@@ -122,12 +123,12 @@ impl PublicKey<Coin> {
         let Public::Bls(key) = &self.inner.key else {
             return Err(self.scheme().unsupported("has no proofs; only the BLS coins do"));
         };
-        let outcome = key.verify(&[(toss.item(), proof)]).and_then(|mut outcomes| outcomes.pop());
-        let outcome = outcome.ok_or(Error::VerificationFailed {
+        let result = key.verify(&[(toss.item(), proof)]).and_then(|mut results| results.pop());
+        let result = result.ok_or(Error::VerificationFailed {
             what: "proof",
             problem: "it is not this key's proof of this toss",
         })?;
-        Ok(CoinValue::new(self.scheme(), outcome))
+        Ok(CoinValue::new(self.scheme(), result))
     }
 }
 
@@ -176,12 +177,12 @@ impl PublicKey<Decrypt> {
         let Public::Tdh2(key) = &self.inner.key else {
             return Err(self.scheme().unsupported("has no openings; standard and split keys do"));
         };
-        let outcome = opening.try_into().ok().and_then(|opening| key.open(ciphertext.item(), opening));
-        let outcome = outcome.ok_or(Error::VerificationFailed {
+        let result = opening.try_into().ok().and_then(|opening| key.open(ciphertext.item(), opening));
+        let result = result.ok_or(Error::VerificationFailed {
             what: "opening",
             problem: "it does not open this ciphertext",
         })?;
-        Ok(Decryption::new(self.scheme(), outcome))
+        Ok(Decryption::new(self.scheme(), result))
     }
 }
 

@@ -1,20 +1,17 @@
 //! The steps of one operation: share, authenticate, verify, combine.
 
-use alloc::collections::BTreeSet;
 use alloc::sync::Arc;
 use alloc::vec::Vec;
 use core::fmt;
 use core::marker::PhantomData;
 use core::sync::atomic::Ordering::Relaxed;
 
-use super::job::Job;
-use super::task::Partial;
-use crate::base::names::Family;
+use super::combine::DecodedShare;
+use super::request_state::RequestState;
 use crate::base::sift::Expect;
 use crate::schemes::Trust;
-use crate::{
-    Collector, Error, Evidence, MemberId, Rejection, RequestId, Result, Share, Variant, Work, limits,
-};
+use crate::schemes::table::{ShareCheck, Tag};
+use crate::{Collector, Evidence, MemberId, Rejection, RequestId, Result, Share, Variant, Work, limits};
 
 /// One input, or one batch, under one key.
 ///
@@ -40,7 +37,7 @@ use crate::{
 /// # Ok::<(), Box<dyn std::error::Error>>(())
 /// ```
 pub struct Request<W> {
-    job: Arc<Job>,
+    state: Arc<RequestState>,
     work: PhantomData<fn() -> W>,
 }
 
@@ -58,7 +55,7 @@ impl Authentic {
 
 /// A share that is right, whatever its enclave did. Any quorum of these combines.
 #[derive(Clone)]
-pub struct Verified(Arc<Partial>);
+pub struct Verified(Arc<DecodedShare>);
 
 impl Verified {
     /// The member.
@@ -80,36 +77,36 @@ impl fmt::Debug for Verified {
 
 /// Turns the entries that fail `check` into errors.
 fn reject(
-    entries: &mut [Result<Partial>],
+    entries: &mut [Result<DecodedShare>],
     reason: Rejection,
-    check: impl FnOnce(&[&Partial]) -> Result<Vec<bool>>,
+    check: impl FnOnce(&[&DecodedShare]) -> Result<Vec<bool>>,
 ) -> Result<()> {
     let mut verdicts = check(&entries.iter().flatten().collect::<Vec<_>>())?.into_iter();
     for entry in entries {
-        if let Ok(partial) = entry
+        if let Ok(decoded) = entry
             && verdicts.next() != Some(true)
         {
-            *entry = Err(reason.of(partial.share.member()));
+            *entry = Err(reason.of(decoded.share.member()));
         }
     }
     Ok(())
 }
 
 impl<W: Work> Request<W> {
-    pub(crate) fn new(job: Arc<Job>) -> Self {
-        Self { job, work: PhantomData }
+    pub(crate) fn new(state: Arc<RequestState>) -> Self {
+        Self { state, work: PhantomData }
     }
 
     /// What its shares name it by.
     pub fn id(&self) -> RequestId {
-        let key = &self.job.key;
-        RequestId::new(key.committee.fingerprint(), key.material.index, *self.job.input.digest())
+        let key = &self.state.key;
+        RequestId::new(key.committee.fingerprint(), key.decoded.index, *self.state.input.digest())
     }
 
     /// This member's share, from one call to its enclave. It is the same bytes every time.
     ///
     /// A single ciphertext that fails its public check gets no share from any member, but
-    /// [`Error::Malformed`]. Any client can send one, so poll first. In a batch such an item is
+    /// [`Error::Malformed`](crate::Error::Malformed). Any client can send one, so poll first. In a batch such an item is
     /// simply left out.
     ///
     /// ```
@@ -124,38 +121,43 @@ impl<W: Work> Request<W> {
     /// # Ok::<(), Box<dyn std::error::Error>>(())
     /// ```
     pub fn share(&self) -> Result<Share> {
-        self.job.share().cloned()
+        self.state.share().cloned()
     }
 
     /// A collector for this request's shares.
     pub fn collector(&self) -> Collector<W> {
-        Collector::new(self.job.clone())
+        Collector::new(self.state.clone())
     }
 
     /// Rebuilds `member`'s share of this request from its [body](Share::body). Nothing is checked yet.
     pub fn share_from_body(&self, member: MemberId, body: &[u8]) -> Result<Share> {
         limits::check("bytes in a share", body.len(), Share::BODY_LIMIT)?;
-        Ok(Share { header: self.job.header(member), body: body.into() })
+        Ok(Share { header: self.state.header(member), body: body.into() })
     }
 
-    /// A batch check that is bound to fail is not worth its pairing.
+    /// Once [`try_combine`](Self::try_combine) has failed, one check of all shares together would fail too,
+    /// so it is skipped.
     fn expect(&self) -> Expect {
-        if self.job.failed.load(Relaxed) { Expect::Bad } else { Expect::Good }
+        if self.state.failed.load(Relaxed) { Expect::Bad } else { Expect::Good }
     }
 
-    fn decode(&self, share: &Share) -> Result<Partial> {
-        let position = self.job.admit(share)?;
-        self.job.decode(share.clone(), position).map_err(|share| Rejection::Encoding.of(share.member()))
+    fn decode(&self, share: &Share) -> Result<DecodedShare> {
+        let voter = self.state.admit(share)?;
+        self.state.decode(share.clone(), voter).map_err(|share| Rejection::Encoding.of(share.member()))
     }
 
-    fn authentic<'a>(&self, shares: impl IntoIterator<Item = &'a Share>) -> Result<Vec<Result<Partial>>> {
-        let job = &self.job;
+    /// Decodes each share, and runs its cheapest check.
+    fn authentic<'a>(
+        &self,
+        shares: impl IntoIterator<Item = &'a Share>,
+    ) -> Result<Vec<Result<DecodedShare>>> {
+        let state = &self.state;
         let mut entries: Vec<_> = shares.into_iter().map(|share| self.decode(share)).collect();
-        let (reason, expect) = match job.variant() {
-            Variant::Standard => (Rejection::Wrong, self.expect()),
-            _ => (Rejection::NotAuthentic, Expect::Good),
+        let (reason, expect) = match state.rules().tag {
+            Tag::None => (Rejection::Wrong, self.expect()),
+            Tag::Signature | Tag::Mac => (Rejection::NotAuthentic, Expect::Good),
         };
-        reject(&mut entries, reason, |partials| job.authentic(partials, expect))?;
+        reject(&mut entries, reason, |shares| state.authenticate_each(shares, expect))?;
         Ok(entries)
     }
 
@@ -163,7 +165,7 @@ impl<W: Work> Request<W> {
     /// MAC. A standard share has neither, and is verified instead; anyone can make one for a batch
     /// with no well-formed item, since it is empty.
     ///
-    /// Only [`Error::Share`] means that the share is bad.
+    /// Only [`Error::Share`](crate::Error::Share) means that the share is bad.
     pub fn authenticate(&self, share: &Share) -> Result<Authentic> {
         self.authentic([share])?.into_iter().try_for_each(|entry| entry.map(drop))?;
         Ok(Authentic(share.member()))
@@ -171,9 +173,9 @@ impl<W: Work> Request<W> {
 
     /// Is the share authentic, and right whatever its enclave did?
     ///
-    /// Only [`Error::Share`] means that the share is bad. `split-coin`, and
-    /// `split-encryption` with combinatorial forensics, carry no proofs and cannot answer; use a
-    /// collector.
+    /// Only [`Error::Share`](crate::Error::Share) means that the share is bad. The shares of `split-coin` without
+    /// forensics, and of `split-encryption` with combinatorial forensics, carry no proofs, so these keys
+    /// cannot answer; use a collector.
     pub fn verify(&self, share: &Share) -> Result<Verified> {
         self.verify_all([share])?.pop().unwrap_or(Err(Rejection::Wrong.of(share.member())))
     }
@@ -184,72 +186,72 @@ impl<W: Work> Request<W> {
         &self,
         shares: impl IntoIterator<Item = &'a Share>,
     ) -> Result<Vec<Result<Verified>>> {
-        let job = &self.job;
-        if !job.can_verify() {
-            return Err(job
+        let state = &self.state;
+        if state.rules().share_check == ShareCheck::None {
+            return Err(state
                 .spec()
                 .scheme
                 .unsupported("without proofs in its shares cannot verify them; use a collector"));
         }
         let mut entries = self.authentic(shares)?;
-        if job.variant() == Variant::Split {
-            // Shares that are not authentic already explain a failure.
+        if state.rules().variant == Variant::Split {
+            // If some were not authentic, they may be why a quorum failed, and the rest may all be right.
             let expect = if entries.iter().all(Result::is_ok) { self.expect() } else { Expect::Good };
-            reject(&mut entries, Rejection::Wrong, |partials| Ok(job.right(partials, expect)))?;
+            reject(&mut entries, Rejection::Wrong, |shares| Ok(state.verify_each(shares, expect)))?;
         }
-        Ok(entries.into_iter().map(|entry| entry.map(|partial| Verified(Arc::new(partial)))).collect())
+        Ok(entries.into_iter().map(|entry| entry.map(|decoded| Verified(Arc::new(decoded)))).collect())
     }
 
     /// Combines a quorum of this request's verified shares. A member's repeats count once.
     pub fn combine<'a>(&self, shares: impl IntoIterator<Item = &'a Verified>) -> Result<W::Output> {
         let admitted = shares
             .into_iter()
-            .map(|verified| self.job.admit(verified.share()).map(|_| (verified.member(), &*verified.0)));
-        let (_, quorum) = self.job.key.pick_quorum(admitted)?;
-        Ok(W::output(self.job.spec().scheme, self.job.combine(&quorum)?))
+            .map(|verified| self.state.admit(verified.share()).map(|voter| (voter, &*verified.0)));
+        let quorum = self.state.key.pick_quorum(admitted)?;
+        Ok(W::output(self.state.spec().scheme, self.state.combine(&quorum)?))
     }
 
     /// Combines the first quorum of `shares` without verifying them, and checks the result instead.
     /// This is a collector's first step, for engines that fall back on [`verify_all`](Self::verify_all)
     /// themselves.
     ///
-    /// `None` means that one of that quorum was bad, and [`Error::TooFewShares`] that there is no quorum
+    /// `None` means that one of that quorum was bad, and [`Error::TooFewShares`](crate::Error::TooFewShares) that there is no quorum
     /// of readable shares. The coins on ristretto255 cannot check their result, and refuse.
     pub fn try_combine<'a>(&self, shares: impl IntoIterator<Item = &'a Share>) -> Result<Option<W::Output>> {
-        let scheme = self.job.spec().scheme;
-        if scheme.family() == Family::Prf {
+        let scheme = self.state.spec().scheme;
+        if !self.state.rules().checks_result {
             return Err(scheme.unsupported("cannot check its result; use a collector"));
         }
-        let (mut members, mut quorum) = (BTreeSet::new(), Vec::new());
-        for partial in shares.into_iter().filter_map(|share| self.decode(share).ok()) {
-            if members.insert(partial.position) {
-                quorum.push(partial);
+        let (mut tally, mut quorum) = (self.state.key.tally(), Vec::new());
+        for decoded in shares.into_iter().filter_map(|share| self.decode(share).ok()) {
+            if tally.add(decoded.voter) {
+                quorum.push(decoded);
             }
-            if quorum.len() == self.job.key.quorum() {
-                let outcomes = self.job.resolve(&quorum.iter().collect::<Vec<_>>(), Trust::Unchecked)?;
-                self.job.failed.store(outcomes.is_none(), Relaxed);
-                return Ok(outcomes.map(|outcomes| W::output(scheme, outcomes)));
+            if tally.is_reached() {
+                let results = self.state.try_combine(&quorum.iter().collect::<Vec<_>>(), Trust::Unchecked)?;
+                self.state.failed.store(results.is_none(), Relaxed);
+                return Ok(results.map(|results| W::output(scheme, results)));
             }
         }
-        Err(Error::TooFewShares { have: quorum.len(), need: self.job.key.quorum() })
+        Err(tally.too_few_shares())
     }
 
     /// Evidence against the share's member, if the share is validly signed and wrong. This is for
     /// engines that use [`verify`](Self::verify); a collector gathers evidence itself.
     pub fn accuse(&self, share: &Share) -> Option<Evidence> {
-        let evidence = Evidence::new(&self.job, share.clone(), None);
-        evidence.holds(&self.job).is_ok().then_some(evidence)
+        let evidence = Evidence::new(&self.state, share.clone(), None);
+        evidence.holds(&self.state).is_ok().then_some(evidence)
     }
 }
 
 impl<W> Clone for Request<W> {
     fn clone(&self) -> Self {
-        Self { job: self.job.clone(), work: PhantomData }
+        Self { state: self.state.clone(), work: PhantomData }
     }
 }
 
 impl<W> fmt::Debug for Request<W> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "Request({}, {})", self.job.spec().name, hex::encode(self.job.input.digest()))
+        write!(f, "Request({}, {})", self.state.spec().name, hex::encode(self.state.input.digest()))
     }
 }

@@ -1,6 +1,7 @@
 //! Who counts: a committee's members and public keys in one epoch, and their shares.
 
 mod body;
+pub mod quorum;
 pub mod share;
 mod signed;
 pub(crate) mod terms;

@@ -5,16 +5,13 @@ use alloc::vec::Vec;
 use core::fmt;
 
 use super::SignedCommittee;
-use crate::base::names::Family;
 use crate::base::sift::{Expect, sift};
 use crate::base::wire::{Format, Reader, Writer};
 use crate::math::ed25519::Signed;
-use crate::math::group::{G1, Ristretto};
+use crate::math::group::G1;
 use crate::math::transcript::Transcript;
 use crate::schemes::SharePoint;
-use crate::{
-    Approvals, Epoch, Fingerprint, Forensics, KeySpec, MemberId, Rejection, Result, Scheme, Variant, limits,
-};
+use crate::{Epoch, Fingerprint, MemberId, Rejection, Result, Scheme, limits};
 
 const FORMAT: Format = Format { what: "share", magic: *b"QRsh", version: 1 };
 
@@ -55,7 +52,8 @@ pub struct Header {
 }
 
 impl Header {
-    const LEN: usize = Format::LEN + 32 + 8 + 1 + 1 + 2 + 32;
+    /// The length of the encoding.
+    pub const LEN: usize = Format::LEN + 32 + 8 + 1 + 1 + 2 + 32;
 
     /// The header of `member`'s share of `input`, under the committee's key at position `key`.
     pub fn new(
@@ -112,11 +110,12 @@ impl Header {
     }
 }
 
-/// See [`Header::subject`].
+/// What all shares of one request are about: the hash of their header without its member.
 pub struct Subject([u8; 32]);
 
 impl Subject {
-    /// What a validity key signs: the header, and every point and proof of the body.
+    /// What a validity key signs (SplitTEE, sections 3.2 and 3.3): the header, and every point and proof
+    /// of the body.
     pub fn vouched(&self, member: MemberId, content: &[u8]) -> Vec<u8> {
         [&self.0, &member.get().to_be_bytes()[..], content].concat()
     }
@@ -124,15 +123,14 @@ impl Subject {
     /// Whether each body ends in its member's validity signature over the rest.
     ///
     /// Hosts and enclaves both judge signed shares here. A member without a seat has no valid signature.
-    pub fn check(
+    pub fn check<'a>(
         &self,
         committee: &SignedCommittee,
-        bodies: &[(MemberId, &[u8])],
+        bodies: impl Iterator<Item = (MemberId, &'a [u8])>,
         expect: Expect,
     ) -> Vec<bool> {
         let parts: Vec<_> = bodies
-            .iter()
-            .map(|&(member, body)| {
+            .map(|(member, body)| {
                 let (content, signature) = body.split_last_chunk::<64>()?;
                 Some((committee.body().position(member)?, self.vouched(member, content), signature))
             })
@@ -144,42 +142,6 @@ impl Subject {
             .collect();
         let mut verdicts = sift(&signed, expect, |batch| committee.validity_keys().verify(batch)).into_iter();
         parts.iter().map(|part| part.is_some() && verdicts.next() == Some(true)).collect()
-    }
-}
-
-/// The lengths of a body's parts: a point for each well-formed item, a proof, and a tag.
-#[derive(Clone, Copy)]
-pub struct Layout {
-    /// One point.
-    pub point: usize,
-    /// The proof of equal logarithms, which a share without points leaves out.
-    pub proof: usize,
-    /// The validity signature or the MAC.
-    pub tag: usize,
-}
-
-impl Layout {
-    /// The layout of this key's shares.
-    pub fn of(spec: &KeySpec) -> Self {
-        let (variant, family) = (spec.scheme.variant(), spec.scheme.family());
-        let point = match family {
-            Family::Tdh2 | Family::Prf => Ristretto::WIDTH,
-            Family::Bls | Family::BlsCoin => G1::WIDTH,
-            Family::Hpke | Family::Hmac | Family::Suite => 0,
-        };
-        let proved = spec.scheme == Scheme::StandardCoin
-            || family == Family::Tdh2 && spec.forensics == Forensics::Direct;
-        let tag = match (variant, spec.approvals) {
-            (Variant::Standard, _) => 0,
-            (_, Approvals::Mac) => 32,
-            (_, Approvals::Signed) => 64,
-        };
-        Self { point, proof: if proved { crate::math::dleq::PROOF_LEN } else { 0 }, tag }
-    }
-
-    /// The length of a body with this many points.
-    pub fn body_len(&self, points: usize) -> usize {
-        points * self.point + if points == 0 { 0 } else { self.proof } + self.tag
     }
 }
 
@@ -210,6 +172,9 @@ impl Share {
     /// The longest body: a full batch of BLS points, with room for a proof and a tag.
     pub(crate) const BODY_LIMIT: usize = (limits::BATCH + 2) * G1::WIDTH;
 
+    /// What the encoding adds to the body: the header, and the body's length.
+    pub(crate) const FRAMING: usize = Header::LEN + 4;
+
     /// Reads what [`Share::to_bytes`] wrote.
     pub fn from_bytes(bytes: &[u8]) -> Result<Self> {
         let mut reader = FORMAT.reader(bytes)?;
@@ -232,7 +197,7 @@ impl Share {
 
     /// The encoding: 85 bytes, then the [`body`](Self::body).
     pub fn to_bytes(&self) -> Vec<u8> {
-        let mut out = Writer::with_capacity(Header::LEN + 4 + self.body.len());
+        let mut out = Writer::with_capacity(Self::FRAMING + self.body.len());
         out.raw(&self.header.to_bytes()).bytes(&self.body);
         out.finish()
     }

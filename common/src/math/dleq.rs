@@ -1,32 +1,30 @@
 //! Chaum-Pedersen proofs that `key = x·G` and `imageⱼ = x·baseⱼ` for one `x`.
 //!
-//! Many pairs are folded into one with hashed weights, so a proof has one size. It carries its
+//! Many pairs are folded into one with hashed factors, so a proof has one size. It carries its
 //! commitments, not its challenge, so that many proofs can be checked in one sum.
 
 use alloc::vec::Vec;
 
 use zeroize::Zeroizing;
 
-use crate::math::group::{Field, Group, Ristretto, Scalar};
+use crate::math::group::{Field, Group, RISTRETTO_GENERATOR, Ristretto, Scalar};
 use crate::math::transcript::Transcript;
-use curve25519_dalek::constants::RISTRETTO_BASEPOINT_COMPRESSED;
 
 /// Two commitments and a response.
 pub const PROOF_LEN: usize = 96;
 
-/// What is proved, as bytes: all that the weights, the nonce and the challenge depend on.
+/// What is proved, as bytes: all that the factors, the nonce and the challenge depend on.
 pub struct Statement([u8; 64]);
 
 impl Statement {
     /// `context` says who proves it, and for what. The rest are encoded points, back to back.
     pub fn new(context: &[u8], key: &[u8], bases: &[u8], images: &[u8]) -> Self {
-        let transcript =
-            Transcript::new("dleq").bytes(context).bytes(RISTRETTO_BASEPOINT_COMPRESSED.as_bytes());
+        let transcript = Transcript::new("dleq").bytes(context).bytes(&RISTRETTO_GENERATOR);
         Self(transcript.bytes(key).bytes(bases).bytes(images).wide())
     }
 
-    fn weights(&self, count: usize) -> Vec<Scalar> {
-        Transcript::new("dleq weights").bytes(&self.0).weights(count)
+    fn factors(&self, count: usize) -> Vec<Scalar> {
+        Transcript::new("dleq weights").bytes(&self.0).batch_factors(count)
     }
 
     fn challenge(&self, commitments: &[u8]) -> Scalar {
@@ -37,7 +35,7 @@ impl Statement {
     pub fn prove(&self, secret: &Scalar, bases: &[Ristretto]) -> Vec<u8> {
         let nonce = Transcript::new("dleq nonce").bytes(secret.as_bytes()).bytes(&self.0);
         let nonce = Zeroizing::new(nonce.scalar::<Scalar>());
-        let base = fold(&self.weights(bases.len()), bases);
+        let base = fold(&self.factors(bases.len()), bases);
         // Encoding doubles shares one inversion, so the points are computed at half their value.
         let half = Zeroizing::new(nonce.div_by_2());
         let commitments = Ristretto::double_and_compress_batch(&[Ristretto::mul_base(&half), base * *half]);
@@ -48,12 +46,12 @@ impl Statement {
     }
 }
 
-fn fold(weights: &[Scalar], points: &[Ristretto]) -> Ristretto {
+fn fold(factors: &[Scalar], points: &[Ristretto]) -> Ristretto {
     match points {
         [only] => *only,
-        _ => crate::base::parallel::map_chunks(&weights.iter().zip(points).collect::<Vec<_>>(), |terms| {
-            let (weights, points): (Vec<Scalar>, Vec<Ristretto>) = terms.iter().copied().unzip();
-            [Ristretto::vartime_sum(&weights, &points)].into()
+        _ => crate::base::parallel::map_chunks(&factors.iter().zip(points).collect::<Vec<_>>(), |terms| {
+            let (factors, points): (Vec<Scalar>, Vec<Ristretto>) = terms.iter().copied().unzip();
+            [Ristretto::vartime_sum(&factors, &points)].into()
         })
         .into_iter()
         .sum(),
@@ -78,26 +76,27 @@ pub fn verify(bases: &[Ristretto], proofs: &[Proof<'_>]) -> bool {
     weighted_sum(bases, proofs).is_some_and(|sum| sum == Ristretto::identity())
 }
 
-/// `Σ y·(A + c·key - s·G) + z·(B + c·image - s·base)`, with fresh weights `y`, `z` for each proof.
+/// `Σ y·(A + c·key - s·G) + z·(B + c·image - s·base)`, with fresh factors `y`, `z` for each proof.
 fn weighted_sum(bases: &[Ristretto], proofs: &[Proof<'_>]) -> Option<Ristretto> {
     let transcript = proofs
         .iter()
         .fold(Transcript::new("dleq batch"), |t, proof| t.bytes(&proof.statement.0).bytes(proof.bytes));
-    let weights = transcript.weights::<Scalar>(2 * proofs.len());
+    let factors = transcript.batch_factors::<Scalar>(2 * proofs.len());
     let (mut on_generator, mut on_bases) = (Scalar::ZERO, alloc::vec![Scalar::ZERO; bases.len()]);
     let (mut scalars, mut points) = (Vec::new(), Vec::new());
-    for (proof, &[y, z]) in proofs.iter().zip(weights.as_chunks().0) {
+    for (proof, &[y, z]) in proofs.iter().zip(factors.as_chunks().0) {
         let ([a, b, s], []) = proof.bytes.as_chunks::<32>() else { return None };
         let (c, s) = (proof.statement.challenge(proof.bytes.get(..64)?), Scalar::decode(s)?);
-        let folding = proof.statement.weights(bases.len());
+        let folding = proof.statement.factors(bases.len());
         on_generator -= y * s;
         let zs = z * s;
-        on_bases.iter_mut().zip(&folding).for_each(|(total, weight)| *total -= zs * weight);
+        on_bases.iter_mut().zip(&folding).for_each(|(total, factor)| *total -= zs * factor);
         scalars.extend([y, y * c, z, z * c]);
         points.extend([
             Ristretto::from_bytes(a)?,
             proof.key,
-            Ristretto::from_bytes(b)?,
+            // A correction's base is a verification key, so it and its multiples may be the identity.
+            Ristretto::from_bytes_or_identity(b)?,
             fold(&folding, proof.images),
         ]);
     }

@@ -153,8 +153,8 @@ impl KeyRing {
             transcript.append(equation.s.as_bytes());
             equations.push(equation);
         }
-        let weights = transcript.weights::<Scalar>(batch.len());
-        let terms = || batch.iter().zip(&equations).zip(&weights);
+        let factors = transcript.batch_factors::<Scalar>(batch.len());
+        let terms = || batch.iter().zip(&equations).zip(&factors);
         let base = -terms().map(|((_, equation), z)| z * equation.s).sum::<Scalar>();
         let nonces = equations.iter().map(|equation| equation.r);
 
@@ -162,7 +162,7 @@ impl KeyRing {
         if batch.len() * 12 < self.keys.len() {
             let keys = batch.iter().map(|signed| self.keys.get(signed.key).map(|key| key.point));
             return EdwardsPoint::optional_multiscalar_mul(
-                terms().map(|((_, equation), z)| z * equation.k).chain([base]).chain(weights.iter().copied()),
+                terms().map(|((_, equation), z)| z * equation.k).chain([base]).chain(factors.iter().copied()),
                 keys.chain([ED25519_BASEPOINT_POINT].into_iter().chain(nonces).map(Some)),
             );
         }
@@ -175,7 +175,7 @@ impl KeyRing {
                 self.keys.iter().map(|key| key.point).chain([ED25519_BASEPOINT_POINT]),
             )
         });
-        Some(tables.vartime_mixed_multiscalar_mul(per_key.iter().chain([&base]), &weights, nonces))
+        Some(tables.vartime_mixed_multiscalar_mul(per_key.iter().chain([&base]), &factors, nonces))
     }
 }
 

@@ -1,21 +1,25 @@
 //! Interpolation at zero, "in the exponent". One routine serves encryption, signatures and coins.
 //!
-//! `λᵢ = Π xⱼ / (xᵢ · Πⱼ≠ᵢ (xⱼ - xᵢ))`. The `x` are 16-bit ids, so most of the products run in
+//! `λᵢ = Π xⱼ / (xᵢ · Πⱼ≠ᵢ (xⱼ - xᵢ))`. The `x` are 16-bit share indices, so most of the products run in
 //! machine integers. Everything here is public, and takes variable time.
 
 use alloc::vec::Vec;
 
-use crate::MemberId;
+use crate::base::ids::ShareIndex;
 use crate::math::group::{Field, Group, divide};
 
+fn x(index: impl Into<ShareIndex>) -> u16 {
+    index.into().get()
+}
+
 /// The factors of `|xᵢ · Πⱼ≠ᵢ (xⱼ - xᵢ)|`.
-fn denominator(ids: &[MemberId], own: MemberId) -> impl Iterator<Item = u16> {
-    ids.iter().map(move |&id| if id == own { own.get() } else { id.get().abs_diff(own.get()) })
+fn denominator(indices: &[impl Copy + Into<ShareIndex>], own: u16) -> impl Iterator<Item = u16> {
+    indices.iter().map(move |&index| if x(index) == own { own } else { x(index).abs_diff(own) })
 }
 
 /// Whether `λᵢ` is negative.
-fn negative(ids: &[MemberId], own: MemberId) -> bool {
-    ids.iter().filter(|&&id| id < own).count() % 2 == 1
+fn negative(indices: &[impl Copy + Into<ShareIndex>], own: u16) -> bool {
+    indices.iter().filter(|&&index| x(index) < own).count() % 2 == 1
 }
 
 fn product<F: Field>(factors: impl Iterator<Item = u16>) -> F {
@@ -30,9 +34,9 @@ fn product<F: Field>(factors: impl Iterator<Item = u16>) -> F {
     total.map_or(F::from_u128(run), |total| total * F::from_u128(run))
 }
 
-/// The coefficients `λᵢ` with `f(0) = Σ λᵢ·f(idᵢ)`, for distinct ids.
-pub fn coefficients<F: Field>(ids: &[MemberId]) -> Vec<F> {
-    let denominators: Vec<F> = ids.iter().map(|&id| product(denominator(ids, id))).collect();
+/// The coefficients `λᵢ` with `f(0) = Σ λᵢ·f(xᵢ)`, for distinct indices.
+pub fn coefficients<F: Field>(indices: &[impl Copy + Into<ShareIndex>]) -> Vec<F> {
+    let denominators: Vec<F> = indices.iter().map(|&index| product(denominator(indices, x(index)))).collect();
     // Montgomery's trick: one inversion for all.
     let mut running = F::from_u128(1);
     let mut out: Vec<F> = denominators
@@ -43,10 +47,10 @@ pub fn coefficients<F: Field>(ids: &[MemberId]) -> Vec<F> {
             before
         })
         .collect();
-    running = running.inverse() * product(ids.iter().map(|id| id.get()));
-    for ((coefficient, &denominator), &id) in out.iter_mut().zip(&denominators).zip(ids).rev() {
+    running = running.inverse() * product(indices.iter().map(|&index| x(index)));
+    for ((coefficient, &denominator), &index) in out.iter_mut().zip(&denominators).zip(indices).rev() {
         let magnitude = *coefficient * running;
-        *coefficient = if negative(ids, id) { -magnitude } else { magnitude };
+        *coefficient = if negative(indices, x(index)) { -magnitude } else { magnitude };
         running = running * denominator;
     }
     out
@@ -77,7 +81,7 @@ fn small_inverse<F: Field>(d: u128) -> Option<F> {
     Some(if positive { inverse } else { -inverse })
 }
 
-/// Interpolates any number of times over one set of members.
+/// Interpolates any number of times over one set of shares.
 pub struct Interpolator<G: Group>(Plan<G::Scalar>);
 
 enum Plan<F> {
@@ -91,12 +95,12 @@ enum Plan<F> {
 }
 
 impl<G: Group> Interpolator<G> {
-    /// Plans for these distinct members.
-    pub fn new(ids: &[MemberId]) -> Self {
-        Self(Self::short(ids).unwrap_or_else(|| Plan::Full(coefficients(ids))))
+    /// Plans for these distinct indices.
+    pub fn new(indices: &[impl Copy + Into<ShareIndex>]) -> Self {
+        Self(Self::short(indices).unwrap_or_else(|| Plan::Full(coefficients(indices))))
     }
 
-    fn short(ids: &[MemberId]) -> Option<Plan<G::Scalar>> {
+    fn short(indices: &[impl Copy + Into<ShareIndex>]) -> Option<Plan<G::Scalar>> {
         let exact = |factors: &mut dyn Iterator<Item = u16>| {
             let mut product = 1u128;
             for factor in factors {
@@ -104,9 +108,9 @@ impl<G: Group> Interpolator<G> {
             }
             Some(product)
         };
-        let numerator = exact(&mut ids.iter().map(|id| id.get()))?;
+        let numerator = exact(&mut indices.iter().map(|&index| x(index)))?;
         let denominators: Vec<u128> =
-            ids.iter().map(|&id| exact(&mut denominator(ids, id))).collect::<Option<_>>()?;
+            indices.iter().map(|&index| exact(&mut denominator(indices, x(index)))).collect::<Option<_>>()?;
         let common = denominators.iter().try_fold(1u128, |lcm, &d| (lcm / gcd(lcm, d)).checked_mul(d))?;
         let mut factors: Vec<u128> =
             denominators.iter().map(|d| common.checked_div(*d)).collect::<Option<_>>()?;
@@ -117,10 +121,14 @@ impl<G: Group> Interpolator<G> {
         } else {
             Some(G::Scalar::from_u128(numerator) * small_inverse(common)?)
         };
-        Some(Plan::Short { factors, negative: ids.iter().map(|&id| negative(ids, id)).collect(), scale })
+        Some(Plan::Short {
+            factors,
+            negative: indices.iter().map(|&index| negative(indices, x(index))).collect(),
+            scale,
+        })
     }
 
-    /// `f(0)·P`, from the points `f(idᵢ)·P` in the order of the ids.
+    /// `f(0)·P`, from the points `f(xᵢ)·P` in the order of the indices.
     pub fn vartime_at_zero(&self, points: &[G]) -> G {
         match &self.0 {
             Plan::Full(coefficients) => G::vartime_sum(coefficients, points),
@@ -136,15 +144,16 @@ impl<G: Group> Interpolator<G> {
     }
 }
 
-/// `Σ coefficientsₖ·xᵏ` at a member's id, in constant time.
-pub fn evaluate<F: Field>(coefficients: &[F], id: MemberId) -> F {
-    let x = F::from_u128(id.get().into());
+/// `Σ coefficientsₖ·xᵏ` at a share's index, in constant time.
+pub fn evaluate<F: Field>(coefficients: &[F], index: impl Into<ShareIndex>) -> F {
+    let x = F::from_u128(x(index).into());
     coefficients.iter().rev().fold(F::from_u128(0), |value, &coefficient| value * x + coefficient)
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::MemberId;
     use crate::math::group::{Fr, G1, Ristretto, Scalar};
     use crate::math::transcript::Transcript;
 

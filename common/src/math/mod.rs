@@ -1,9 +1,12 @@
 //! Arithmetic: groups, hashing, interpolation, proofs and commitments. Nothing here knows a scheme.
 
+pub mod curve;
 pub mod dleq;
 pub mod ed25519;
 pub mod group;
 pub mod lagrange;
 pub mod lanes;
 pub mod pedersen;
+pub mod ristretto_tables;
 pub mod transcript;
+pub mod x25519;

@@ -3,7 +3,8 @@
 use spin::Once;
 use zeroize::{Zeroize, Zeroizing};
 
-use crate::MemberId;
+use crate::base::ids::ShareIndex;
+use crate::math::curve::CurveId;
 use crate::math::group::{Field, Fr, G1, G2, Group, Ristretto, Scalar};
 
 /// The groups in which one kind of key is committed to, and published.
@@ -14,6 +15,8 @@ pub trait Curve: 'static {
     type Commitment: Group<Scalar = Self::Scalar>;
     /// Public keys and verification keys.
     type Key: Group<Scalar = Self::Scalar>;
+    /// Its name.
+    const ID: CurveId;
     /// Whether this is BLS12-381.
     const BLS: bool;
 
@@ -31,6 +34,7 @@ impl Curve for Ristretto255 {
     type Scalar = Scalar;
     type Commitment = Ristretto;
     type Key = Ristretto;
+    const ID: CurveId = CurveId::Ristretto255;
     const BLS: bool = false;
 
     fn blinding_base() -> Ristretto {
@@ -43,6 +47,7 @@ impl Curve for Bls12381 {
     type Scalar = Fr;
     type Commitment = G1;
     type Key = G2;
+    const ID: CurveId = CurveId::Bls12381;
     const BLS: bool = true;
 
     fn blinding_base() -> G1 {
@@ -68,9 +73,9 @@ impl<C: Curve> Opening<C> {
         C::Commitment::mul_base(&self.value) + C::blinding_base() * self.blinding
     }
 
-    /// Whether this is `member`'s share of the polynomial behind `commitments`.
-    pub fn is_share(&self, commitments: &[C::Commitment], member: MemberId) -> bool {
-        self.commit() == commitment_at(commitments, member)
+    /// Whether this is the share at `index` of the polynomial behind `commitments`.
+    pub fn is_share(&self, commitments: &[C::Commitment], index: impl Into<ShareIndex>) -> bool {
+        self.commit() == commitment_at(commitments, index)
     }
 
     /// Both scalars.
@@ -94,9 +99,9 @@ impl<C: Curve> Drop for Opening<C> {
     }
 }
 
-/// `Σ commitmentsₖ·idᵏ`. An id has at most 16 bits, so Horner's rule beats any sum over full scalars.
-pub fn commitment_at<G: Group>(commitments: &[G], member: MemberId) -> G {
-    let id = member.get();
+/// `Σ commitmentsₖ·indexᵏ`. An index has at most 16 bits, so Horner's rule beats any sum over full scalars.
+pub fn commitment_at<G: Group>(commitments: &[G], index: impl Into<ShareIndex>) -> G {
+    let id = index.into().get();
     let times_id = |point: G| {
         let step = |sum: G, bit| if id >> bit & 1 == 1 { sum.double() + point } else { sum.double() };
         (0..id.ilog2()).rev().fold(point, step)

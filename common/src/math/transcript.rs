@@ -72,9 +72,9 @@ impl Transcript {
         Stream(Transcript::new("stream").bytes(self.secret().as_ref()), 0)
     }
 
-    /// `count` weights of 128 bits for a batch check. The first is 1, which loses nothing: an error
-    /// in that term alone cannot cancel.
-    pub fn short_weights(self, count: usize) -> Vec<u128> {
+    /// `count` factors of 128 bits, one for each equation of a batch check. The first is 1, which loses
+    /// nothing: an error in that term alone cannot cancel.
+    pub fn short_batch_factors(self, count: usize) -> Vec<u128> {
         let mut bytes = alloc::vec![[0; 16]; count.saturating_sub(1)];
         if count > 1 {
             self.stream().fill(bytes.as_flattened_mut());
@@ -82,9 +82,9 @@ impl Transcript {
         core::iter::once(1).chain(bytes.into_iter().map(u128::from_le_bytes)).take(count).collect()
     }
 
-    /// The same weights, as scalars.
-    pub fn weights<F: Field>(self, count: usize) -> Vec<F> {
-        self.short_weights(count).into_iter().map(F::from_u128).collect()
+    /// The same factors, as scalars.
+    pub fn batch_factors<F: Field>(self, count: usize) -> Vec<F> {
+        self.short_batch_factors(count).into_iter().map(F::from_u128).collect()
     }
 }
 

@@ -5,7 +5,6 @@ use core::ops::Range;
 
 use crate::base::wire::{Reader, Writer};
 use crate::math::transcript::Transcript;
-use crate::schemes::suite;
 use crate::{Error, KeySpec, Purpose, Result, limits};
 
 /// A message, a ciphertext with the label expected of it, or a toss's label and number.
@@ -17,6 +16,13 @@ pub struct Item<'a> {
     pub data: &'a [u8],
 }
 
+impl<'a> Item<'a> {
+    #[inline]
+    fn read(from: &mut Reader<'a>) -> Result<Self> {
+        Ok(Self { label: from.bytes(limits::LABEL)?, data: from.bytes(limits::CIPHERTEXT)? })
+    }
+}
+
 /// An encoded list of items that fits a key, and its digest.
 pub struct Input {
     bytes: Vec<u8>,
@@ -26,13 +32,13 @@ pub struct Input {
 }
 
 /// Holds a list to the limits as it grows, so that nothing past them is ever copied.
-struct Tally<'a> {
+struct SizeCheck<'a> {
     spec: &'a KeySpec,
     items: usize,
     bytes: usize,
 }
 
-impl<'a> Tally<'a> {
+impl<'a> SizeCheck<'a> {
     fn new(spec: &'a KeySpec) -> Self {
         Self { spec, items: 0, bytes: 0 }
     }
@@ -52,7 +58,7 @@ impl<'a> Tally<'a> {
             }
             Purpose::Sign => limits::check(
                 "bytes of signatures in a batch",
-                self.items * suite::signature_len(self.spec),
+                self.items * self.spec.result_len(),
                 limits::INPUT,
             ),
             Purpose::Coin if data.len() != 8 => Err(Error::invalid("toss", "its number is not eight bytes")),
@@ -63,7 +69,7 @@ impl<'a> Tally<'a> {
 
 /// Encodes an [`Input`], item by item.
 pub struct Builder<'a> {
-    tally: Tally<'a>,
+    size: SizeCheck<'a>,
     out: Writer,
 }
 
@@ -72,19 +78,19 @@ impl<'a> Builder<'a> {
     pub fn new(spec: &'a KeySpec, batch: bool) -> Self {
         let mut out = Writer::with_capacity(64);
         out.u8(batch.into());
-        Self { tally: Tally::new(spec), out }
+        Self { size: SizeCheck::new(spec), out }
     }
 
     /// Adds an item.
     pub fn push(&mut self, item: Item<'_>) -> Result<()> {
-        self.tally.add(item)?;
+        self.size.add(item)?;
         self.out.bytes(item.label).bytes(item.data);
         Ok(())
     }
 
     /// The input.
     pub fn finish(self) -> Result<Input> {
-        Input::index(self.tally.spec, self.out.finish())
+        Input::index(self.size.spec, self.out.finish())
     }
 }
 
@@ -101,10 +107,10 @@ impl Input {
     fn index(spec: &KeySpec, bytes: Vec<u8>) -> Result<Self> {
         let mut reader = Reader::new("input", &bytes);
         let batch = reader.flag()?;
-        let (mut tally, mut items, mut end) = (Tally::new(spec), Vec::new(), 1);
+        let (mut size, mut items, mut end) = (SizeCheck::new(spec), Vec::new(), 1);
         while end < bytes.len() {
-            let item = Item { label: reader.bytes(limits::LABEL)?, data: reader.bytes(limits::CIPHERTEXT)? };
-            tally.add(item)?;
+            let item = Item::read(&mut reader)?;
+            size.add(item)?;
             let label = end + 4..end + 4 + item.label.len();
             let data = label.end + 4..label.end + 4 + item.data.len();
             end = data.end;
@@ -115,6 +121,13 @@ impl Input {
         }
         let digest = Transcript::new("input").bytes(&bytes).digest();
         Ok(Self { bytes, items, batch, digest })
+    }
+
+    /// How many items an encoding holds before its end or its first error, up to the limit. Nothing is
+    /// allocated.
+    pub fn count_items(bytes: &[u8]) -> usize {
+        let mut reader = Reader::new("input", bytes.get(1..).unwrap_or_default());
+        (0..limits::BATCH).take_while(|_| !reader.is_empty() && Item::read(&mut reader).is_ok()).count()
     }
 
     /// The encoding.

@@ -1,6 +1,6 @@
 //! The coin of Cachin, Kursawe and Shoup (section 6) on ristretto255: `H(x·H(toss))`.
 //!
-//! Nothing can check the result, so the shares are checked before they are combined.
+//! Nothing can check the result (SplitTEE, section 3.3), so the shares are checked before they are combined.
 
 use alloc::vec::Vec;
 
@@ -9,7 +9,7 @@ use crate::Flaw;
 use crate::math::group::{Group, Ristretto};
 use crate::math::transcript::Transcript;
 use crate::schemes::input::Item;
-use crate::schemes::outcome::Outcome;
+use crate::schemes::result::ItemResult;
 
 /// A public key. It only keeps different keys' coins apart.
 pub struct Key([u8; 32]);
@@ -34,7 +34,7 @@ impl Threshold for Key {
         bases.map(|base| Ok((base, base.to_bytes()))).collect()
     }
 
-    fn finish(&self, combined: &[Combined<'_, Ristretto>], _: Trust) -> Vec<Option<Outcome>> {
+    fn finish(&self, combined: &[Combined<'_, Ristretto>], _: Trust) -> Vec<Option<ItemResult>> {
         let values =
             combined.iter().map(|one| self.transcript("coin value", one.item).point(&one.point).digest());
         values.map(|value| Some(Ok(value.into()).into())).collect()

@@ -1,31 +1,30 @@
-//! Shoup and Gennaro's TDH2 on ristretto255, with a body sealed by ChaCha20-Poly1305.
+//! Shoup and Gennaro's TDH2 on ristretto255, with a body sealed by ChaCha20-Poly1305: the standard
+//! encryption of SplitTEE (section 3).
 //!
 //! The sender draws a seed `s` and takes `r = H(s, pk, label)`, `u = r·G`, `ū = r·Ḡ`, `W = r·pk`.
 //! The ciphertext holds `u`, `ū`, `s ⊕ H(W, u)`, the label, the body under a key from `s`, and a
 //! proof of `log u = log ū` over all of these. Its base is `u`, so a quorum's shares give `W`.
 //!
 //! Deriving `r` from `s` commits the ciphertext to one seed. A candidate `W` can therefore be
-//! checked without looking at any share, and `s` opens this ciphertext for anyone.
+//! checked without looking at any share, and `s` opens this ciphertext for anyone. This stands in for the
+//! key-committing cipher of SplitTEE's section 3.3.
 
-use alloc::boxed::Box;
 use alloc::vec::Vec;
 
 use chacha20poly1305::aead::Aead;
 use chacha20poly1305::{ChaCha20Poly1305, KeyInit, Nonce};
-use curve25519_dalek::constants::RISTRETTO_BASEPOINT_COMPRESSED;
-use curve25519_dalek::ristretto::{RistrettoBasepointTable, VartimeRistrettoPrecomputation};
-use curve25519_dalek::traits::VartimePrecomputedMultiscalarMul;
+use ctutils::CtEq;
 use spin::Once;
-use subtle::ConstantTimeEq;
 use zeroize::Zeroizing;
 
 use super::{Base, Combined, Threshold, Trust};
 use crate::base::sift::{Expect, sift};
 use crate::base::wire::Format;
-use crate::math::group::{Field, Group, Ristretto, Scalar};
+use crate::math::group::{Field, Group, RISTRETTO_GENERATOR, Ristretto, Scalar};
+use crate::math::ristretto_tables::{FixedBase, FixedPair};
 use crate::math::transcript::Transcript;
 use crate::schemes::input::Item;
-use crate::schemes::outcome::Outcome;
+use crate::schemes::result::ItemResult;
 use crate::{Error, Flaw, Result, limits};
 
 /// How these ciphertexts begin.
@@ -37,7 +36,7 @@ type Seed = Zeroizing<[u8; 32]>;
 struct Generators {
     second: Ristretto,
     second_bytes: [u8; 32],
-    tables: VartimeRistrettoPrecomputation,
+    tables: FixedPair,
 }
 
 fn generators() -> &'static Generators {
@@ -47,7 +46,7 @@ fn generators() -> &'static Generators {
         Generators {
             second,
             second_bytes: second.to_bytes(),
-            tables: VartimeRistrettoPrecomputation::new([Ristretto::generator(), second]),
+            tables: FixedPair::new([Ristretto::generator(), second]),
         }
     })
 }
@@ -89,29 +88,23 @@ struct Proof {
     f: Scalar,
 }
 
+/// Checks both equations of every proof in one sum, each under a factor of its own.
 fn all_hold(proofs: &[&Proof]) -> bool {
     // Each `e` is a hash of all else in its ciphertext.
     let transcript = proofs.iter().fold(Transcript::new("tdh2 batch"), |t, proof| {
         t.bytes(proof.e.as_bytes()).bytes(proof.f.as_bytes())
     });
-    let weights = transcript.weights::<Scalar>(2 * proofs.len());
+    let factors = transcript.batch_factors::<Scalar>(2 * proofs.len());
     let (mut fixed, mut scalars) = ([Scalar::ZERO; 2], Vec::new());
-    for (proof, &[y, z]) in proofs.iter().zip(weights.as_chunks().0) {
+    for (proof, &[y, z]) in proofs.iter().zip(factors.as_chunks().0) {
         fixed = [fixed[0] - y * proof.f, fixed[1] - z * proof.f];
         scalars.extend([y * proof.e, z * proof.e, y, z]);
     }
-    let mut points: Vec<Ristretto> = proofs.iter().flat_map(|proof| proof.points).collect();
-    // Only the sum without tables can use buckets, which win on long lists.
-    let sum = if proofs.len() < 48 {
-        generators().tables.vartime_mixed_multiscalar_mul(fixed, scalars, points)
-    } else {
-        scalars.extend(fixed);
-        points.extend([Ristretto::generator(), generators().second]);
-        Ristretto::vartime_sum(&scalars, &points)
-    };
-    sum == Ristretto::identity()
+    let points = proofs.iter().flat_map(|proof| proof.points).collect();
+    generators().tables.vartime_sum(fixed, scalars, points) == Ristretto::identity()
 }
 
+/// `seed ⊕ H(W, u)`, which masks a seed and also unmasks it.
 fn mask(seed: &[u8; 32], shared: &Ristretto, u: &[u8; 32]) -> Seed {
     let mut out =
         Transcript::new("tdh2 mask").bytes(Zeroizing::new(shared.to_bytes()).as_ref()).bytes(u).secret();
@@ -123,7 +116,7 @@ fn mask(seed: &[u8; 32], shared: &Ristretto, u: &[u8; 32]) -> Seed {
 pub struct Key {
     point: Ristretto,
     bytes: [u8; 32],
-    table: Once<Box<RistrettoBasepointTable>>,
+    table: Once<FixedBase>,
 }
 
 impl Key {
@@ -133,7 +126,7 @@ impl Key {
 
     /// `r·pk`, from a table that pays for itself in a member, who opens many ciphertexts.
     fn times(&self, r: &Scalar) -> Ristretto {
-        &**self.table.call_once(|| RistrettoBasepointTable::create(&self.point).into()) * r
+        self.table.call_once(|| FixedBase::new(&self.point)).times(r)
     }
 
     fn derive(&self, domain: &'static str, seed: &[u8; 32], label: &[u8]) -> Transcript {
@@ -150,9 +143,8 @@ impl Key {
     }
 
     fn challenge(&self, fields: &Fields<'_>) -> Scalar {
-        let start = Transcript::new("tdh2 challenge")
-            .bytes(RISTRETTO_BASEPOINT_COMPRESSED.as_bytes())
-            .bytes(&generators().second_bytes);
+        let start =
+            Transcript::new("tdh2 challenge").bytes(&RISTRETTO_GENERATOR).bytes(&generators().second_bytes);
         let transcript = fields
             .points
             .iter()
@@ -213,29 +205,32 @@ impl Key {
         })
     }
 
-    fn open_body(&self, fields: &Fields<'_>, seed: &[u8; 32]) -> Outcome {
+    fn open_body(&self, fields: &Fields<'_>, seed: &[u8; 32]) -> ItemResult {
         let plaintext = self.cipher(seed, fields.label).decrypt(&Nonce::default(), fields.body);
-        Outcome::from(plaintext.map_err(|_| Flaw::Body)).witnessed_by(seed)
+        ItemResult::from(plaintext.map_err(|_| Flaw::Body)).witnessed_by(seed)
     }
 
     /// Decrypts with a seed that someone else recovered. `None` if it is not this ciphertext's.
-    pub(crate) fn open(&self, item: Item<'_>, seed: &[u8; 32]) -> Option<Outcome> {
+    pub(crate) fn open(&self, item: Item<'_>, seed: &[u8; 32]) -> Option<ItemResult> {
         let (base, u) = match self.bases(&[item]).pop()? {
             Ok(base) => base,
             Err(flaw) => return Some(Err(flaw).into()),
         };
         let (fields, r) = (Fields::parse(item).ok()?.0, self.exponent(seed, item.label));
         // Without the second test, a sender could open a ciphertext that members find malformed.
-        let fits =
-            Ristretto::mul_base(&r).ct_eq(&base) & mask(seed, &self.times(&r), &u).ct_eq(fields.masked);
-        bool::from(fits).then(|| self.open_body(&fields, seed))
+        // Both tests take constant time, and `&` runs both.
+        let fits = (Ristretto::mul_base(&r) == base)
+            & mask(seed, &self.times(&r), &u).ct_eq(fields.masked).to_bool();
+        fits.then(|| self.open_body(&fields, seed))
     }
 
+    /// Unmasks the seed with the combined point, and checks that it gives back this ciphertext: the check
+    /// of the global result in SplitTEE's section 3.3. If verified shares fail it, the sender is at fault.
     fn finish_one(
         &self,
         Combined { item, base, point }: &Combined<'_, Ristretto>,
         trust: Trust,
-    ) -> Option<Outcome> {
+    ) -> Option<ItemResult> {
         let (fields, _) = Fields::parse(*item).ok()?;
         let seed = mask(fields.masked, point, fields.points[0]);
         let r = self.exponent(&seed, item.label);
@@ -260,11 +255,11 @@ impl Threshold for Key {
         decoded.into_iter().map(|proof| proof.and_then(&mut check)).collect()
     }
 
-    fn finish(&self, combined: &[Combined<'_, Ristretto>], trust: Trust) -> Vec<Option<Outcome>> {
+    fn finish(&self, combined: &[Combined<'_, Ristretto>], trust: Trust) -> Vec<Option<ItemResult>> {
         combined.iter().map(|one| self.finish_one(one, trust)).collect()
     }
 
-    fn logarithm(&self, item: Item<'_>, outcome: &Outcome) -> Option<Zeroizing<Scalar>> {
-        Some(self.exponent(outcome.witness.as_ref()?.first_chunk()?, item.label))
+    fn logarithm(&self, item: Item<'_>, result: &ItemResult) -> Option<Zeroizing<Scalar>> {
+        Some(self.exponent(result.witness.as_ref()?.first_chunk()?, item.label))
     }
 }

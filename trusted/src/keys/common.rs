@@ -1,4 +1,4 @@
-//! A whole key, which every enclave of the committee derives from the same seed.
+//! A whole key, which every enclave of the committee derives from the same seed (SplitTEE, section 3.2).
 
 use alloc::boxed::Box;
 use alloc::vec::Vec;
@@ -8,7 +8,8 @@ use quorate_common::internal::base::names::Family;
 use quorate_common::internal::committee::KeyRecord;
 use quorate_common::internal::schemes::hpke;
 use quorate_common::internal::schemes::input::Item;
-use quorate_common::{Flaw, KeySpec, Refusal, RefusalKind};
+use quorate_common::internal::schemes::result::ItemResult;
+use quorate_common::{KeySpec, Refusal, RefusalKind};
 use sha2::Sha512;
 
 use super::suite::Signer;
@@ -62,8 +63,8 @@ impl CommonKey {
     }
 
     /// The result for `item`. The caller must have counted a quorum of approvals.
-    pub fn apply(&self, item: Item<'_>) -> Result<Result<Vec<u8>, Flaw>, Refusal> {
-        Ok(match self {
+    pub fn apply(&self, item: Item<'_>) -> Result<ItemResult, Refusal> {
+        let result = match self {
             Self::Hpke(key) => key.open(item),
             Self::Suite(signer) => Ok(signer.sign(item.data)?),
             // The number has a fixed length, so no two tosses run together.
@@ -71,6 +72,7 @@ impl CommonKey {
                 let value = Hmac::clone(key).chain_update(item.data).chain_update(item.label).finalize();
                 Ok(value.as_bytes().iter().take(32).copied().collect())
             }
-        })
+        };
+        Ok(result.into())
     }
 }

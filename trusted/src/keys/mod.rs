@@ -11,7 +11,7 @@ use quorate_common::internal::schemes::Public;
 use quorate_common::{Refusal, RefusalKind};
 
 pub use common::{CommonKey, common_public_key};
-pub use shared::SharedKey;
+pub use shared::{Multiplied, SharedKey};
 
 /// What an enclave holds of one key.
 pub enum Held {

@@ -4,19 +4,28 @@ use alloc::boxed::Box;
 use alloc::sync::Arc;
 use alloc::vec::Vec;
 
-use quorate_common::KeySpec;
 use quorate_common::internal::base::parallel;
-use quorate_common::internal::base::wire::Writer;
-use quorate_common::internal::committee::share::{Header, Layout};
 use quorate_common::internal::math::group::{Field, Group};
 use quorate_common::internal::schemes::input::Input;
+use quorate_common::internal::schemes::table::ShareCheck;
 use quorate_common::internal::schemes::{Bases, SharePoint, Threshold};
+use quorate_common::{Flaw, KeySpec};
 use zeroize::Zeroizing;
+
+/// What a key share makes of an input.
+pub struct Multiplied {
+    /// For each item, why it fails its public check.
+    pub flaws: Vec<Option<Flaw>>,
+    /// The encoded base of each item that passes.
+    pub bases: Vec<u8>,
+    /// The share's body without its tag: each base times the key share, then the proof if the key has one.
+    pub content: Vec<u8>,
+}
 
 /// A key share, whatever its group.
 pub trait SharedKey: Send + Sync {
-    /// The points and the proof of a share of `input`. Writes the public check's outcome to `reply`.
-    fn share(&self, header: &Header, input: &Input, reply: &mut Writer) -> Vec<u8>;
+    /// Share generation (SplitTEE, section 2.1), for the share with this encoded `header`.
+    fn share(&self, header: &[u8], input: &Input) -> Multiplied;
 }
 
 struct KeyShare<K: Threshold> {
@@ -41,19 +50,18 @@ pub fn new<K: Threshold>(
         public,
         secret,
         verification_key: verification_key.into(),
-        proves: Layout::of(spec).proof != 0,
+        proves: spec.rules().share_check == ShareCheck::Proof,
     }))
 }
 
 impl<K: Threshold> SharedKey for KeyShare<K> {
-    fn share(&self, header: &Header, input: &Input, reply: &mut Writer) -> Vec<u8> {
+    fn share(&self, header: &[u8], input: &Input) -> Multiplied {
         let bases = Bases::new(&*self.public, input);
-        bases.write(reply);
         let points = parallel::map(&bases.points, |&base| (base * *self.secret).write());
         let mut content: Vec<u8> = points.iter().flat_map(|point| point.as_ref()).copied().collect();
         if self.proves && !content.is_empty() {
             content.extend(K::Point::prove(header, &self.secret, &self.verification_key, &bases, &content));
         }
-        content
+        Multiplied { flaws: bases.flaws, bases: bases.bytes, content }
     }
 }

@@ -44,7 +44,7 @@ fn two_members_proofs_or_points_cannot_cancel() {
             let bad = if case.is_bls() {
                 case.shift(share, 0, sign)
             } else {
-                nudge(share, case.layout().tag + 32, sign)
+                nudge(share, case.spec.rules().tag_len() + 32, sign)
             };
             shares[seat] = case.vouch(&bad);
         }
@@ -116,7 +116,7 @@ fn two_ciphertexts_proofs_cannot_cancel() {
                 let nudge = |data: &mut Vec<u8>| add_to_scalar(&mut data[RESPONSE..], scalar(sign));
                 input[place] = input[place].clone().spoiled(Flaw::Proof, nudge);
             }
-            assert_eq!(case.released(&input).unwrap().len(), case.layout().body_len(input.len() - 2));
+            assert_eq!(case.released(&input).unwrap().len(), case.spec.rules().body_len(input.len() - 2));
             assert_eq!(case.collect(&input, &case.shares(&input)).done().outputs, case.truth(&input));
         }
     }

@@ -34,7 +34,7 @@ fn a_malformed_item_gets_no_point_and_the_rest_of_its_batch_decrypts() {
         // Most of the malformed items copy the `u` of one of these.
         input.insert(2, case.item(1));
         input.push(case.item(2));
-        assert_eq!(case.released(&input).unwrap().len(), case.layout().body_len(2));
+        assert_eq!(case.released(&input).unwrap().len(), case.spec.rules().body_len(2));
         let (shares, truth) = (case.shares(&input), case.truth(&input));
 
         // One request runs the public check itself, and one learns its outcome from its enclave.
@@ -62,9 +62,8 @@ fn a_batch_with_no_sound_item_is_settled_without_shares_and_convicts_no_one() {
             assert_eq!(case.collect(&input, []).done().outputs, case.truth(&input));
             let (request, shares) = (case.request(0, &input), case.shares(&input));
             assert!(
-                shares
-                    .iter()
-                    .all(|share| share.body().len() == case.layout().tag && request.accuse(share).is_none())
+                shares.iter().all(|share| share.body().len() == case.spec.rules().tag_len()
+                    && request.accuse(share).is_none())
             );
             if case.can_verify() {
                 assert_eq!(request.combine(&request.verified(&shares)).unwrap(), case.truth(&input));

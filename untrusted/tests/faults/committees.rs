@@ -126,16 +126,19 @@ fn a_committee_file_is_read_strictly_and_quoted_safely() {
 }
 
 #[test]
-fn a_key_with_the_identity_as_a_verification_key_cannot_be_used() {
+fn a_key_with_a_verification_key_that_is_no_point_cannot_be_used() {
     for case in cases(|case| case.is_shared() && !case.batch) {
         let (case, input) = (case.resized(1, 1..=3, 1, 2), case.input(1));
-        let dealer = twin(&case.dealer, |body| {
-            let len = body.keys[0].verification_key_len().unwrap();
-            body.keys[0].verification[len..2 * len].fill(0);
-            body.keys[0].verification[len] = if case.is_bls() { 0xc0 } else { 0 };
-        });
-        let error = case.under(&dealer).start(&Source::Committee, &[], &input).err().unwrap();
-        assert!(error.to_string().contains("verification key"));
+        let len = case.spec.scheme.row().curve.unwrap().key_len();
+        // All ones, and the identity of G2 with a stray bit.
+        for (first, rest) in [(0xff, 0xff), (0xc1, 0)] {
+            let dealer = twin(&case.dealer, |body| {
+                body.keys[0].verification[len..2 * len].fill(rest);
+                body.keys[0].verification[len] = first;
+            });
+            let error = case.under(&dealer).start(&Source::Committee, &[], &input).err().unwrap();
+            assert!(error.to_string().contains("verification key"));
+        }
     }
 }
 

@@ -12,7 +12,7 @@ use crate::rig::*;
 /// Bodies that are not well formed, from one that is.
 fn undecodable(case: &Case, share: &Share) -> Vec<Share> {
     let mut spoiled = vec![edit(share, |body| body.insert(0, 0)), edit(share, |body| drop(body.drain(..1)))];
-    let width = case.layout().point;
+    let width = case.spec.rules().point_len;
     let with_point =
         |point: &[u8]| edit(share, |body| body[case.middle() * width..][..width].copy_from_slice(point));
     if case.is_shared() {
@@ -82,13 +82,13 @@ fn a_share_outside_the_subgroup_never_reaches_a_result() {
 
 #[test]
 fn a_scalar_has_one_spelling() {
-    for case in cases(|case| case.is_signed() || case.layout().proof != 0) {
+    for case in cases(|case| case.is_signed() || case.spec.rules().proof_len() != 0) {
         let input = case.input(1);
         let (request, share) = (case.request(4, &input), case.share(0, &input));
         let respell =
             |from_end: usize| edit(&share, |body| add_order(&mut body[share.body().len() - from_end..]));
         assert_eq!(rejection(request.authenticate(&respell(32))), case.forgery());
-        if case.is(Variant::Split) && case.layout().proof != 0 {
+        if case.is(Variant::Split) && case.spec.rules().proof_len() != 0 {
             assert_eq!(rejection(request.verify(&case.vouch(&respell(96)))), Rejection::Wrong);
         }
     }

@@ -109,7 +109,7 @@ fn nothing_that_honest_members_send_can_be_made_into_evidence() {
         let honest = [case.share(0, &inputs[0]), case.share(0, &inputs[1]), case.share(1, &inputs[0])];
         let request = case.request(4, &inputs[0]);
         // Any header, with the front of any body and the tag of any other.
-        let cut = honest[0].body().len() - case.layout().tag;
+        let cut = honest[0].body().len() - case.spec.rules().tag_len();
         for header in honest.iter().map(Share::header) {
             for (front, back) in honest.iter().flat_map(|a| honest.iter().map(move |b| (a.body(), b.body())))
             {

@@ -5,7 +5,7 @@ use std::sync::atomic::{AtomicBool, Ordering};
 
 use quorate::{Approvals, Error, Member, MemberId, Refusal, RefusalKind, Result, Variant};
 use quorate_common::internal::calls as call;
-use quorate_common::internal::client::link::Link;
+use quorate_common::internal::client::EnclaveHandle;
 
 use crate::rig::*;
 
@@ -26,7 +26,7 @@ struct Flaky {
     failing: AtomicBool,
 }
 
-impl Link for Flaky {
+impl EnclaveHandle for Flaky {
     fn member(&self) -> MemberId {
         self.member.id()
     }
@@ -39,7 +39,7 @@ impl Link for Flaky {
 
 fn flaky(case: &Case, input: &[Item], failure: Failure) -> (Arc<Flaky>, Request) {
     let link = Arc::new(Flaky { member: case.members[4].clone(), failure, failing: true.into() });
-    (link.clone(), case.start(&Source::Link(link), &[], input).unwrap())
+    (link.clone(), case.start(&Source::Enclave(link), &[], input).unwrap())
 }
 
 #[track_caller]

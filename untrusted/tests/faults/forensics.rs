@@ -45,7 +45,7 @@ fn a_signed_share_is_authentic_even_if_it_is_wrong() {
 
 #[test]
 fn errors_that_cancel_in_one_subset_neither_clear_their_authors_nor_blame_the_others() {
-    for case in cases(|case| case.is_shared() && case.spec.scheme != Scheme::SplitCoin) {
+    for case in cases(|case| case.is_shared() && !case.is_unproved_coin()) {
         let input = case.input(1);
         let (honest, truth) = (case.shares(&input), case.truth(&input));
         // The first quorum, which is never questioned, and then the first subset that a search tries.
@@ -55,7 +55,9 @@ fn errors_that_cancel_in_one_subset_neither_clear_their_authors_nor_blame_the_ot
             shares[1] = case.vouch(&case.steer(&honest[1], case.middle(), -5, &subset));
             let done = case.request(4, &input).collector().pour(&shares).done();
             assert_eq!(done.outputs, truth);
-            let caught = if third == 3 && case.has_forensics() { case.ids(0..2) } else { vec![] };
+            // A split coin's shares are always checked.
+            let checked = third == 3 || case.spec.scheme == Scheme::SplitCoin;
+            let caught = if checked && case.has_forensics() { case.ids(0..2) } else { vec![] };
             assert_eq!(done.blamed(case.committee()), caught);
             assert!(done.bad_shares.iter().all(|bad| bad.member < case.id(2)));
         }
@@ -80,7 +82,7 @@ fn enclaves_that_spoil_different_items_of_a_batch_are_all_convicted() {
 
 #[test]
 fn a_relay_that_swaps_a_proof_gets_the_share_rejected_and_no_one_blamed() {
-    for case in cases(|case| case.layout().proof != 0) {
+    for case in cases(|case| case.spec.rules().proof_len() != 0) {
         let input = case.input(1);
         let (request, shares) = (case.request(4, &input), case.shares(&input));
         let proof = 32 * input.len()..32 * input.len() + 96;
@@ -126,8 +128,8 @@ fn a_second_signed_share_is_only_a_conflict_without_direct_forensics() {
 }
 
 #[test]
-fn a_wrong_share_from_a_members_own_enclave_is_found_where_the_result_is_checked() {
-    for case in cases(|case| case.is_tdh2() || case.is_bls()) {
+fn a_wrong_share_from_a_members_own_enclave_is_found_wherever_anything_is_checked() {
+    for case in cases(|case| case.is_tdh2() || case.is_bls() || case.has_forensics()) {
         let (input, broken) = (case.input(1), case.dealer.broken_member(case.id(0)).unwrap());
         let request = case.start(&Source::Member(&broken), &[], &input).unwrap();
         let own = request.share().unwrap();
@@ -209,8 +211,8 @@ fn a_search_is_undecided_only_when_no_member_can_bring_another_share() {
 }
 
 #[test]
-fn one_broken_enclave_changes_a_split_coin_unnoticed() {
-    for case in cases(|case| case.spec.scheme == Scheme::SplitCoin) {
+fn one_broken_enclave_changes_a_split_coin_without_proofs_unnoticed() {
+    for case in cases(Case::is_unproved_coin) {
         let input = case.input(1);
         let done = case.collect(&input, &with_broken(&case, &input, 1)).done();
         assert!(done.outputs != case.truth(&input) && done.bad_shares.is_empty(), "the docs warn of this");

@@ -17,4 +17,6 @@ mod properties;
 mod quorums;
 mod rig;
 mod sealed;
+mod split_coin;
 mod work;
+mod zero_share;

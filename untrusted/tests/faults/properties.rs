@@ -141,7 +141,7 @@ impl Round {
         dice.shuffle(&mut honest);
         let order: Vec<usize> = self.faulty.iter().chain(&honest).copied().collect();
         let (first, slot) = (case.ids(order[..case.quorum()].iter().copied()), dice.below(self.points));
-        // A split coin is known not to survive a broken enclave.
+        // A split coin without proofs is known not to survive a broken enclave.
         let vouch = |share: Share| if case.has_forensics() { case.vouch(&share) } else { share };
 
         let (mut view, tactic) = (Vec::new(), dice.below(conduct.len()));

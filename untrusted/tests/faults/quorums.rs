@@ -240,7 +240,7 @@ fn a_share_is_the_same_bytes_twice_and_after_a_restart() {
 fn no_two_proofs_share_a_nonce() {
     let epoch = next_epoch(&DEALER);
     let mut commitments = std::collections::BTreeSet::new();
-    for case in cases(|case| case.layout().proof != 0) {
+    for case in cases(|case| case.spec.rules().proof_len() != 0) {
         // The twin proves the same points with the same secret, under another challenge.
         for (case, number) in [(&case, 1), (&case, 2), (&case.under(&epoch), 1)] {
             let input = case.input(number);

@@ -4,7 +4,7 @@
 //! allocates in proportion to its terms.
 
 use allocation_counter::measure;
-use quorate::{Scheme, Share};
+use quorate::Share;
 
 use crate::rig::*;
 
@@ -31,8 +31,7 @@ fn assert_linear(
 
 #[test]
 fn bad_shares_that_trickle_in_cost_linear_work() {
-    for case in cases(|case| !case.batch && !case.is_combinatorial() && case.spec.scheme != Scheme::SplitCoin)
-    {
+    for case in cases(|case| !case.batch && !case.is_combinatorial() && !case.is_unproved_coin()) {
         assert_linear(&case, [6, 24], false, |case| {
             let (input, t) = (case.input(1), usize::from(case.committee().faults()));
             let mut shares = case.shares(&input);

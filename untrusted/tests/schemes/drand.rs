@@ -6,10 +6,9 @@ use quorate::{PublicKey, Scheme, Sign};
 use sha2::{Digest, Sha256};
 
 #[test]
+#[ignore = "needs drand-quicknet.json in the folder that QUORATE_VECTORS names"]
 fn quicknet_signatures_verify_for_their_own_rounds() {
-    let Some(vectors) = std::env::var_os("QUORATE_VECTORS") else {
-        return eprintln!("skipped: QUORATE_VECTORS is not set");
-    };
+    let vectors = std::env::var_os("QUORATE_VECTORS").expect("QUORATE_VECTORS is not set");
     let file = std::fs::read(Path::new(&vectors).join("drand-quicknet.json")).unwrap();
     let beacon: serde_json::Value = serde_json::from_slice(&file).unwrap();
     let bytes = |value: &serde_json::Value| hex::decode(value.as_str().unwrap()).unwrap();

@@ -30,6 +30,9 @@ fn keys() -> Vec<KeySpec> {
         if scheme.has_forensics() {
             push(".combinatorial", |key| key.forensics = Forensics::Combinatorial);
         }
+        if scheme == Scheme::SplitCoin {
+            push(".none", |key| key.forensics = Forensics::None);
+        }
         if scheme.variant() == Variant::Common && !scheme.name().starts_with("common-signature-") {
             push(".mac", |key| key.approvals = Approvals::Mac);
         }

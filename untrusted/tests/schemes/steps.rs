@@ -10,7 +10,7 @@ for_every_key! {
         let (request, shares) = (keys[0].request(O::input(&owned)).unwrap(), shares(keys, &owned));
         assert_eq!(request.authenticate(&shares[2]).unwrap().member().get(), 3);
 
-        let no_proofs = spec.scheme == Scheme::SplitCoin || spec.scheme == Scheme::SplitEncryption && spec.forensics == Forensics::Combinatorial;
+        let no_proofs = spec.forensics == Forensics::None || spec.scheme == Scheme::SplitEncryption && spec.forensics == Forensics::Combinatorial;
         if no_proofs {
             return assert!(matches!(request.verify(&shares[0]), Err(Error::Unsupported { .. })));
         }

@@ -6,7 +6,6 @@ use quorate::setup::{
     self, Consent, Draft, Identity, Local, Policy, Previous, Roster, RosterMember, Session,
 };
 use quorate::{Backend, Error, Key, KeySpec, Member, MemberId, PublicKey, Scheme, Sign};
-use quorate_common::internal::schemes::suite::signature_len;
 
 use crate::{ECDSA, HYBRID, assert_refused, deal, digest_spec, sign, spec};
 
@@ -62,7 +61,7 @@ fn keys_and_signatures_have_their_documented_lengths() {
         let keys = deal(&spec);
         assert_eq!(keys[0].public().raw().len(), public, "{}", spec.name);
         assert_eq!(sign(&keys, INPUT).as_bytes().len(), signature, "{}", spec.name);
-        assert_eq!(signature_len(&spec), signature, "{}", spec.name);
+        assert_eq!(spec.result_len(), signature, "{}", spec.name);
     }
 }
 

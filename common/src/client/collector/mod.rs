@@ -1,5 +1,6 @@
 //! Gathers one request's shares as they arrive, and does the least work that is safe.
 
+mod bad_share;
 mod pool;
 mod search;
 mod stages;
@@ -9,8 +10,9 @@ use alloc::vec::Vec;
 use core::fmt;
 use core::marker::PhantomData;
 
-use crate::client::job::Job;
-use crate::{Evidence, MemberId, Rejection, Result, Share, Work};
+use crate::client::request_state::RequestState;
+use crate::{Result, Share, Work};
+pub use bad_share::BadShare;
 use stages::{Stages, Step};
 
 /// Gathers the shares of one [`Request`](crate::Request), in any order, until it has the result.
@@ -46,7 +48,7 @@ use stages::{Stages, Step};
 /// # Ok::<(), Box<dyn std::error::Error>>(())
 /// ```
 pub struct Collector<W> {
-    job: Arc<Job>,
+    state: Arc<RequestState>,
     /// `None` once the result has been handed out.
     stages: Option<Stages>,
     work: PhantomData<fn() -> W>,
@@ -82,21 +84,9 @@ pub struct Done<T> {
     pub proof: Vec<Share>,
 }
 
-/// A share that did not count.
-#[derive(Clone, Debug, PartialEq, Eq)]
-#[non_exhaustive]
-pub struct BadShare {
-    /// The member that it names. Without evidence, anyone may have made it.
-    pub member: MemberId,
-    /// Why it did not count.
-    pub reason: Rejection,
-    /// Present if the member's enclave signed a wrong share. Only this is blame.
-    pub evidence: Option<Evidence>,
-}
-
 impl<W: Work> Collector<W> {
-    pub(crate) fn new(job: Arc<Job>) -> Self {
-        Self { stages: Some(Stages::new(job.clone())), job, work: PhantomData }
+    pub(crate) fn new(state: Arc<RequestState>) -> Self {
+        Self { stages: Some(Stages::new(state.clone())), state, work: PhantomData }
     }
 
     /// [Inserts](Self::insert) a share, then [polls](Self::poll).
@@ -112,8 +102,8 @@ impl<W: Work> Collector<W> {
     /// once. Others are [listed](Self::bad_shares) when they are noticed. After any error
     /// the collector can be used again.
     pub fn insert(&mut self, share: Share) -> Result<()> {
-        let position = self.job.admit(&share)?;
-        self.stages.as_mut().map_or(Ok(()), |stages| stages.insert(share, position))
+        let voter = self.state.admit(&share)?;
+        self.stages.as_mut().map_or(Ok(()), |stages| stages.insert(share, voter))
     }
 
     /// Works on the shares at hand. A malformed ciphertext may be done without any.
@@ -124,11 +114,11 @@ impl<W: Work> Collector<W> {
         Ok(match stages.advance()? {
             Step::Waiting => Progress::Waiting,
             Step::Undecided => Progress::Undecided,
-            Step::Done { outcomes, proof } => {
+            Step::Done { results, proof } => {
                 let bad_shares = self.bad_shares().cloned().collect();
                 self.stages = None;
                 Progress::Done(Done {
-                    output: W::output(self.job.spec().scheme, outcomes),
+                    output: W::output(self.state.spec().scheme, results),
                     bad_shares,
                     proof,
                 })
@@ -155,7 +145,7 @@ impl<W: Work> Collector<W> {
 impl<W> fmt::Debug for Collector<W> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_struct("Collector")
-            .field("key", &self.job.spec().name)
+            .field("key", &self.state.spec().name)
             .field("closed", &self.stages.is_none())
             .finish_non_exhaustive()
     }

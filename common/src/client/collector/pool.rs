@@ -1,4 +1,4 @@
-//! A collector's books: at most one share and one bad share for each member.
+//! What a collector holds: at most one share and one bad share for each member.
 
 use alloc::collections::BTreeMap;
 use alloc::sync::Arc;
@@ -6,37 +6,44 @@ use alloc::vec::Vec;
 
 use super::BadShare;
 use crate::base::sift::Expect;
-use crate::client::evidence::Correction;
-use crate::client::job::Job;
-use crate::client::task::Partial;
-use crate::{Evidence, Forensics, MemberId, Rejection, Result, Scheme, Share, Variant};
+use crate::client::combine::DecodedShare;
+use crate::client::correction::Correction;
+use crate::client::request_state::RequestState;
+use crate::committee::quorum::{Tally, Voter};
+use crate::{Evidence, MemberId, Rejection, Result, Share, Variant};
 
 /// How far a share has been checked.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Level {
     Unchecked,
-    /// It passed its cheapest check. Only for a split key is that less than being right.
+    /// A split share whose validity signature holds. A broken enclave's can still be wrong.
     Authentic,
-    Right,
+    /// It is right, whatever its enclave did.
+    Verified,
+}
+
+struct Held {
+    decoded: Arc<DecodedShare>,
+    level: Level,
 }
 
 pub struct Pool {
-    pub job: Arc<Job>,
+    pub state: Arc<RequestState>,
     /// In the order of arrival.
-    held: Vec<(Arc<Partial>, Level)>,
-    /// For each seat, whether it has ever had a share held, which spares most arrivals a search.
-    seen: Vec<bool>,
+    held: Vec<Held>,
+    /// The members of `held`.
+    tally: Tally,
     bad_shares: BTreeMap<MemberId, BadShare>,
 }
 
-pub fn borrow(partials: &[Arc<Partial>]) -> Vec<&Partial> {
-    partials.iter().map(Arc::as_ref).collect()
+pub fn borrow(shares: &[Arc<DecodedShare>]) -> Vec<&DecodedShare> {
+    shares.iter().map(Arc::as_ref).collect()
 }
 
 impl Pool {
-    pub fn new(job: Arc<Job>) -> Self {
-        let seen = alloc::vec![false; job.key.committee.members().len()];
-        Self { held: Vec::with_capacity(job.key.quorum()), seen, job, bad_shares: BTreeMap::new() }
+    pub fn new(state: Arc<RequestState>) -> Self {
+        let tally = state.key.tally();
+        Self { held: Vec::with_capacity(tally.need()), tally, state, bad_shares: BTreeMap::new() }
     }
 
     pub fn bad_shares(&self) -> impl Iterator<Item = &BadShare> {
@@ -44,29 +51,30 @@ impl Pool {
     }
 
     pub fn has_quorum(&self) -> bool {
-        self.held.len() >= self.job.key.quorum()
+        self.tally.is_reached()
     }
 
     /// Whether no further member can bring a share.
     pub fn is_complete(&self) -> bool {
-        let job = &self.job;
-        let awaited =
-            job.key.committee.members().filter(|id| !job.excluded.contains(id) && !self.is_convicted(*id));
-        self.held.iter().filter(|held| !self.is_convicted(held.0.share.member())).count() >= awaited.count()
+        let state = &self.state;
+        let awaited = state
+            .key
+            .committee
+            .members()
+            .filter(|id| !state.excluded.contains(id) && !self.is_convicted(*id));
+        self.held.iter().filter(|held| !self.is_convicted(held.decoded.share.member())).count()
+            >= awaited.count()
     }
 
     /// The first quorum to arrive.
-    pub fn quorum(&self) -> Vec<Arc<Partial>> {
-        self.held.iter().take(self.job.key.quorum()).map(|held| held.0.clone()).collect()
+    pub fn quorum(&self) -> impl Iterator<Item = &Arc<DecodedShare>> {
+        let len = self.tally.first_quorum_len(self.held.iter().map(|held| held.decoded.voter));
+        self.held.iter().take(len).map(|held| &held.decoded)
     }
 
-    /// That quorum's shares.
-    pub fn quorum_shares(&self) -> Vec<&Share> {
-        self.held.iter().take(self.job.key.quorum()).map(|held| &held.0.share).collect()
-    }
-
-    pub fn at(&self, level: Level) -> Vec<Arc<Partial>> {
-        self.held.iter().filter(|held| held.1 == level).map(|held| held.0.clone()).collect()
+    /// The shares that have been checked exactly as far as `level`.
+    pub fn at(&self, level: Level) -> Vec<Arc<DecodedShare>> {
+        self.held.iter().filter(|held| held.level == level).map(|held| held.decoded.clone()).collect()
     }
 
     fn is_convicted(&self, member: MemberId) -> bool {
@@ -75,7 +83,7 @@ impl Pool {
 
     fn reject(&mut self, member: MemberId, reason: Rejection) {
         #[cfg(feature = "tracing")]
-        tracing::debug!(key = self.job.spec().name, member = member.get(), %reason, "rejected a share");
+        tracing::debug!(key = self.state.spec().name, member = member.get(), %reason, "rejected a share");
         self.bad_shares.entry(member).or_insert(BadShare { member, reason, evidence: None });
     }
 
@@ -83,37 +91,42 @@ impl Pool {
     pub fn convict(&mut self, share: Share, correction: Option<Correction>) {
         let member = share.member();
         #[cfg(feature = "tracing")]
-        tracing::warn!(key = self.job.spec().name, member = member.get(), "an enclave signed a wrong share");
-        let evidence = Some(Evidence::new(&self.job, share, correction));
+        tracing::warn!(
+            key = self.state.spec().name,
+            member = member.get(),
+            "an enclave signed a wrong share"
+        );
+        let evidence = Some(Evidence::new(&self.state, share, correction));
         self.bad_shares.insert(member, BadShare { member, reason: Rejection::Wrong, evidence });
     }
 
-    fn find(&self, position: usize) -> Option<(Arc<Partial>, Level)> {
-        self.seen.get(position).filter(|seen| **seen)?;
-        self.held.iter().find(|held| held.0.position == position).cloned()
+    /// The share that is held in `voter`'s name.
+    fn find(&self, voter: Voter) -> Option<(Arc<DecodedShare>, Level)> {
+        // The tally spares most arrivals the search.
+        if !self.tally.contains(voter) {
+            return None;
+        }
+        self.held
+            .iter()
+            .find(|held| held.decoded.voter == voter)
+            .map(|held| (held.decoded.clone(), held.level))
     }
 
     /// Takes an admitted share.
-    pub fn insert(&mut self, share: Share, position: usize) -> Result<()> {
-        let (member, first) = (share.member(), self.find(position));
-        if self.is_convicted(member) || first.as_ref().is_some_and(|held| held.0.share == share) {
+    pub fn insert(&mut self, share: Share, voter: Voter) -> Result<()> {
+        let (member, first) = (share.member(), self.find(voter));
+        if self.is_convicted(member) || first.as_ref().is_some_and(|(first, _)| first.share == share) {
             return Ok(());
         }
-        let split = self.job.variant() == Variant::Split;
-        match self.job.decode(share, position) {
-            Ok(partial) if first.is_some() && !self.yields_to(&partial)? => {}
-            Ok(partial) => {
-                let level = match self.job.spec().scheme {
-                    _ if self.job.own.get() != Some(&partial.share) => Level::Unchecked,
-                    // A member takes its own enclave's word wherever that saves work in an honest round.
-                    Scheme::StandardCoin => Level::Right,
-                    _ if split => Level::Authentic,
-                    _ => Level::Unchecked,
-                };
-                self.held.push((Arc::new(partial), level));
-                self.seen.get_mut(position).into_iter().for_each(|seen| *seen = true);
+        match self.state.decode(share, voter) {
+            Ok(decoded) => {
+                if first.is_none() || self.settle_conflict(&decoded)? {
+                    self.held
+                        .push(Held { level: self.first_level(&decoded.share), decoded: Arc::new(decoded) });
+                    self.tally.add(voter);
+                }
             }
-            Err(share) if split && self.job.signed(&[&share], Expect::Good) == [true] => {
+            Err(share) if self.state.rules().variant == Variant::Split && self.state.is_signed(&share) => {
                 self.convict(share, None)
             }
             Err(_) => self.reject(member, Rejection::Encoding),
@@ -121,27 +134,44 @@ impl Pool {
         Ok(())
     }
 
-    /// Settles two different shares in one name, and says whether `second` takes the held one's place.
-    fn yields_to(&mut self, second: &Partial) -> Result<bool> {
-        let job = self.job.clone();
-        if let Some((first, Level::Unchecked)) = self.find(second.position) {
+    /// How far a share counts as checked when it arrives. Only the one that this member's enclave made is
+    /// spared a check.
+    fn first_level(&self, share: &Share) -> Level {
+        if self.state.own.get() != Some(share) {
+            return Level::Unchecked;
+        }
+        let rules = self.state.rules();
+        match rules.variant {
+            Variant::Split => Level::Authentic,
+            // Every share of a standard coin is verified in every round, so this saves one check each time.
+            Variant::Standard if !rules.checks_result => Level::Verified,
+            // These are checked only after a failure, which this share may have caused.
+            Variant::Standard | Variant::Common => Level::Unchecked,
+        }
+    }
+
+    /// Decides between two different shares in one member's name. Gives `true` if the one that was held has
+    /// been dropped, and `second` may take its place.
+    fn settle_conflict(&mut self, second: &DecodedShare) -> Result<bool> {
+        let state = self.state.clone();
+        if let Some((first, Level::Unchecked)) = self.find(second.voter) {
             self.authenticate(&[first], Expect::Good)?;
         }
-        // Shares are deterministic, so if both are signed the enclave is broken: look at both.
-        let direct = job.spec().scheme.has_forensics() && job.spec().forensics == Forensics::Direct;
-        if let Some((first, level)) = self.find(second.position)
-            && direct
-            && job.signed(&[&second.share], Expect::Good) == [true]
+        // An intact enclave makes one share of an input. So if both are signed, one of them convicts it.
+        if let Some((first, level)) = self.find(second.voter)
+            && state.spec().has_forensics()
+            && !state.rules().search_only
+            && state.is_signed(&second.share)
         {
             if level == Level::Authentic {
                 self.verify(&[first], Expect::Good);
             }
-            if job.right(&[second], Expect::Good) == [false] {
+            if state.verify_each(&[second], Expect::Good) == [false] {
                 self.convict(second.share.clone(), None);
                 return Ok(false);
             }
         }
-        let taken = self.find(second.position).is_some();
+        let taken = self.tally.contains(second.voter);
         if taken {
             self.reject(second.share.member(), Rejection::Conflict);
         }
@@ -149,15 +179,21 @@ impl Pool {
     }
 
     /// Raises the shares that passed to `level`, drops the others, and returns those.
-    fn apply(&mut self, checked: &[Arc<Partial>], verdicts: &[bool], level: Level) -> Vec<Arc<Partial>> {
-        let verdicts: BTreeMap<usize, bool> =
-            checked.iter().map(|partial| partial.position).zip(verdicts.iter().copied()).collect();
+    fn apply(
+        &mut self,
+        checked: &[Arc<DecodedShare>],
+        verdicts: &[bool],
+        level: Level,
+    ) -> Vec<Arc<DecodedShare>> {
+        let verdicts: BTreeMap<Voter, bool> =
+            checked.iter().map(|decoded| decoded.voter).zip(verdicts.iter().copied()).collect();
         let mut dropped = Vec::new();
-        self.held.retain_mut(|(partial, reached)| {
-            match verdicts.get(&partial.position) {
-                Some(true) => *reached = level.max(*reached),
+        self.held.retain_mut(|held| {
+            match verdicts.get(&held.decoded.voter) {
+                Some(true) => held.level = level.max(held.level),
                 Some(false) => {
-                    dropped.push(partial.clone());
+                    self.tally.remove(held.decoded.voter);
+                    dropped.push(held.decoded.clone());
                     return false;
                 }
                 None => {}
@@ -168,29 +204,29 @@ impl Pool {
     }
 
     /// Takes verdicts on the cheapest check of these held shares.
-    pub fn record_authentic(&mut self, checked: &[Arc<Partial>], verdicts: &[bool]) {
-        let (level, reason) = match self.job.variant() {
-            Variant::Standard => (Level::Right, Rejection::Wrong),
+    pub fn record_authentic(&mut self, checked: &[Arc<DecodedShare>], verdicts: &[bool]) {
+        let (level, reason) = match self.state.rules().variant {
+            Variant::Standard => (Level::Verified, Rejection::Wrong),
             Variant::Split => (Level::Authentic, Rejection::NotAuthentic),
-            Variant::Common => (Level::Right, Rejection::NotAuthentic),
+            Variant::Common => (Level::Verified, Rejection::NotAuthentic),
         };
-        for partial in self.apply(checked, verdicts, level) {
-            self.reject(partial.share.member(), reason);
+        for decoded in self.apply(checked, verdicts, level) {
+            self.reject(decoded.share.member(), reason);
         }
     }
 
     /// Runs the cheapest check on these held shares.
-    pub fn authenticate(&mut self, partials: &[Arc<Partial>], expect: Expect) -> Result<()> {
-        let verdicts = self.job.authentic(&borrow(partials), expect)?;
-        self.record_authentic(partials, &verdicts);
+    pub fn authenticate(&mut self, shares: &[Arc<DecodedShare>], expect: Expect) -> Result<()> {
+        let verdicts = self.state.authenticate_each(&borrow(shares), expect)?;
+        self.record_authentic(shares, &verdicts);
         Ok(())
     }
 
     /// Checks these held, authentic shares by proof or pairing, and convicts the wrong ones.
-    pub fn verify(&mut self, partials: &[Arc<Partial>], expect: Expect) {
-        let verdicts = self.job.right(&borrow(partials), expect);
-        for partial in self.apply(partials, &verdicts, Level::Right) {
-            self.convict(partial.share.clone(), None);
+    pub fn verify(&mut self, shares: &[Arc<DecodedShare>], expect: Expect) {
+        let verdicts = self.state.verify_each(&borrow(shares), expect);
+        for decoded in self.apply(shares, &verdicts, Level::Verified) {
+            self.convict(decoded.share.clone(), None);
         }
     }
 }

@@ -3,26 +3,27 @@
 //! Subsets are taken in colexicographic order of arrival. All those of the first `m` shares come
 //! before any that holds a later one, so the search resumes as shares arrive and never repeats.
 
+use alloc::collections::BTreeSet;
 use alloc::sync::Arc;
 use alloc::vec::Vec;
 
 use super::pool::borrow;
-use crate::client::task::{LeaveOneOut, Partial, Slot, Task};
-use crate::schemes::Trust;
+use crate::client::combine::{Combiner, DecodedShare, LeaveOneOut, Slot};
 
 pub struct Search {
-    /// Only ever appended to.
-    shares: Vec<Arc<Partial>>,
+    /// The signed shares. None is ever removed, so their places do not change.
+    shares: Vec<Arc<DecodedShare>>,
     /// The next subset to try, as rising places in `shares`.
     next: Vec<usize>,
     /// The shortcut for the subsets of the first `q+1` shares, and the point that it is for.
     shortcut: Option<(usize, LeaveOneOut)>,
+    /// How many more subsets may be tried.
     pub budget: u64,
 }
 
 pub enum Found {
     /// These shares give a result for the slot.
-    Subset(Vec<Arc<Partial>>),
+    Subset(Vec<Arc<DecodedShare>>),
     OutOfSubsets,
     OutOfBudget,
 }
@@ -41,21 +42,20 @@ fn advance(subset: &mut [usize]) {
 
 impl Search {
     /// Goes on from `failed`, a quorum of signed shares that gave no result.
-    pub fn after(failed: Vec<Arc<Partial>>, budget: u64) -> Self {
+    pub fn after(failed: Vec<Arc<DecodedShare>>, budget: u64) -> Self {
         let mut next: Vec<usize> = (0..failed.len()).collect();
         advance(&mut next);
         Self { shares: failed, next, shortcut: None, budget }
     }
 
     /// Adds those of `signed` that it does not have yet.
-    pub fn extend(&mut self, signed: Vec<Arc<Partial>>) {
-        let known: alloc::collections::BTreeSet<usize> =
-            self.shares.iter().map(|partial| partial.position).collect();
-        self.shares.extend(signed.into_iter().filter(|partial| !known.contains(&partial.position)));
+    pub fn extend(&mut self, signed: Vec<Arc<DecodedShare>>) {
+        let known: BTreeSet<_> = self.shares.iter().map(|decoded| decoded.voter).collect();
+        self.shares.extend(signed.into_iter().filter(|decoded| !known.contains(&decoded.voter)));
     }
 
     /// Tries subsets on `slot` until one gives a result.
-    pub fn run(&mut self, task: &Arc<dyn Task>, slot: Slot) -> Found {
+    pub fn run(&mut self, combiner: &Arc<dyn Combiner>, slot: Slot) -> Found {
         let quorum = self.next.len();
         loop {
             let Some(subset) =
@@ -66,6 +66,7 @@ impl Search {
             let Some(budget) = self.budget.checked_sub(1) else { return Found::OutOfBudget };
             self.budget = budget;
 
+            // A subset of the first `q+1` shares is known by the one that it leaves out, and has a shortcut.
             let first_gap = self.next.iter().enumerate().position(|(index, &place)| index != place);
             let left_out = first_gap
                 .filter(|_| self.next.last() == Some(&quorum))
@@ -73,10 +74,10 @@ impl Search {
             let works = match (left_out, self.shares.get(..=quorum)) {
                 (Some(left_out), Some(group)) => {
                     self.shortcut.take_if(|(point, _)| *point != slot.point);
-                    let build = || (slot.point, task.clone().leave_one_out(&borrow(group), slot));
+                    let build = || (slot.point, combiner.clone().leave_one_out(&borrow(group), slot));
                     self.shortcut.get_or_insert_with(build).1(left_out.share.member())
                 }
-                _ => task.resolve(&borrow(&subset), &[slot], Trust::Unchecked).iter().any(Option::is_some),
+                _ => combiner.gives_result(&borrow(&subset), slot),
             };
             advance(&mut self.next);
             if works {
@@ -88,8 +89,6 @@ impl Search {
 
 #[cfg(test)]
 mod tests {
-    use alloc::collections::BTreeSet;
-
     use super::*;
 
     #[test]

@@ -1,5 +1,13 @@
 //! The order in which a collector spends its effort. Each stage begins only when the one before it
 //! has failed, and none is entered twice.
+//!
+//! | key | stages |
+//! |---|---|
+//! | standard, common | optimistic, authenticate |
+//! | split, direct forensics | optimistic, authenticate, search, verify |
+//! | split, combinatorial forensics | optimistic, authenticate, search |
+//! | split coin with proofs | optimistic, verify |
+//! | the other coins that cannot check their result | authenticate |
 
 use alloc::sync::Arc;
 use alloc::vec::Vec;
@@ -7,23 +15,25 @@ use alloc::vec::Vec;
 use super::BadShare;
 use super::pool::{Level, Pool, borrow};
 use super::search::{Found, Search};
-use crate::base::names::Family;
 use crate::base::sift::Expect;
-use crate::client::evidence::Correction;
-use crate::client::job::Job;
-use crate::client::task::{Partial, Slot, Task, slots};
+use crate::client::combine::{Attempt, DecodedShare, open_slots, slots};
+use crate::client::correction::Correction;
+use crate::client::request_state::RequestState;
+use crate::committee::quorum::Voter;
 use crate::schemes::Trust;
-use crate::schemes::outcome::Outcome;
-use crate::{Flaw, Forensics, Result, Share, Variant};
+use crate::schemes::result::ItemResult;
+use crate::schemes::table::ShareCheck;
+use crate::{Flaw, Result, Share, Variant};
 
 const COMBINATORIAL_BUDGET: u64 = 4096;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 enum Stage {
-    /// Use the first quorum unchecked: check its result, or let the enclave check its approvals.
-    Hope,
-    /// Use only shares that pass their cheapest check.
-    Screen,
+    /// Make one check of the first quorum as a whole: of its result, of its approvals in the enclave, or
+    /// of all its proofs together.
+    Optimistic,
+    /// Use only shares that pass their cheapest check. This is where SplitTEE's section 3.3 begins.
+    Authenticate,
     /// Signed shares gave no result: try other subsets of them.
     Search,
     /// Use only shares that pass their proof or pairing.
@@ -33,36 +43,41 @@ enum Stage {
 pub enum Step {
     Waiting,
     Undecided,
-    Done { outcomes: Vec<Outcome>, proof: Vec<Share> },
+    Done { results: Vec<ItemResult>, proof: Vec<Share> },
 }
 
 pub struct Stages {
     pool: Pool,
     stage: Stage,
-    /// Each item's outcome, once known. Results are unique, so one that passed its check is final.
-    outcomes: Option<Vec<Option<Outcome>>>,
+    /// An entry for each item, from the first poll on. An item has one right result, so one that has passed
+    /// its check is final, whichever quorum gave it.
+    results: Option<Vec<Option<ItemResult>>>,
     /// The last quorum that gave no result, which is not worth combining again.
-    failed: Vec<Arc<Partial>>,
+    failed: Vec<Arc<DecodedShare>>,
     search: Option<Search>,
+    /// The budget of a search that has not begun.
     budget: u64,
 }
 
 impl Stages {
-    pub fn new(job: Arc<Job>) -> Self {
-        let (spec, quorum) = (job.spec(), u64::from(job.spec().quorum.get()));
-        let stage = if spec.scheme.family() == Family::Prf { Stage::Screen } else { Stage::Hope };
-        // Bisecting costs about log q pairings, and a candidate costs one. For TDH2 it costs about
-        // as much as the q candidates that leave one share out.
-        let budget = match (spec.forensics, spec.scheme.family()) {
-            (Forensics::Combinatorial, _) => COMBINATORIAL_BUDGET,
-            (Forensics::Direct, Family::Tdh2) => quorum,
-            (Forensics::Direct, _) => u64::from(quorum.ilog2()) + 1,
+    pub fn new(state: Arc<RequestState>) -> Self {
+        let (rules, quorum) = (state.rules(), u64::from(state.spec().quorum.get()));
+        // Starting optimistically saves work only if there is a check beside each share's cheapest one.
+        let optimistic = rules.checks_result || state.spec().has_forensics();
+        let stage = if optimistic { Stage::Optimistic } else { Stage::Authenticate };
+        // Direct forensics searches for as long as that is cheaper than finding a wrong share by bisection.
+        // With pairings, bisection takes about log q of them, and each subset one. With proofs, it costs
+        // about as much as the q subsets that leave one share out.
+        let budget = match rules.share_check {
+            _ if rules.search_only => COMBINATORIAL_BUDGET,
+            ShareCheck::Proof => quorum,
+            _ => u64::from(quorum.ilog2()) + 1,
         };
-        Self { pool: Pool::new(job), stage, outcomes: None, failed: Vec::new(), search: None, budget }
+        Self { pool: Pool::new(state), stage, results: None, failed: Vec::new(), search: None, budget }
     }
 
-    pub fn insert(&mut self, share: Share, position: usize) -> Result<()> {
-        self.pool.insert(share, position)
+    pub fn insert(&mut self, share: Share, voter: Voter) -> Result<()> {
+        self.pool.insert(share, voter)
     }
 
     pub fn bad_shares(&self) -> impl Iterator<Item = &BadShare> {
@@ -73,65 +88,19 @@ impl Stages {
         *self.search.as_mut().map_or(&mut self.budget, |search| &mut search.budget) = subsets;
     }
 
-    fn outcomes(&mut self) -> &mut Vec<Option<Outcome>> {
-        self.outcomes.get_or_insert_with(|| self.pool.job.settled())
-    }
-
-    fn pending(&mut self) -> Vec<Slot> {
-        let job = self.pool.job.clone();
-        let outcomes = self.outcomes();
-        slots(job.flaws()).filter(|slot| matches!(outcomes.get(slot.item), Some(None))).collect()
-    }
-
-    /// Combines `quorum` for the items that are still open, and says whether none is left.
-    fn attempt(&mut self, task: &Arc<dyn Task>, quorum: Vec<Arc<Partial>>, trust: Trust) -> bool {
-        let pending = self.pending();
-        for (slot, outcome) in pending.iter().zip(task.resolve(&borrow(&quorum), &pending, trust)) {
-            if let Some(entry) = self.outcomes().get_mut(slot.item) {
-                *entry = outcome;
+    /// Does all that the shares at hand allow.
+    pub fn advance(&mut self) -> Result<Step> {
+        if self.results.is_none() {
+            let results = self.results.insert(self.pool.state.results_without_shares());
+            if results.iter().all(Option::is_some) {
+                return Ok(self.done());
             }
         }
-        self.failed = quorum;
-        self.is_settled()
-    }
-
-    fn is_settled(&mut self) -> bool {
-        self.outcomes().iter().all(Option::is_some)
-    }
-
-    fn done(&mut self) -> Step {
-        let outcomes: Vec<Outcome> = core::mem::take(self.outcomes()).into_iter().flatten().collect();
-        self.finish(outcomes)
-    }
-
-    fn finish(&self, outcomes: Vec<Outcome>) -> Step {
-        let needs_proof = outcomes.iter().any(|outcome| outcome.flaw == Some(Flaw::Seed));
-        let proof = if needs_proof {
-            self.pool.quorum().iter().map(|partial| partial.share.clone()).collect()
-        } else {
-            Vec::new()
-        };
-        Step::Done { outcomes, proof }
-    }
-
-    fn enter(&mut self, stage: Stage) {
-        #[cfg(feature = "tracing")]
-        tracing::info!(
-            key = self.pool.job.spec().name,
-            ?stage,
-            "a quorum gave no result; taking the slow path"
-        );
-        self.stage = stage;
-    }
-
-    pub fn advance(&mut self) -> Result<Step> {
-        if self.outcomes.is_none() && self.is_settled() {
-            return Ok(self.done());
-        }
-        // Checks begin singly just after a failure, and as one batch for shares that came later.
+        // Right after a failure some share is known to be bad, so checks begin singly. Shares that arrive
+        // later are probably good, and are checked as one batch.
         let mut expect = Expect::Good;
         while self.pool.has_quorum() {
-            if self.stage != Stage::Hope {
+            if self.stage != Stage::Optimistic {
                 self.pool.authenticate(&self.pool.at(Level::Unchecked), expect)?;
             }
             if self.stage == Stage::Verify {
@@ -148,91 +117,139 @@ impl Stages {
         Ok(Step::Waiting)
     }
 
-    /// Works on a quorum that has been checked as the stage requires. `None` moves to the next stage.
+    /// Works on a quorum that has been checked as the stage requires. `None` means that the next stage has begun.
     fn run_stage(&mut self) -> Result<Option<Step>> {
-        let job = self.pool.job.clone();
-        match (self.stage, &job.task) {
-            (Stage::Hope, None) => {
-                match job.act(self.pool.quorum_shares())? {
-                    (_, Some(outcomes)) => return Ok(Some(self.finish(outcomes))),
-                    (verdicts, None) => self.pool.record_authentic(&self.pool.quorum(), &verdicts),
+        let rules = self.pool.state.rules();
+        let next = match self.stage {
+            // This coin's result cannot be checked, but right proofs make it right. Signatures matter only for blame.
+            Stage::Optimistic if !rules.checks_result => {
+                if self.pool.state.combiner.all_correct(&self.quorum()) {
+                    return self.combine_verified().map(Some);
                 }
-                self.enter(Stage::Screen);
+                Stage::Verify
             }
-            (Stage::Hope, Some(task)) => {
-                if self.attempt(task, self.pool.quorum(), Trust::Unchecked) {
+            Stage::Optimistic => {
+                if self.try_first_quorum()? {
                     return Ok(Some(self.done()));
                 }
-                self.enter(Stage::Screen);
+                Stage::Authenticate
             }
-            (Stage::Screen, Some(task)) if job.variant() == Variant::Split => {
-                let quorum = self.pool.quorum();
-                let tried = self.failed.len() == quorum.len()
-                    && self.failed.iter().zip(&quorum).all(|(a, b)| Arc::ptr_eq(a, b));
-                if !tried && self.attempt(task, quorum, Trust::Unchecked) {
+            Stage::Authenticate if rules.variant == Variant::Split => {
+                let tried = self.pool.quorum().map(Arc::as_ptr).eq(self.failed.iter().map(Arc::as_ptr));
+                if !tried && self.try_first_quorum()? {
                     return Ok(Some(self.done()));
                 }
-                self.enter(Stage::Search);
+                Stage::Search
             }
-            (Stage::Search, Some(task)) => return Ok(self.search(task)),
-            _ => return Ok(Some(self.finish(job.combine(&borrow(&self.pool.quorum()))?))),
-        }
+            Stage::Search => match self.search()? {
+                Some(step) => return Ok(Some(step)),
+                None => Stage::Verify,
+            },
+            // Unless the key is split, a share's cheapest check has verified it.
+            Stage::Authenticate | Stage::Verify => return self.combine_verified().map(Some),
+        };
+        #[cfg(feature = "tracing")]
+        tracing::info!(
+            key = self.pool.state.spec().name,
+            stage = ?next,
+            "a quorum gave no result; taking the slow path"
+        );
+        self.stage = next;
         Ok(None)
     }
 
-    fn search(&mut self, task: &Arc<dyn Task>) -> Option<Step> {
+    fn quorum(&self) -> Vec<&DecodedShare> {
+        self.pool.quorum().map(Arc::as_ref).collect()
+    }
+
+    /// Combines the first quorum without verifying it, and says whether every item now has its result.
+    fn try_first_quorum(&mut self) -> Result<bool> {
+        let quorum: Vec<_> = self.pool.quorum().map(Arc::as_ref).collect();
+        let results = self.results.as_deref_mut().unwrap_or_default();
+        let attempt = self.pool.state.attempt(&quorum, results, Trust::Unchecked)?;
+        if matches!(attempt, Attempt::Complete) {
+            return Ok(true);
+        }
+        self.failed = self.pool.quorum().cloned().collect();
+        if let Attempt::Refused(verdicts) = attempt {
+            self.pool.record_authentic(&self.failed, &verdicts);
+        }
+        Ok(false)
+    }
+
+    fn combine_verified(&self) -> Result<Step> {
+        Ok(self.finish(self.pool.state.combine(&self.quorum())?))
+    }
+
+    /// Hands out the results, once every item has one.
+    fn done(&mut self) -> Step {
+        let results = self.results.take().unwrap_or_default();
+        self.finish(results.into_iter().map(Option::unwrap_or_default).collect())
+    }
+
+    fn finish(&self, results: Vec<ItemResult>) -> Step {
+        // No opening shows a wrong seed to others. Only the verified shares that revealed it do.
+        let needs_proof = results.iter().any(|result| result.flaw == Some(Flaw::Seed));
+        let proof = if needs_proof {
+            self.pool.quorum().map(|decoded| decoded.share.clone()).collect()
+        } else {
+            Vec::new()
+        };
+        Step::Done { results, proof }
+    }
+
+    /// Looks for subsets that give the missing results. `None` means that direct forensics gives the search up.
+    fn search(&mut self) -> Result<Option<Step>> {
+        let state = self.pool.state.clone();
+        let search_only = state.rules().search_only;
         let mut search =
             self.search.take().unwrap_or_else(|| Search::after(self.failed.clone(), self.budget));
         search.extend(self.pool.at(Level::Authentic));
-        let direct = self.pool.job.spec().forensics == Forensics::Direct;
         let mut found = Found::OutOfSubsets;
-        while let Some(&slot) = self.pending().first() {
-            found = search.run(task, slot);
+        loop {
+            let results = self.results.as_deref_mut().unwrap_or_default();
+            let Some(slot) = open_slots(state.combiner.flaws(), results).next() else { break };
+            found = search.run(&state.combiner, slot);
             let Found::Subset(subset) = &found else { break };
-            if self.attempt(task, subset.clone(), Trust::Unchecked) {
-                self.audit(task);
-                return Some(self.done());
+            if matches!(state.attempt(&borrow(subset), results, Trust::Unchecked)?, Attempt::Complete) {
+                self.audit(subset);
+                return Ok(Some(self.done()));
             }
-            // Culprits who each spoil another item of a batch would cost a pass over it apiece.
-            if direct {
+            // That subset mended one item of a batch, but not all. If each culprit spoils another item,
+            // going on would combine the batch once for each of them. Checking the shares costs less.
+            if !search_only {
                 break;
             }
         }
-        if direct {
-            self.enter(Stage::Verify);
-            return None;
+        if !search_only {
+            return Ok(None);
         }
         self.search = Some(search);
-        Some(if matches!(found, Found::OutOfBudget) || self.pool.is_complete() {
-            Step::Undecided
-        } else {
-            Step::Waiting
-        })
+        let gives_up = matches!(found, Found::OutOfBudget) || self.pool.is_complete();
+        Ok(Some(if gives_up { Step::Undecided } else { Step::Waiting }))
     }
 
-    /// Finds the culprits once the search has the results. Errors can cancel, so the subset that
-    /// worked clears no one and convicts no one: each share gets a check of its own.
-    fn audit(&mut self, task: &Arc<dyn Task>) {
-        let job = self.pool.job.clone();
+    /// Finds the culprits, once `subset` has given the last results.
+    ///
+    /// Errors can cancel, so a subset that works clears no one, and one that fails convicts no one. Each
+    /// share gets a check of its own: its proof or pairing, or else a comparison with the opened ciphertexts.
+    fn audit(&mut self, subset: &[Arc<DecodedShare>]) {
+        let state = self.pool.state.clone();
         let mut signed = self.pool.at(Level::Authentic);
-        if job.can_verify() {
-            let inside = |partial: &Arc<Partial>| self.failed.iter().any(|used| Arc::ptr_eq(used, partial));
+        if state.rules().share_check != ShareCheck::None {
+            let inside = |decoded: &Arc<DecodedShare>| subset.iter().any(|used| Arc::ptr_eq(used, decoded));
             let (likely_right, suspects): (Vec<_>, Vec<_>) = signed.into_iter().partition(inside);
             self.pool.verify(&suspects, Expect::Bad);
             self.pool.verify(&likely_right, Expect::Good);
             return;
         }
-        for slot in slots(job.flaws()) {
-            let Some(r) =
-                self.outcomes().get(slot.item).and_then(|outcome| task.logarithm(slot, outcome.as_ref()?))
-            else {
-                continue;
-            };
-            signed.retain(|partial| {
-                let correction = Correction::find(&job, partial, slot.point, &r);
-                correction
-                    .map(|correction| self.pool.convict(partial.share.clone(), Some(correction)))
-                    .is_none()
+        for slot in slots(state.combiner.flaws()) {
+            let result = self.results.as_ref().and_then(|results| results.get(slot.item)?.as_ref());
+            let Some(r) = result.and_then(|result| state.combiner.logarithm(slot, result)) else { continue };
+            signed.retain(|decoded| {
+                let Some(correction) = Correction::find(&state, decoded, slot.point, &r) else { return true };
+                self.pool.convict(decoded.share.clone(), Some(correction));
+                false
             });
         }
     }

@@ -10,7 +10,7 @@ use core::ops::{Add, Mul, Neg, Sub};
 use core::ptr;
 
 use blst::*;
-use subtle::ConstantTimeEq;
+use ctutils::CtEq;
 use zeroize::{DefaultIsZeroes, Zeroizing};
 
 use super::{Field, Group, divide};
@@ -35,7 +35,7 @@ impl DefaultIsZeroes for Fr {}
 
 impl PartialEq for Fr {
     fn eq(&self, other: &Self) -> bool {
-        self.0.l.ct_eq(&other.0.l).into()
+        self.0.l.ct_eq(&other.0.l).to_bool()
     }
 }
 

@@ -11,7 +11,7 @@ use zeroize::Zeroize;
 
 pub use bls12::{Fr, G1, G2};
 pub use pairing::{Lines, pairs_with};
-pub use ristretto::{Ristretto, Scalar};
+pub use ristretto::{RISTRETTO_GENERATOR, Ristretto, Scalar};
 
 /// The scalars of a group. All operations take constant time.
 pub trait Field:
@@ -72,6 +72,12 @@ pub trait Group:
     fn to_bytes(&self) -> Self::Bytes;
     /// Reads the canonical encoding of an element of the prime-order group other than the identity.
     fn from_bytes(bytes: &[u8]) -> Option<Self>;
+    /// The same, but also reads the identity. That is the verification key of a share that is zero, which
+    /// a faulty dealer can arrange for itself. It is never a public key, a base or a result.
+    fn from_bytes_or_identity(bytes: &[u8]) -> Option<Self> {
+        Self::from_bytes(bytes)
+            .or_else(|| (bytes == Self::identity().to_bytes().as_ref()).then(Self::identity))
+    }
     /// `Σ scalars[i]·points[i]`, over as many terms as the shorter slice has.
     fn vartime_sum(scalars: &[Self::Scalar], points: &[Self]) -> Self;
     /// The same for machine integers, in time that falls with their length.
@@ -125,6 +131,10 @@ mod tests {
         let bytes = point.to_bytes();
         assert_eq!(G::from_bytes(bytes.as_ref()), Some(point));
         assert_eq!(G::from_bytes(G::identity().to_bytes().as_ref()), None);
+        for point in [point, G::identity()] {
+            assert_eq!(G::from_bytes_or_identity(point.to_bytes().as_ref()), Some(point));
+            assert_eq!(G::from_bytes_or_identity(&[point.to_bytes().as_ref(), &[0]].concat()), None);
+        }
         assert_eq!(G::from_bytes(&[bytes.as_ref(), &[0]].concat()), None);
         assert!(G::Scalar::decode(&[0xff; 32]).is_none());
         let scalar: G::Scalar = Transcript::new("test").scalar();

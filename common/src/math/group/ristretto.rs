@@ -2,7 +2,7 @@
 
 use alloc::collections::BinaryHeap;
 
-use curve25519_dalek::constants::RISTRETTO_BASEPOINT_POINT;
+use curve25519_dalek::constants::{RISTRETTO_BASEPOINT_COMPRESSED, RISTRETTO_BASEPOINT_POINT};
 use curve25519_dalek::ristretto::CompressedRistretto;
 pub use curve25519_dalek::ristretto::RistrettoPoint as Ristretto;
 pub use curve25519_dalek::scalar::Scalar;
@@ -10,6 +10,9 @@ use curve25519_dalek::traits::{Identity, VartimeMultiscalarMul};
 
 use super::{Field, Group};
 use crate::math::transcript::Transcript;
+
+/// The encoding of the standard generator.
+pub const RISTRETTO_GENERATOR: [u8; 32] = RISTRETTO_BASEPOINT_COMPRESSED.0;
 
 impl Field for Scalar {
     fn from_u128(value: u128) -> Self {

@@ -1,31 +1,23 @@
 //! Encryption to a common key: HPKE (RFC 9180) in base mode, one message for each context.
 //!
 //! The suite is DHKEM(X25519, HKDF-SHA256), HKDF-SHA256 and ChaCha20-Poly1305. The label is the
-//! associated data.
+//! associated data. It is the base scheme of SplitTEE's section 3.2: the enclave decrypts once a quorum
+//! has approved the ciphertext. Enclaves never encrypt, so that side is in `client/hpke.rs`.
 
-#[cfg(not(quorate_enclave))]
-mod encrypt;
 mod secret;
-
-use curve25519_dalek::MontgomeryPoint;
-use curve25519_dalek::constants::X25519_LOW_ORDER_POINTS;
 
 pub use secret::SecretKey;
 
 use crate::base::wire::Format;
+use crate::math::x25519::has_low_order;
 use crate::schemes::input::Item;
 use crate::{Flaw, Result, limits};
 
 /// How these ciphertexts begin.
 pub const FORMAT: Format = Format { what: "ciphertext", magic: *b"QRch", version: 1 };
 
-const INFO: &[u8] = b"quorate/1/common-encryption";
-
-/// Such a point gives the same shared secret with every key. Points compare as field elements, so
-/// this catches their non-canonical encodings too.
-fn has_low_order(point: &[u8; 32]) -> bool {
-    X25519_LOW_ORDER_POINTS.contains(&MontgomeryPoint(*point))
-}
+/// HPKE's `info`.
+pub const INFO: &[u8] = b"quorate/1/common-encryption";
 
 /// The public check. Gives the encapsulated key and the sealed body.
 pub fn check(item: Item<'_>) -> Result<(&[u8; 32], &[u8]), Flaw> {
@@ -49,5 +41,10 @@ pub struct Key([u8; 32]);
 impl Key {
     pub(super) fn parse(bytes: &[u8]) -> Option<Self> {
         bytes.try_into().ok().filter(|point| !has_low_order(point)).map(Self)
+    }
+
+    /// The X25519 point.
+    pub fn as_bytes(&self) -> &[u8; 32] {
+        &self.0
     }
 }

@@ -7,13 +7,13 @@ use alloc::vec::Vec;
 
 use chacha20poly1305::aead::{Aead, Payload};
 use chacha20poly1305::{ChaCha20Poly1305, KeyInit};
-use curve25519_dalek::MontgomeryPoint;
 use hkdf::{Hkdf, HkdfExtract};
 use sha2::Sha256;
 use zeroize::Zeroizing;
 
 use super::{INFO, check};
 use crate::Flaw;
+use crate::math::x25519;
 use crate::schemes::input::Item;
 
 /// A `suite_id`, which labels every use of HKDF (RFC 9180, section 4).
@@ -47,15 +47,6 @@ impl Suite {
     }
 }
 
-/// X25519. A point of the curve is multiplied in Edwards form, for which there is vector code; one
-/// of the twist has no such form. Which it is depends on `point` alone, and so is public.
-fn x25519(secret: &[u8; 32], point: MontgomeryPoint) -> Zeroizing<MontgomeryPoint> {
-    Zeroizing::new(match point.to_edwards(0) {
-        Some(point) => Zeroizing::new(point.mul_clamped(*secret)).to_montgomery(),
-        None => point.mul_clamped(*secret),
-    })
-}
-
 /// The private key, which only enclaves hold. It is wiped when dropped.
 pub struct SecretKey {
     secret: Zeroizing<[u8; 32]>,
@@ -71,7 +62,7 @@ impl SecretKey {
         let (psk_id, info) =
             (HPKE.extract(b"", b"psk_id_hash", b"").0, HPKE.extract(b"", b"info_hash", INFO).0);
         let context = [&[0], &psk_id[..], &info[..]].concat();
-        Self { public: MontgomeryPoint::mul_base_clamped(*secret).0, secret, context }
+        Self { public: x25519::public_key(&secret), secret, context }
     }
 
     /// The public key's encoding.
@@ -83,47 +74,12 @@ impl SecretKey {
     pub fn open(&self, item: Item<'_>) -> Result<Vec<u8>, Flaw> {
         // This refuses the points of low order, which alone would give a shared point of zero.
         let (enc, body) = check(item)?;
-        let (_, point) = KEM.extract(b"", b"eae_prk", x25519(&self.secret, MontgomeryPoint(*enc)).as_bytes());
+        let (_, point) = KEM.extract(b"", b"eae_prk", &*x25519::shared(&self.secret, enc));
         let shared = KEM.expand::<32>(&point, b"shared_secret", [enc, &self.public]);
         let (_, secret) = HPKE.extract(&*shared, b"secret", b"");
         let key = HPKE.expand::<32>(&secret, b"key", [&self.context, b""]);
         let nonce = HPKE.expand::<12>(&secret, b"base_nonce", [&self.context, b""]);
         let sealed = Payload { msg: body, aad: item.label };
         ChaCha20Poly1305::new((&*key).into()).decrypt((&*nonce).into(), sealed).map_err(|_| Flaw::Body)
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use curve25519_dalek::EdwardsPoint;
-    use curve25519_dalek::constants::EIGHT_TORSION;
-    use hpke::kem::X25519HkdfSha256;
-    use hpke::{Kem, Serializable};
-
-    use super::*;
-    use crate::math::transcript::Transcript;
-    use crate::schemes::hpke::Key;
-
-    #[test]
-    fn it_derives_the_keys_and_opens_the_messages_of_the_hpke_crate() {
-        for byte in 0..8 {
-            let key = SecretKey::from_seed(&[byte; 32]);
-            assert_eq!(key.public(), X25519HkdfSha256::derive_keypair(&[byte; 32]).1.to_bytes().as_slice());
-            let data = Key::parse(&key.public).unwrap().encrypt(&[byte; 32], b"label", b"text").unwrap();
-            assert_eq!(key.open(Item { label: b"label", data: &data }).unwrap(), b"text");
-        }
-    }
-
-    #[test]
-    fn the_edwards_form_agrees_with_the_ladder_on_any_bytes() {
-        let mut stream = Transcript::new("test").stream();
-        let mixed =
-            EIGHT_TORSION.map(|small| (EdwardsPoint::mul_base(&stream.scalar()) + small).to_montgomery());
-        // Half of these lie on the twist, and half have the top bit set. The last is not reduced.
-        let any: Vec<_> = (0..64).map(|_| *stream.array()).chain([[0xff; 32]]).map(MontgomeryPoint).collect();
-        for point in mixed.into_iter().chain(any) {
-            let secret = stream.array();
-            assert_eq!(x25519(&secret, point).0, point.mul_clamped(*secret).0);
-        }
     }
 }

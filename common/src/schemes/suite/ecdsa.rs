@@ -83,6 +83,11 @@ impl Key {
             .find(|fixed| self.verify(input, fixed))
     }
 
+    /// Whether its curve is P-256, and not secp256k1.
+    pub fn is_p256(&self) -> bool {
+        matches!(self.point, Point::P256(_))
+    }
+
     /// The uncompressed point, the one form that RFC 5480 makes every reader accept.
     pub(crate) fn uncompressed(&self) -> Vec<u8> {
         on_curve!(&self.point, |key| key.to_sec1_point(false).as_bytes().into())

@@ -11,24 +11,10 @@ use alloc::vec::Vec;
 use super::bls;
 use crate::math::ed25519::VerifyingKey;
 use crate::schemes::input::Item;
-use crate::{KeySpec, Result, Scheme};
+use crate::{Result, Scheme};
 
 /// The length of an ECDSA signature's `r` and `s`.
 pub(crate) const ECDSA_LEN: usize = 64;
-
-/// The length of this signature key's signatures.
-pub fn signature_len(spec: &KeySpec) -> usize {
-    match spec.scheme {
-        Scheme::CommonSignature => 64,
-        Scheme::CommonSignatureP256 | Scheme::CommonSignatureSecp256k1 => {
-            ECDSA_LEN + usize::from(spec.digests)
-        }
-        Scheme::CommonSignatureMlDsa44Secp256k1 => 2420 + ECDSA_LEN,
-        Scheme::CommonSignatureSlhDsa128fSecp256k1 => 17_088 + ECDSA_LEN,
-        Scheme::CommonSignatureFnDsa1024Secp256k1 => 1280 + ECDSA_LEN,
-        _ => 48,
-    }
-}
 
 /// What both halves of a hybrid sign: `"quorate/" SUITE 0x00 message`. The prefix keeps a half that is cut off
 /// from passing as a plain signature of `message`.

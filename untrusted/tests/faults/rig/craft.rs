@@ -5,7 +5,7 @@ use std::sync::Arc;
 use quorate::testing::Dealer;
 use quorate::{Committee, EnclaveKind, Flaw, MemberId, Result, Share, Variant};
 use quorate_common::internal::committee::Body;
-use quorate_common::internal::committee::share::{Header, Layout};
+use quorate_common::internal::committee::share::Header;
 use quorate_common::internal::math::ed25519::SigningKey;
 use quorate_common::internal::math::group::{Field, G1, Ristretto, Scalar};
 use quorate_common::internal::math::lagrange::coefficients;
@@ -61,7 +61,7 @@ pub fn torsion() -> G1 {
 pub fn add_to_point<P: SharePoint>(share: &Share, slot: usize, amount: P) -> Share {
     edit(share, |body| {
         let bytes = &mut body[slot * P::WIDTH..][..P::WIDTH];
-        bytes.copy_from_slice((P::read(bytes).unwrap() + amount).write().as_ref());
+        bytes.copy_from_slice((P::read_or_identity(bytes).unwrap() + amount).write().as_ref());
     })
 }
 
@@ -73,10 +73,6 @@ fn steer<P: SharePoint>(share: &Share, slot: usize, by: i32, quorum: &[MemberId]
 }
 
 impl Case {
-    pub fn layout(&self) -> Layout {
-        Layout::of(&self.spec)
-    }
-
     /// Changes one point so that `quorum`'s combination moves by `by·G`. Nothing is signed anew.
     pub fn steer(&self, share: &Share, slot: usize, by: i32, quorum: &[MemberId]) -> Share {
         if self.is_bls() {

@@ -43,6 +43,11 @@ pub fn settings(quorum: u16) -> Vec<KeySpec> {
             spec.forensics = Forensics::Combinatorial;
             specs.push(spec);
         }
+        if scheme == Scheme::SplitCoin {
+            let mut spec = spec(".none");
+            spec.forensics = Forensics::None;
+            specs.push(spec);
+        }
     }
     specs
 }
@@ -162,7 +167,12 @@ impl Case {
     }
 
     pub fn has_forensics(&self) -> bool {
-        self.spec.scheme.has_forensics()
+        self.spec.has_forensics()
+    }
+
+    /// Whether this is the paper's split coin, which no check protects from a broken enclave.
+    pub fn is_unproved_coin(&self) -> bool {
+        self.spec.forensics == Forensics::None
     }
 
     pub fn is_combinatorial(&self) -> bool {
@@ -180,7 +190,7 @@ impl Case {
 
     /// Whether a share can be checked without trusting its enclave.
     pub fn can_verify(&self) -> bool {
-        self.spec.scheme != Scheme::SplitCoin && !(self.is_tdh2() && self.is_combinatorial())
+        !self.is_unproved_coin() && !(self.is_tdh2() && self.is_combinatorial())
     }
 
     /// Why a share fails its cheapest check.

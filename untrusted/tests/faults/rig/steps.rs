@@ -7,7 +7,7 @@ use quorate::{
     Member, MemberId, Operation, Progress, Purpose, Rejection, Result, Share, Sign, Signature, Toss,
     Verified, Work,
 };
-use quorate_common::internal::client::link::Link;
+use quorate_common::internal::client::EnclaveHandle;
 
 use super::{Case, Item};
 
@@ -20,7 +20,7 @@ pub type Collector = Box<dyn Gather>;
 pub enum Source<'a> {
     Member(&'a Member),
     Committee,
-    Link(Arc<dyn Link>),
+    Enclave(Arc<dyn EnclaveHandle>),
 }
 
 /// An operation's output, as bytes with their opening.
@@ -249,7 +249,7 @@ impl Case {
             // Other tests share that member, and must not get its exclusions.
             Source::Member(member) => self.dealer.member(member.id())?.key(&self.spec.name),
             Source::Committee => self.committee().key(&self.spec.name),
-            Source::Link(link) => {
+            Source::Enclave(link) => {
                 self.committee().linked_key(&self.spec.name, Some(link.clone()), Default::default())
             }
         }?;

@@ -8,7 +8,7 @@ use crate::Flaw;
 
 /// One item's result, before it gets its operation's type.
 #[derive(Clone, Default)]
-pub struct Outcome {
+pub struct ItemResult {
     /// The signature, the plaintext or the coin.
     pub value: Zeroizing<Vec<u8>>,
     /// A ciphertext's opening, or a coin's proof.
@@ -17,13 +17,13 @@ pub struct Outcome {
     pub flaw: Option<Flaw>,
 }
 
-impl Outcome {
+impl ItemResult {
     pub(crate) fn witnessed_by(self, witness: &[u8]) -> Self {
         Self { witness: Some(witness.to_vec().into()), ..self }
     }
 }
 
-impl From<Result<Vec<u8>, Flaw>> for Outcome {
+impl From<Result<Vec<u8>, Flaw>> for ItemResult {
     fn from(result: Result<Vec<u8>, Flaw>) -> Self {
         Self { flaw: result.as_ref().err().copied(), value: result.unwrap_or_default().into(), witness: None }
     }

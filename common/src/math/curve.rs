@@ -1,0 +1,25 @@
+//! The curves on which a secret can be shared, by name.
+
+use super::group::{G2, Group, Ristretto};
+
+/// Names a [`Curve`](super::pedersen::Curve) at run time.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum CurveId {
+    /// ristretto255.
+    Ristretto255,
+    /// BLS12-381, with keys in G2.
+    Bls12381,
+}
+
+impl CurveId {
+    /// Every curve, in the order in which messages list them.
+    pub const ALL: [Self; 2] = [Self::Ristretto255, Self::Bls12381];
+
+    /// The length of a public key, and of each member's verification key.
+    pub const fn key_len(self) -> usize {
+        match self {
+            Self::Ristretto255 => Ristretto::LEN,
+            Self::Bls12381 => G2::LEN,
+        }
+    }
+}

@@ -1,0 +1,101 @@
+//! How a member's points `xᵢ·Bⱼ` travel and are checked: by a proof in ristretto255, by a pairing in G1.
+
+mod g1;
+mod ristretto;
+
+use alloc::boxed::Box;
+use alloc::vec::Vec;
+
+use spin::Once;
+
+use crate::Flaw;
+use crate::base::parallel;
+use crate::math::group::{G1, Group, Ristretto};
+
+/// What an input's public check found: the bases `Bⱼ` that its shares multiply.
+pub struct Bases<P> {
+    /// For each item, why it is malformed.
+    pub flaws: Vec<Option<Flaw>>,
+    /// A base for each item that is not.
+    pub points: Vec<P>,
+    /// Their encodings, back to back.
+    pub bytes: Vec<u8>,
+}
+
+impl<P: SharePoint> Bases<P> {
+    /// Takes the findings of this member's own enclave. `None` unless `bytes` are a point for each item
+    /// without a flaw.
+    pub fn from_parts(flaws: Vec<Option<Flaw>>, bytes: &[u8]) -> Option<Self> {
+        let points = P::read_all(bytes)?;
+        let sound = flaws.iter().filter(|flaw| flaw.is_none()).count();
+        (points.len() == sound).then(|| Self { flaws, points, bytes: bytes.into() })
+    }
+}
+
+/// A share's decoded points, in whichever group they lie.
+pub enum Points {
+    /// An approval has none.
+    None,
+    /// ristretto255.
+    Ristretto(Box<[Ristretto]>),
+    /// Points of the curve, and whether all lie in G1, once that has been asked.
+    Curve(Box<[G1]>, Once<bool>),
+}
+
+/// What one share asserts: that its points are the bases times the logarithm of `key`.
+pub struct Claim<'a, K> {
+    /// The share's encoded header, to which a proof binds it.
+    pub header: &'a [u8],
+    /// Its member's verification key, which may be the identity.
+    pub key: &'a K,
+    /// That key's encoding.
+    pub key_bytes: &'a [u8],
+    /// Its points.
+    pub points: &'a Points,
+    /// Their encodings.
+    pub point_bytes: &'a [u8],
+    /// Its proof, where the group needs one.
+    pub proof: &'a [u8],
+}
+
+/// A group that shares lie in.
+pub trait SharePoint: Group {
+    /// The group of the verification keys.
+    type Key: Group<Scalar = Self::Scalar>;
+    /// A point as it travels.
+    type Wire: AsRef<[u8]> + Send + Sync;
+    /// The length of that.
+    const WIDTH: usize;
+
+    /// Encodes a point.
+    fn write(&self) -> Self::Wire;
+    /// Decodes a point other than the identity.
+    fn read(bytes: &[u8]) -> Option<Self>;
+    /// Whether a decoded point lies in the prime-order group.
+    fn is_sound(&self) -> bool;
+    /// Forgets which group these are in.
+    fn wrap(points: Vec<Self>) -> Points;
+    /// The points, if they are in this group; otherwise none.
+    fn unwrap(points: &Points) -> &[Self];
+    /// What a share must carry for [`SharePoint::verify`] to accept its `points`.
+    fn prove(header: &[u8], secret: &Self::Scalar, key: &[u8], bases: &Bases<Self>, points: &[u8])
+    -> Vec<u8>;
+    /// Whether every claim is true. Each has one point for each base, and there is at least one base.
+    fn verify(bases: &Bases<Self>, claims: &[Claim<'_, Self::Key>]) -> bool;
+
+    /// Decodes a point, which may be the identity. Only a member whose verification key is the identity
+    /// rightly sends that.
+    fn read_or_identity(bytes: &[u8]) -> Option<Self> {
+        Self::read(bytes).or_else(|| (bytes == Self::identity().write().as_ref()).then(Self::identity))
+    }
+
+    /// Decodes points that lie back to back, none of which is the identity.
+    fn read_all(bytes: &[u8]) -> Option<Vec<Self>> {
+        if bytes.len() == Self::WIDTH {
+            return Some([Self::read(bytes)?].into());
+        }
+        parallel::map(&bytes.chunks(Self::WIDTH).collect::<Vec<_>>(), |bytes| Self::read(bytes))
+            .into_iter()
+            .collect()
+    }
+}

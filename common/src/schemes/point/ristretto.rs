@@ -1,0 +1,48 @@
+//! Shares in ristretto255. Each carries a proof that its points and its member's verification key have
+//! the same logarithm (SplitTEE, section 2.1, case a).
+
+use alloc::vec::Vec;
+
+use super::{Bases, Claim, Points, SharePoint};
+use crate::math::dleq::{self, Proof, Statement};
+use crate::math::group::{Group, Ristretto, Scalar};
+
+impl SharePoint for Ristretto {
+    type Key = Self;
+    type Wire = [u8; 32];
+    const WIDTH: usize = 32;
+
+    fn write(&self) -> [u8; 32] {
+        self.to_bytes()
+    }
+
+    fn read(bytes: &[u8]) -> Option<Self> {
+        Self::from_bytes(bytes)
+    }
+
+    fn is_sound(&self) -> bool {
+        true
+    }
+
+    fn wrap(points: Vec<Self>) -> Points {
+        Points::Ristretto(points.into())
+    }
+
+    fn unwrap(points: &Points) -> &[Self] {
+        if let Points::Ristretto(points) = points { points } else { &[] }
+    }
+
+    fn prove(header: &[u8], secret: &Scalar, key: &[u8], bases: &Bases<Self>, points: &[u8]) -> Vec<u8> {
+        Statement::new(header, key, &bases.bytes, points).prove(secret, &bases.points)
+    }
+
+    fn verify(bases: &Bases<Self>, claims: &[Claim<'_, Self>]) -> bool {
+        let proofs = claims.iter().map(|claim| Proof {
+            statement: Statement::new(claim.header, claim.key_bytes, &bases.bytes, claim.point_bytes),
+            key: *claim.key,
+            images: Self::unwrap(claim.points),
+            bytes: claim.proof,
+        });
+        dleq::verify(&bases.points, &proofs.collect::<Vec<_>>())
+    }
+}

@@ -34,12 +34,14 @@ fn hand_over(old: &Local, keys: Keys) -> Local {
     draft.keys = keys.specs(7);
     let roster = Roster::new(draft).unwrap();
 
+    let mut consent = Consent::default();
+    consent.takeover = true;
     let sessions = operators.iter().map(|&(member, ref identity)| {
         let previous = match member {
             1..=4 => Previous::Member(open(old, member).unwrap()),
             _ => Previous::Committee(old.committee.clone()),
         };
-        Session::handover(&roster, identity, &Backend::software(), previous, Consent::default()).unwrap()
+        Session::handover(&roster, identity, &Backend::software(), previous, consent).unwrap()
     });
     setup::run_local(sessions.collect()).unwrap()
 }

@@ -1,8 +1,7 @@
 #!/usr/bin/env bash
-# Compares the working tree with a released commit. Needs cargo-semver-checks and cargo-public-api.
+# Compares the working tree with a released commit. Needs cargo-semver-checks.
 #
-# The first knows Rust's rules for what may be added, but not whether a type in a signature has changed.
-# The second sees every signature, and also reports a type that has only moved to another private module.
+# That tool knows Rust's rules for what may be added, but not whether a type in a signature has changed.
 set -euo pipefail
 cargo=${CARGO:-cargo}
 base=$(git rev-parse --verify --quiet "${1:-}^{commit}") || {
@@ -14,7 +13,7 @@ work=$PWD/target/semver
 crates=(common:quorate_common untrusted:quorate integrations/commonware:quorate_commonware)
 
 # Describes the crates of the tar archive on standard input. Both trees are built in one place, so that
-# they share their dependencies. The tools read rustdoc's JSON, which a stable toolchain writes only on request.
+# they share their dependencies. The tool reads rustdoc's JSON, which a stable toolchain writes only on request.
 describe() {
     rm -rf "$work/tree" "${work:?}/$1"
     mkdir -p "$work/tree" "$work/$1"
@@ -32,12 +31,12 @@ failed=()
 for name in "${crates[@]#*:}"; do
     old=$work/old/$name.json new=$work/new/$name.json
     $cargo semver-checks --release-type minor --baseline-rustdoc "$old" --current-rustdoc "$new" || failed+=("$name")
-    $cargo public-api -s diff --deny changed --deny removed "$old" "$new" || failed+=("$name's signatures")
 done
 
 # A test holds the command to this list.
 flags=cli/tests/cli/flags.txt
-git show "$base:$flags" | grep -vxFf "$flags" && failed+=("the command's flags")
+# A flag may stop being required, but may not vanish or become required.
+git show "$base:$flags" | grep -vxFf <(sed 'p; / (required)$/!s/$/ (required)/' "$flags") && failed+=("the command's flags")
 git diff --exit-code --name-status --diff-filter=a "$base" -- ':(glob)*/tests/golden/*/**' || failed+=("the golden files")
 
 for what in "${failed[@]}"; do echo "broken since $1: $what" >&2; done

@@ -102,7 +102,7 @@ impl Signature {
     /// key can be recovered. This is Ethereum's `yParity`; its older `v` is 27 more.
     pub fn recovery_id(&self) -> Option<u8> {
         let ecdsa = self.scheme.row().takes_digests;
-        self.as_bytes().get(crate::schemes::suite::ECDSA_LEN).copied().filter(|_| ecdsa)
+        self.as_bytes().get(crate::schemes::table::ECDSA_LEN).copied().filter(|_| ecdsa)
     }
 }
 

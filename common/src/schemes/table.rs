@@ -58,7 +58,8 @@ pub enum Tag {
 }
 
 const SEARCHES: &[Forensics] = &[Forensics::Direct, Forensics::Combinatorial];
-const ECDSA_LEN: usize = 64;
+/// The length of an ECDSA signature's `r` and `s`.
+pub(crate) const ECDSA_LEN: usize = 64;
 
 const TDH2: Row = Row {
     variant: Variant::Standard,

@@ -108,9 +108,9 @@ fn a_committee_file_is_read_strictly_and_quoted_safely() {
         file[field] = value;
         Committee::from_json(file.to_string().as_bytes())
     };
-    assert_eq!(Committee::from_json(format!("\u{feff}{file}\r\n").as_bytes()), Ok(committee));
+    assert_eq!(Committee::from_json(format!("\u{feff}{file}\r\n").as_bytes()).as_ref(), Ok(&committee));
     assert_refused(with("format", json!("roster")), "`format`");
-    assert!(matches!(with("version", json!(2)), Err(Error::Version { found: 2, .. })));
+    assert!(matches!(with("version", json!(200)), Err(Error::Version { found: 200, .. })));
     assert_refused(with("fingerprint", json!("00".repeat(32))), "`fingerprint`");
     assert_refused(with("roster", json!("00")), "`roster`");
     assert_refused(with("faults", json!(2)), "does not hold");
@@ -119,8 +119,9 @@ fn a_committee_file_is_read_strictly_and_quoted_safely() {
     assert_refused(with("left_out", json!(vec![9; 1024])), "too many members");
     assert_refused(with("\u{1b}[2J", json!(0)), "unknown field `\\u{1b}[2J`");
     assert_refused(with("enclave", json!("\u{1b}[2J")), "\\u{1b}[2J");
-    for mark in [b"\xff\xfe{\0", b"\xfe\xff\0{"] {
-        assert_refused(Committee::from_json(mark), "UTF-16");
+    for order in [u16::to_le_bytes, u16::to_be_bytes] {
+        let utf16: Vec<u8> = format!("\u{feff}{file}").encode_utf16().flat_map(order).collect();
+        assert_eq!(Committee::from_json(&utf16).as_ref(), Ok(&committee));
     }
     assert_refused(Committee::from_json(&b"[".repeat(100_000)), "invalid committee");
 }

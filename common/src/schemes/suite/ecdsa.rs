@@ -11,8 +11,8 @@ use ecdsa::{RecoveryId, Signature, VerifyingKey};
 use k256::Secp256k1;
 use p256::NistP256;
 
-use super::ECDSA_LEN;
 use crate::Scheme;
+use crate::schemes::table::ECDSA_LEN;
 
 /// The length of a compressed point.
 #[cfg(feature = "hybrid")]

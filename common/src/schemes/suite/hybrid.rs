@@ -8,8 +8,9 @@ use fn_dsa_vrfy::{DOMAIN_NONE, HASH_ID_RAW, VerifyingKey as _, VerifyingKey1024}
 use ml_dsa::MlDsa44;
 use slh_dsa::Sha2_128f;
 
-use super::{ECDSA_LEN, ecdsa, frame};
+use super::{ecdsa, frame};
 use crate::Scheme;
+use crate::schemes::table::ECDSA_LEN;
 
 /// A public key.
 pub struct Key {

@@ -13,9 +13,6 @@ use crate::math::ed25519::VerifyingKey;
 use crate::schemes::input::Item;
 use crate::{Result, Scheme};
 
-/// The length of an ECDSA signature's `r` and `s`.
-pub(crate) const ECDSA_LEN: usize = 64;
-
 /// What both halves of a hybrid sign: `"quorate/" SUITE 0x00 message`. The prefix keeps a half that is cut off
 /// from passing as a plain signature of `message`.
 pub fn frame(scheme: Scheme, message: &[u8]) -> Vec<u8> {

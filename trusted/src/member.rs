@@ -4,7 +4,6 @@ use alloc::boxed::Box;
 use alloc::sync::Arc;
 use alloc::vec::Vec;
 
-use quorate_common::internal::base::parallel;
 use quorate_common::internal::base::sift::Expect;
 use quorate_common::internal::calls::{
     Act, ActReply, ApprovalList, Check, MakeShare, PublicCheck, ShareReply, Verdicts,
@@ -157,8 +156,7 @@ impl Opened {
         tally.extend(good.filter_map(|((member, _), _)| Voter::of(self.committee.body(), member)));
         tally.extend(approves.then_some(self.voter));
 
-        let apply = || parallel::map(&input.items(), |&item| whole.apply(item)).into_iter().collect();
-        let results: Option<Result<_, Refusal>> = tally.is_reached().then(apply);
+        let results = tally.is_reached().then(|| whole.apply_each(&input.items()));
         Ok(ActReply { verdicts, results: results.transpose()? }.to_bytes())
     }
 }

@@ -45,7 +45,7 @@ mod tests {
                 panic!("the public key does not parse")
             };
             let data = public.encrypt(&[byte; 32], b"label", b"text").unwrap();
-            assert_eq!(key.open(Item { label: b"label", data: &data }).unwrap(), b"text");
+            assert_eq!(key.open_each(&[Item { label: b"label", data: &data }]), [Ok(b"text".into())]);
         }
     }
 }

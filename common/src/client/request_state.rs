@@ -104,6 +104,19 @@ impl RequestState {
         }
     }
 
+    /// The same for each share. Where all are well formed, this takes less time than decoding them in turn.
+    pub fn decode_each(&self, shares: Vec<(Share, Voter)>) -> Vec<Result<DecodedShare, Share>> {
+        let bodies: Vec<_> = shares.iter().map(|(share, _)| share.body()).collect();
+        match (bodies.len() > 1).then(|| self.combiner.decode_all(&bodies)).flatten() {
+            Some(all) => shares
+                .into_iter()
+                .zip(all)
+                .map(|((share, voter), points)| Ok(DecodedShare { share, voter, points }))
+                .collect(),
+            None => shares.into_iter().map(|(share, voter)| self.decode(share, voter)).collect(),
+        }
+    }
+
     /// Whether an admitted share bears its member's validity signature. Its body need not decode.
     pub fn is_signed(&self, share: &Share) -> bool {
         self.signed_each([share].into_iter(), Expect::Good) == [true]

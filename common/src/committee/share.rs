@@ -5,7 +5,7 @@ use alloc::vec::Vec;
 use core::fmt;
 
 use super::SignedCommittee;
-use crate::base::sift::{Expect, sift};
+use crate::base::sift::Expect;
 use crate::base::wire::{Format, Reader, Writer};
 use crate::math::ed25519::Signed;
 use crate::math::group::G1;
@@ -140,7 +140,7 @@ impl Subject {
             .flatten()
             .map(|(key, message, signature)| Signed { key: *key, message, signature: *signature })
             .collect();
-        let mut verdicts = sift(&signed, expect, |batch| committee.validity_keys().verify(batch)).into_iter();
+        let mut verdicts = committee.validity_keys().verify_each(&signed, expect).into_iter();
         parts.iter().map(|part| part.is_some() && verdicts.next() == Some(true)).collect()
     }
 }

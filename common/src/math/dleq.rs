@@ -36,10 +36,8 @@ impl Statement {
         let nonce = Transcript::new("dleq nonce").bytes(secret.as_bytes()).bytes(&self.0);
         let nonce = Zeroizing::new(nonce.scalar::<Scalar>());
         let base = fold(&self.factors(bases.len()), bases);
-        // Encoding doubles shares one inversion, so the points are computed at half their value.
-        let half = Zeroizing::new(nonce.div_by_2());
-        let commitments = Ristretto::double_and_compress_batch(&[Ristretto::mul_base(&half), base * *half]);
-        let mut proof: Vec<u8> = commitments.iter().flat_map(|point| point.to_bytes()).collect();
+        let commitments = [Ristretto::mul_base(&nonce), base * *nonce];
+        let mut proof = Ristretto::encode_each(&commitments).into_flattened();
         let response = *nonce + self.challenge(&proof) * secret;
         proof.extend(response.encode());
         proof
@@ -84,21 +82,21 @@ fn weighted_sum(bases: &[Ristretto], proofs: &[Proof<'_>]) -> Option<Ristretto> 
     let factors = transcript.batch_factors::<Scalar>(2 * proofs.len());
     let (mut on_generator, mut on_bases) = (Scalar::ZERO, alloc::vec![Scalar::ZERO; bases.len()]);
     let (mut scalars, mut points) = (Vec::new(), Vec::new());
-    for (proof, &[y, z]) in proofs.iter().zip(factors.as_chunks().0) {
-        let ([a, b, s], []) = proof.bytes.as_chunks::<32>() else { return None };
+    let mut commitments = Vec::with_capacity(2 * proofs.len());
+    for proof in proofs {
+        commitments.extend(proof.bytes.as_chunks().0.first_chunk::<2>()?);
+    }
+    // A correction's base is a verification key, so it and the second commitment may be the identity.
+    let decoded = Ristretto::decode_each_or_identity(&commitments);
+    for ((proof, &[y, z]), &[a, b]) in proofs.iter().zip(factors.as_chunks().0).zip(decoded.as_chunks().0) {
+        let ([a_bytes, _, s], []) = proof.bytes.as_chunks::<32>() else { return None };
         let (c, s) = (proof.statement.challenge(proof.bytes.get(..64)?), Scalar::decode(s)?);
         let folding = proof.statement.factors(bases.len());
         on_generator -= y * s;
         let zs = z * s;
         on_bases.iter_mut().zip(&folding).for_each(|(total, factor)| *total -= zs * factor);
         scalars.extend([y, y * c, z, z * c]);
-        points.extend([
-            Ristretto::from_bytes(a)?,
-            proof.key,
-            // A correction's base is a verification key, so it and its multiples may be the identity.
-            Ristretto::from_bytes_or_identity(b)?,
-            fold(&folding, proof.images),
-        ]);
+        points.extend([a.filter(|_| *a_bytes != [0; 32])?, proof.key, b?, fold(&folding, proof.images)]);
     }
     scalars.extend(on_bases.into_iter().chain([on_generator]));
     points.extend(bases.iter().copied().chain([Ristretto::generator()]));

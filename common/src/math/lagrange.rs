@@ -130,15 +130,19 @@ impl<G: Group> Interpolator<G> {
 
     /// `f(0)·P`, from the points `f(xᵢ)·P` in the order of the indices.
     pub fn vartime_at_zero(&self, points: &[G]) -> G {
+        self.vartime_each_at_zero([points.to_vec()].into()).pop().unwrap_or_else(G::identity)
+    }
+
+    /// The same for each list of points.
+    pub fn vartime_each_at_zero(&self, mut lists: Vec<Vec<G>>) -> Vec<G> {
         match &self.0 {
-            Plan::Full(coefficients) => G::vartime_sum(coefficients, points),
+            Plan::Full(coefficients) => {
+                lists.iter().map(|points| G::vartime_sum(coefficients, points)).collect()
+            }
             Plan::Short { factors, negative, scale } => {
-                let signed = points
-                    .iter()
-                    .zip(negative)
-                    .map(|(&point, &negative)| if negative { -point } else { point });
-                let sum = G::vartime_short_sum(factors, &signed.collect::<Vec<_>>());
-                scale.map_or(sum, |scale| G::vartime_sum(&[scale], &[sum]))
+                let signed = lists.iter_mut().flat_map(|points| points.iter_mut().zip(negative));
+                signed.filter(|(_, negative)| **negative).for_each(|(point, _)| *point = -*point);
+                G::vartime_short_sums(factors, *scale, &lists)
             }
         }
     }

@@ -7,6 +7,6 @@ pub mod group;
 pub mod lagrange;
 pub mod lanes;
 pub mod pedersen;
-pub mod ristretto_tables;
+mod short_sum;
 pub mod transcript;
 pub mod x25519;

@@ -28,15 +28,17 @@ impl Threshold for Key {
     type Point = Ristretto;
 
     fn bases(&self, tosses: &[Item<'_>]) -> Vec<Result<Base<Ristretto>, Flaw>> {
-        let bases = tosses
-            .iter()
-            .map(|&toss| Ristretto::from_uniform_bytes(&self.transcript("coin base", toss).wide()));
-        bases.map(|base| Ok((base, base.to_bytes()))).collect()
+        let uniform: Vec<_> = tosses.iter().map(|&toss| self.transcript("coin base", toss).wide()).collect();
+        let bases = Ristretto::derive_each(&uniform);
+        bases.iter().copied().zip(Ristretto::encode_each(&bases)).map(Ok).collect()
     }
 
     fn finish(&self, combined: &[Combined<'_, Ristretto>], _: Trust) -> Vec<Option<ItemResult>> {
-        let values =
-            combined.iter().map(|one| self.transcript("coin value", one.item).point(&one.point).digest());
+        let points = Ristretto::encode_each(&combined.iter().map(|one| one.point).collect::<Vec<_>>());
+        let values = combined
+            .iter()
+            .zip(&points)
+            .map(|(one, point)| self.transcript("coin value", one.item).bytes(point).digest());
         values.map(|value| Some(Ok(value.into()).into())).collect()
     }
 }

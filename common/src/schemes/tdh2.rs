@@ -20,8 +20,7 @@ use zeroize::Zeroizing;
 use super::{Base, Combined, Threshold, Trust};
 use crate::base::sift::{Expect, sift};
 use crate::base::wire::Format;
-use crate::math::group::{Field, Group, RISTRETTO_GENERATOR, Ristretto, Scalar};
-use crate::math::ristretto_tables::{FixedBase, FixedPair};
+use crate::math::group::{Field, FixedBase, Group, RISTRETTO_GENERATOR, Ristretto, Scalar};
 use crate::math::transcript::Transcript;
 use crate::schemes::input::Item;
 use crate::schemes::result::ItemResult;
@@ -32,22 +31,12 @@ pub const FORMAT: Format = Format { what: "ciphertext", magic: *b"QRct", version
 
 type Seed = Zeroizing<[u8; 32]>;
 
-/// `Ḡ`, and tables for checking proofs.
-struct Generators {
-    second: Ristretto,
-    second_bytes: [u8; 32],
-    tables: FixedPair,
-}
-
-fn generators() -> &'static Generators {
-    static GENERATORS: Once<Generators> = Once::new();
-    GENERATORS.call_once(|| {
-        let second = Ristretto::hash(b"tdh2 generator", b"");
-        Generators {
-            second,
-            second_bytes: second.to_bytes(),
-            tables: FixedPair::new([Ristretto::generator(), second]),
-        }
+/// `Ḡ`, and its encoding.
+fn second_generator() -> &'static Base<Ristretto> {
+    static SECOND: Once<Base<Ristretto>> = Once::new();
+    SECOND.call_once(|| {
+        let point = Ristretto::hash(b"tdh2 generator", b"");
+        (point, point.to_bytes())
     })
 }
 
@@ -100,14 +89,19 @@ fn all_hold(proofs: &[&Proof]) -> bool {
         fixed = [fixed[0] - y * proof.f, fixed[1] - z * proof.f];
         scalars.extend([y * proof.e, z * proof.e, y, z]);
     }
-    let points = proofs.iter().flat_map(|proof| proof.points).collect();
-    generators().tables.vartime_sum(fixed, scalars, points) == Ristretto::identity()
+    scalars.extend(fixed);
+    let points =
+        proofs.iter().flat_map(|proof| proof.points).chain([Ristretto::generator(), second_generator().0]);
+    Ristretto::vartime_sum(&scalars, &points.collect::<Vec<_>>()) == Ristretto::identity()
 }
 
 /// `seed ⊕ H(W, u)`, which masks a seed and also unmasks it.
 fn mask(seed: &[u8; 32], shared: &Ristretto, u: &[u8; 32]) -> Seed {
-    let mut out =
-        Transcript::new("tdh2 mask").bytes(Zeroizing::new(shared.to_bytes()).as_ref()).bytes(u).secret();
+    mask_with_encoded(seed, &Zeroizing::new(shared.to_bytes()), u)
+}
+
+fn mask_with_encoded(seed: &[u8; 32], shared: &[u8; 32], u: &[u8; 32]) -> Seed {
+    let mut out = Transcript::new("tdh2 mask").bytes(shared).bytes(u).secret();
     out.iter_mut().zip(seed).for_each(|(pad, byte)| *pad ^= byte);
     out
 }
@@ -144,7 +138,7 @@ impl Key {
 
     fn challenge(&self, fields: &Fields<'_>) -> Scalar {
         let start =
-            Transcript::new("tdh2 challenge").bytes(&RISTRETTO_GENERATOR).bytes(&generators().second_bytes);
+            Transcript::new("tdh2 challenge").bytes(&RISTRETTO_GENERATOR).bytes(&second_generator().1);
         let transcript = fields
             .points
             .iter()
@@ -179,9 +173,14 @@ impl Key {
     /// Proves and encodes a ciphertext with these parts.
     pub fn assemble(&self, r: &Scalar, label: &[u8], masked: &[u8; 32], body: &[u8]) -> Vec<u8> {
         let nonce = self.derive("tdh2 nonce", r.as_bytes(), label).bytes(masked).bytes(body);
-        let (nonce, second) = (Zeroizing::new(nonce.scalar::<Scalar>()), generators().second);
-        let points = [Ristretto::mul_base(r), second * r, Ristretto::mul_base(&nonce), second * *nonce]
-            .map(|point| point.to_bytes());
+        let (nonce, second) = (Zeroizing::new(nonce.scalar::<Scalar>()), second_generator().0);
+        let mut points = [[0; 32]; 4];
+        points.copy_from_slice(&Ristretto::encode_each(&[
+            Ristretto::mul_base(r),
+            second * *r,
+            Ristretto::mul_base(&nonce),
+            second * *nonce,
+        ]));
         let response =
             *nonce + r * self.challenge(&Fields { label, points: points.each_ref(), masked, body });
         let mut out = FORMAT.writer(8 + label.len() + 6 * 32 + body.len());
@@ -189,20 +188,28 @@ impl Key {
         out.finish()
     }
 
-    fn decode(&self, item: Item<'_>) -> Result<Proof, Flaw> {
-        let (fields, response) = Fields::parse(item)?;
+    /// Decodes each item's proof. All their points take their square roots together.
+    fn decode_each(&self, items: &[Item<'_>]) -> Vec<Result<Proof, Flaw>> {
+        let parsed: Vec<_> = items.iter().map(|&item| Fields::parse(item)).collect();
+        let encodings: Vec<_> =
+            parsed.iter().flatten().flat_map(|(fields, _)| fields.points).copied().collect();
         // The identity does not decode, which rules out `r = 0`.
-        let ([Some(u), Some(u_bar), Some(w), Some(w_bar)], Some(f)) =
-            (fields.points.map(|bytes| Ristretto::from_bytes(bytes)), Scalar::decode(response))
-        else {
-            return Err(Flaw::Encoding);
+        let points = Ristretto::decode_each(&encodings);
+        let mut points = points.as_chunks().0.iter();
+        let mut proof = |(fields, response): (Fields<'_>, _)| {
+            let (Some(&[Some(u), Some(u_bar), Some(w), Some(w_bar)]), Some(f)) =
+                (points.next(), Scalar::decode(response))
+            else {
+                return Err(Flaw::Encoding);
+            };
+            Ok(Proof {
+                base: (u, *fields.points[0]),
+                points: [u, u_bar, w, w_bar],
+                e: self.challenge(&fields),
+                f,
+            })
         };
-        Ok(Proof {
-            base: (u, *fields.points[0]),
-            points: [u, u_bar, w, w_bar],
-            e: self.challenge(&fields),
-            f,
-        })
+        parsed.into_iter().map(|parsed| parsed.and_then(&mut proof)).collect()
     }
 
     fn open_body(&self, fields: &Fields<'_>, seed: &[u8; 32]) -> ItemResult {
@@ -229,10 +236,11 @@ impl Key {
     fn finish_one(
         &self,
         Combined { item, base, point }: &Combined<'_, Ristretto>,
+        encoded: &[u8; 32],
         trust: Trust,
     ) -> Option<ItemResult> {
         let (fields, _) = Fields::parse(*item).ok()?;
-        let seed = mask(fields.masked, point, fields.points[0]);
+        let seed = mask_with_encoded(fields.masked, encoded, fields.points[0]);
         let r = self.exponent(&seed, item.label);
         // A sender who colludes with an enclave can mask the seed with a false `W` and steer the
         // combination there, so an unchecked point must also be the true `r·pk`.
@@ -247,7 +255,7 @@ impl Threshold for Key {
     type Point = Ristretto;
 
     fn bases(&self, items: &[Item<'_>]) -> Vec<Result<Base<Ristretto>, Flaw>> {
-        let decoded: Vec<_> = items.iter().map(|&item| self.decode(item)).collect();
+        let decoded = self.decode_each(items);
         let mut verdicts =
             sift(&decoded.iter().flatten().collect::<Vec<_>>(), Expect::Good, all_hold).into_iter();
         let mut check =
@@ -256,7 +264,9 @@ impl Threshold for Key {
     }
 
     fn finish(&self, combined: &[Combined<'_, Ristretto>], trust: Trust) -> Vec<Option<ItemResult>> {
-        combined.iter().map(|one| self.finish_one(one, trust)).collect()
+        let points = Zeroizing::new(combined.iter().map(|one| one.point).collect::<Vec<_>>());
+        let encodings = Zeroizing::new(Ristretto::encode_each(&points));
+        combined.iter().zip(&*encodings).map(|(one, encoded)| self.finish_one(one, encoded, trust)).collect()
     }
 
     fn logarithm(&self, item: Item<'_>, result: &ItemResult) -> Option<Zeroizing<Scalar>> {

@@ -41,7 +41,7 @@ pub fn prove_log(
     rng: &mut Stream,
 ) -> Proof<2> {
     let nonce = Zeroizing::new(rng.scalar::<Scalar>());
-    let challenge = log_challenge(context, pairs, |(base, _)| base * *nonce);
+    let challenge = log_challenge(context, pairs, |&(base, _)| base * *nonce);
     [challenge.encode(), (*nonce + challenge * x).encode()]
 }
 

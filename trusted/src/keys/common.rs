@@ -5,6 +5,7 @@ use alloc::vec::Vec;
 
 use hmac::{Hmac, KeyInit, Mac};
 use quorate_common::internal::base::names::Family;
+use quorate_common::internal::base::parallel;
 use quorate_common::internal::committee::KeyRecord;
 use quorate_common::internal::schemes::hpke;
 use quorate_common::internal::schemes::input::Item;
@@ -62,17 +63,19 @@ impl CommonKey {
         !matches!(self, Self::Hpke(_)) || hpke::check(item).is_ok()
     }
 
-    /// The result for `item`. The caller must have counted a quorum of approvals.
-    pub fn apply(&self, item: Item<'_>) -> Result<ItemResult, Refusal> {
-        let result = match self {
-            Self::Hpke(key) => key.open(item),
-            Self::Suite(signer) => Ok(signer.sign(item.data)?),
+    /// The result for each item. The caller must have counted a quorum of approvals.
+    pub fn apply_each(&self, items: &[Item<'_>]) -> Result<Vec<ItemResult>, Refusal> {
+        let results = match self {
+            Self::Hpke(key) => parallel::map_runs(items, parallel::LANES_RUN, |run| key.open_each(run)),
+            Self::Suite(signer) => parallel::map(items, |item| signer.sign(item.data).map(Ok))
+                .into_iter()
+                .collect::<Result<_, _>>()?,
             // The number has a fixed length, so no two tosses run together.
-            Self::Hmac(key) => {
+            Self::Hmac(key) => parallel::map(items, |item| {
                 let value = Hmac::clone(key).chain_update(item.data).chain_update(item.label).finalize();
                 Ok(value.as_bytes().iter().take(32).copied().collect())
-            }
+            }),
         };
-        Ok(result.into())
+        Ok(results.into_iter().map(Into::into).collect())
     }
 }

@@ -4,7 +4,6 @@ use alloc::boxed::Box;
 use alloc::sync::Arc;
 use alloc::vec::Vec;
 
-use quorate_common::internal::base::parallel;
 use quorate_common::internal::math::group::{Field, Group};
 use quorate_common::internal::schemes::input::Input;
 use quorate_common::internal::schemes::table::ShareCheck;
@@ -57,8 +56,7 @@ pub fn new<K: Threshold>(
 impl<K: Threshold> SharedKey for KeyShare<K> {
     fn share(&self, header: &[u8], input: &Input) -> Multiplied {
         let bases = Bases::new(&*self.public, input);
-        let points = parallel::map(&bases.points, |&base| (base * *self.secret).write());
-        let mut content: Vec<u8> = points.iter().flat_map(|point| point.as_ref()).copied().collect();
+        let mut content = K::Point::write_products(&bases.points, &self.secret);
         if self.proves && !content.is_empty() {
             content.extend(K::Point::prove(header, &self.secret, &self.verification_key, &bases, &content));
         }

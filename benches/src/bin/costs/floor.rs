@@ -36,12 +36,7 @@ fn check_proofs(decoded: usize, full: usize, short: usize) -> Step {
     let encoded: Vec<_> = points[..decoded].iter().map(Group::to_bytes).collect();
     let scalars: Vec<Scalar> =
         (0..full).map(|_| scalar()).chain((0..short).map(|_| Scalar::from_u128(rand::random()))).collect();
-    step(move || {
-        (
-            encoded.iter().filter_map(|bytes| Ristretto::from_bytes(bytes)).count(),
-            Ristretto::vartime_sum(&scalars, &points),
-        )
-    })
+    step(move || (Ristretto::decode_each(&encoded), Ristretto::vartime_sum(&scalars, &points)))
 }
 
 fn ristretto(scheme: Scheme, quorum: Vec<MemberId>) -> Vec<Step> {
@@ -49,17 +44,16 @@ fn ristretto(scheme: Scheme, quorum: Vec<MemberId>) -> Vec<Step> {
     let others: Vec<_> = points::<Ristretto>(t).iter().map(Group::to_bytes).collect();
     let mut steps = vec![step(move || {
         let own = base * x;
-        let shares: Vec<_> =
-            others.iter().filter_map(|bytes| Ristretto::from_bytes(bytes)).chain([own]).collect();
+        let shares: Vec<_> = Ristretto::decode_each(&others).into_iter().flatten().chain([own]).collect();
         (own.to_bytes(), Interpolator::new(&quorum).vartime_at_zero(&shares).to_bytes())
     })];
     if scheme != Scheme::SplitCoin {
-        steps.push(step(move || Ristretto::double_and_compress_batch(&[Ristretto::mul_base(&x), base * x])));
+        steps.push(step(move || Ristretto::encode_each(&[Ristretto::mul_base(&x), base * x])));
     }
     if scheme.family() == Family::Tdh2 {
         steps.extend([check_proofs(4, 4, 1), step(move || [x, -x].map(|r| Ristretto::mul_base(&r)))]);
     } else {
-        steps.push(step(|| Ristretto::from_uniform_bytes(&[7; 64])));
+        steps.push(step(|| Ristretto::derive_each(&[[7; 64]])));
     }
     if scheme == Scheme::StandardCoin {
         steps.push(check_proofs(2 * t, 2 * t + 2, 2 * t - 1));

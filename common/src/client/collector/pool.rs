@@ -31,7 +31,9 @@ pub struct Pool {
     pub state: Arc<RequestState>,
     /// In the order of arrival.
     held: Vec<Held>,
-    /// The members of `held`.
+    /// Later arrivals, which wait to be decoded together. None waits while there is a quorum.
+    waiting: Vec<(Share, Voter)>,
+    /// The members of `held` and `waiting`.
     tally: Tally,
     bad_shares: BTreeMap<MemberId, BadShare>,
 }
@@ -43,7 +45,13 @@ pub fn borrow(shares: &[Arc<DecodedShare>]) -> Vec<&DecodedShare> {
 impl Pool {
     pub fn new(state: Arc<RequestState>) -> Self {
         let tally = state.key.tally();
-        Self { held: Vec::with_capacity(tally.need()), tally, state, bad_shares: BTreeMap::new() }
+        Self {
+            held: Vec::with_capacity(tally.need()),
+            waiting: Vec::new(),
+            tally,
+            state,
+            bad_shares: BTreeMap::new(),
+        }
     }
 
     pub fn bad_shares(&self) -> impl Iterator<Item = &BadShare> {
@@ -114,6 +122,16 @@ impl Pool {
 
     /// Takes an admitted share.
     pub fn insert(&mut self, share: Share, voter: Voter) -> Result<()> {
+        let together = self.state.combiner.decodes_together(share.body());
+        if together > 1 && !self.tally.contains(voter) && !self.is_convicted(share.member()) {
+            self.tally.add(voter);
+            self.waiting.push((share, voter));
+            if self.has_quorum() || self.waiting.len() >= together {
+                self.decode_waiting();
+            }
+            return Ok(());
+        }
+        self.decode_waiting();
         let (member, first) = (share.member(), self.find(voter));
         if self.is_convicted(member) || first.as_ref().is_some_and(|(first, _)| first.share == share) {
             return Ok(());
@@ -121,17 +139,39 @@ impl Pool {
         match self.state.decode(share, voter) {
             Ok(decoded) => {
                 if first.is_none() || self.settle_conflict(&decoded)? {
-                    self.held
-                        .push(Held { level: self.first_level(&decoded.share), decoded: Arc::new(decoded) });
-                    self.tally.add(voter);
+                    self.hold(decoded);
                 }
             }
-            Err(share) if self.state.rules().variant == Variant::Split && self.state.is_signed(&share) => {
-                self.convict(share, None)
-            }
-            Err(_) => self.reject(member, Rejection::Encoding),
+            Err(share) => self.refuse_undecodable(share),
         }
         Ok(())
+    }
+
+    fn decode_waiting(&mut self) {
+        if self.waiting.is_empty() {
+            return;
+        }
+        let waiting = core::mem::take(&mut self.waiting);
+        waiting.iter().for_each(|(_, voter)| self.tally.remove(*voter));
+        for decoded in self.state.decode_each(waiting) {
+            match decoded {
+                Ok(decoded) => self.hold(decoded),
+                Err(share) => self.refuse_undecodable(share),
+            }
+        }
+    }
+
+    fn hold(&mut self, decoded: DecodedShare) {
+        self.tally.add(decoded.voter);
+        self.held.push(Held { level: self.first_level(&decoded.share), decoded: Arc::new(decoded) });
+    }
+
+    fn refuse_undecodable(&mut self, share: Share) {
+        if self.state.rules().variant == Variant::Split && self.state.is_signed(&share) {
+            self.convict(share, None);
+        } else {
+            self.reject(share.member(), Rejection::Encoding);
+        }
     }
 
     /// How far a share counts as checked when it arrives. Only the one that this member's enclave made is

@@ -84,6 +84,12 @@ impl<K: Threshold> Interpolate<K> {
         })
     }
 
+    /// The part of a body that holds its points, if the body has the right length.
+    fn encoded_points<'a>(&self, body: &'a [u8]) -> Option<&'a [u8]> {
+        let Bases { points, bytes, .. } = self.checked();
+        body.get(..bytes.len()).filter(|_| body.len() == self.keys.rules.body_len(points.len()))
+    }
+
     /// Each share's point for `slot`.
     fn column(shares: &[&DecodedShare], slot: Slot) -> Vec<K::Point> {
         shares
@@ -130,9 +136,7 @@ impl<K: Threshold> Combiner for Interpolate<K> {
     }
 
     fn decode(&self, voter: Voter, body: &[u8]) -> Option<Points> {
-        let Bases { points: bases, bytes, .. } = self.checked();
-        let encoded =
-            body.get(..bytes.len()).filter(|_| body.len() == self.keys.rules.body_len(bases.len()))?;
+        let encoded = self.encoded_points(body)?;
         // No base is the identity, so only a share of zero turns one into it.
         let points = if self.keys.members.get(voter.position())?.is_identity {
             encoded.chunks(K::Point::WIDTH).map(K::Point::read_or_identity).collect()
@@ -140,6 +144,22 @@ impl<K: Threshold> Combiner for Interpolate<K> {
             K::Point::read_all(encoded)
         };
         points.map(K::Point::wrap)
+    }
+
+    fn decodes_together(&self, body: &[u8]) -> usize {
+        match self.encoded_points(body) {
+            Some(encoded @ [_, ..]) if K::Point::READS_IN_LANES => {
+                (parallel::LANES_RUN * K::Point::WIDTH).div_ceil(encoded.len())
+            }
+            _ => 1,
+        }
+    }
+
+    fn decode_all(&self, bodies: &[&[u8]]) -> Option<Vec<Points>> {
+        let encoded: Vec<_> = bodies.iter().map(|body| self.encoded_points(body)).collect::<Option<_>>()?;
+        let mut points = K::Point::read_all(&encoded.concat())?.into_iter();
+        let each = self.checked().points.len();
+        Some(bodies.iter().map(|_| K::Point::wrap(points.by_ref().take(each).collect())).collect())
     }
 
     fn all_correct(&self, shares: &[&DecodedShare]) -> bool {
@@ -164,9 +184,12 @@ impl<K: Threshold> Combiner for Interpolate<K> {
         let open: Vec<Slot> = open_slots(self.flaws(), results).collect();
         let interpolator = Interpolator::new(&indices(quorum));
         let finished = parallel::map_chunks(&open, |slots| {
-            let combined = slots.iter().filter_map(|&slot| {
-                self.combined(slot, interpolator.vartime_at_zero(&Self::column(quorum, slot)))
+            // A few columns at a time fill the lanes, and keep the copies small.
+            let points = slots.chunks(parallel::LANES_RUN).flat_map(|run| {
+                interpolator
+                    .vartime_each_at_zero(run.iter().map(|&slot| Self::column(quorum, slot)).collect())
             });
+            let combined = slots.iter().zip(points).filter_map(|(&slot, point)| self.combined(slot, point));
             self.keys.public.finish(&combined.collect::<Vec<_>>(), trust)
         });
         for (slot, result) in open.iter().zip(finished) {

@@ -89,6 +89,16 @@ pub(crate) trait Combiner: Send + Sync {
         own: Option<&Share>,
     ) -> Result<Attempt>;
 
+    /// How many bodies like this one are worth decoding together. One of a wrong length is not worth keeping.
+    fn decodes_together(&self, _body: &[u8]) -> usize {
+        1
+    }
+
+    /// [`Combiner::decode`] of every body, at less cost for each. After `None`, each must be decoded alone.
+    fn decode_all(&self, _bodies: &[&[u8]]) -> Option<Vec<Points>> {
+        None
+    }
+
     /// Takes over the public check that this member's enclave has just run. `false` if it is not well formed.
     fn learn(&self, _check: PublicCheck<'_>) -> bool {
         true

@@ -4,6 +4,7 @@ mod bls12;
 mod pairing;
 mod ristretto;
 
+use alloc::vec::Vec;
 use core::fmt::Debug;
 use core::ops::{Add, Mul, Neg, Sub};
 
@@ -11,7 +12,7 @@ use zeroize::Zeroize;
 
 pub use bls12::{Fr, G1, G2};
 pub use pairing::{Lines, pairs_with};
-pub use ristretto::{RISTRETTO_GENERATOR, Ristretto, Scalar};
+pub use ristretto::{FixedBase, RISTRETTO_GENERATOR, Ristretto, Scalar};
 
 /// The scalars of a group. All operations take constant time.
 pub trait Field:
@@ -78,10 +79,23 @@ pub trait Group:
         Self::from_bytes(bytes)
             .or_else(|| (bytes == Self::identity().to_bytes().as_ref()).then(Self::identity))
     }
+    /// [`Group::from_bytes`] of points that lie back to back. `None` if any fails, or bytes are left over.
+    fn from_bytes_all(bytes: &[u8]) -> Option<Vec<Self>> {
+        bytes.chunks(Self::LEN).map(Self::from_bytes).collect()
+    }
     /// `Σ scalars[i]·points[i]`, over as many terms as the shorter slice has.
     fn vartime_sum(scalars: &[Self::Scalar], points: &[Self]) -> Self;
     /// The same for machine integers, in time that falls with their length.
     fn vartime_short_sum(factors: &[u128], points: &[Self]) -> Self;
+    /// Such a sum of each list with the same factors, times `scale`.
+    fn vartime_short_sums(factors: &[u128], scale: Option<Self::Scalar>, lists: &[Vec<Self>]) -> Vec<Self> {
+        short_sums_in_turn(factors, scale, lists)
+    }
+}
+
+fn short_sums_in_turn<G: Group>(factors: &[u128], scale: Option<G::Scalar>, lists: &[Vec<G>]) -> Vec<G> {
+    let sums = lists.iter().map(|points| G::vartime_short_sum(factors, points));
+    sums.map(|sum| scale.map_or(sum, |scale| G::vartime_sum(&[scale], &[sum]))).collect()
 }
 
 /// The quotient and remainder of `high·2¹²⁸ + low`, for `high < divisor`, in variable time.
@@ -99,9 +113,8 @@ pub(crate) fn divide(high: u128, low: u128, divisor: u128) -> (u128, u128) {
 
 #[cfg(test)]
 mod tests {
-    use alloc::vec::Vec;
-
     use super::*;
+    use crate::math::lanes::curve25519::with_every_backend;
     use crate::math::transcript::Transcript;
 
     fn sums_agree_with_single_products<G: Group>() {
@@ -145,14 +158,14 @@ mod tests {
 
     #[test]
     fn every_group_sums_correctly() {
-        sums_agree_with_single_products::<Ristretto>();
+        with_every_backend(sums_agree_with_single_products::<Ristretto>);
         sums_agree_with_single_products::<G1>();
         sums_agree_with_single_products::<G2>();
     }
 
     #[test]
     fn every_group_refuses_the_identity_and_stray_bytes() {
-        encodings_are_strict::<Ristretto>();
+        with_every_backend(encodings_are_strict::<Ristretto>);
         encodings_are_strict::<G1>();
         encodings_are_strict::<G2>();
     }

@@ -3,3 +3,4 @@
 //! `docs/lanes.md` says what runs where. Every back end gives the same result on every input.
 
 pub mod cpu;
+pub mod curve25519;

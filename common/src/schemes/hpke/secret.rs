@@ -70,16 +70,29 @@ impl SecretKey {
         self.public.into()
     }
 
-    /// `Decap` (section 4.1), `KeySchedule` (5.1), and `Open` of the first message (5.2).
-    pub fn open(&self, item: Item<'_>) -> Result<Vec<u8>, Flaw> {
+    /// Decrypts each item.
+    pub fn open_each(&self, items: &[Item<'_>]) -> Vec<Result<Vec<u8>, Flaw>> {
         // This refuses the points of low order, which alone would give a shared point of zero.
-        let (enc, body) = check(item)?;
-        let (_, point) = KEM.extract(b"", b"eae_prk", &*x25519::shared(&self.secret, enc));
+        let checked: Vec<_> = items.iter().map(|&item| check(item)).collect();
+        let points = x25519::shared_each(
+            &self.secret,
+            &checked.iter().flatten().map(|(enc, _)| **enc).collect::<Vec<_>>(),
+        );
+        let mut points = points.iter();
+        let open = |(item, checked): (&Item<'_>, Result<_, Flaw>)| {
+            let (enc, body) = checked?;
+            self.open(enc, points.next().ok_or(Flaw::Encoding)?, Payload { msg: body, aad: item.label })
+        };
+        items.iter().zip(checked).map(open).collect()
+    }
+
+    /// `Decap` (section 4.1) from its shared point on, `KeySchedule` (5.1), and `Open` of the first message (5.2).
+    fn open(&self, enc: &[u8; 32], point: &[u8; 32], sealed: Payload<'_, '_>) -> Result<Vec<u8>, Flaw> {
+        let (_, point) = KEM.extract(b"", b"eae_prk", point);
         let shared = KEM.expand::<32>(&point, b"shared_secret", [enc, &self.public]);
         let (_, secret) = HPKE.extract(&*shared, b"secret", b"");
         let key = HPKE.expand::<32>(&secret, b"key", [&self.context, b""]);
         let nonce = HPKE.expand::<12>(&secret, b"base_nonce", [&self.context, b""]);
-        let sealed = Payload { msg: body, aad: item.label };
         ChaCha20Poly1305::new((&*key).into()).decrypt((&*nonce).into(), sealed).map_err(|_| Flaw::Body)
     }
 }

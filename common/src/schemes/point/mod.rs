@@ -66,6 +66,8 @@ pub trait SharePoint: Group {
     type Wire: AsRef<[u8]> + Send + Sync;
     /// The length of that.
     const WIDTH: usize;
+    /// Whether [`SharePoint::read_all`] takes much less time for each point when it has many.
+    const READS_IN_LANES: bool = false;
 
     /// Encodes a point.
     fn write(&self) -> Self::Wire;
@@ -87,6 +89,12 @@ pub trait SharePoint: Group {
     /// rightly sends that.
     fn read_or_identity(bytes: &[u8]) -> Option<Self> {
         Self::read(bytes).or_else(|| (bytes == Self::identity().write().as_ref()).then(Self::identity))
+    }
+
+    /// Each base times `secret`, encoded and back to back. The multiplications take constant time.
+    fn write_products(bases: &[Self], secret: &Self::Scalar) -> Vec<u8> {
+        let products = parallel::map(bases, |&base| (base * *secret).write());
+        products.iter().flat_map(|point| point.as_ref()).copied().collect()
     }
 
     /// Decodes points that lie back to back, none of which is the identity.

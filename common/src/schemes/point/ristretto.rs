@@ -4,6 +4,7 @@
 use alloc::vec::Vec;
 
 use super::{Bases, Claim, Points, SharePoint};
+use crate::base::parallel;
 use crate::math::dleq::{self, Proof, Statement};
 use crate::math::group::{Group, Ristretto, Scalar};
 
@@ -11,6 +12,7 @@ impl SharePoint for Ristretto {
     type Key = Self;
     type Wire = [u8; 32];
     const WIDTH: usize = 32;
+    const READS_IN_LANES: bool = true;
 
     fn write(&self) -> [u8; 32] {
         self.to_bytes()
@@ -18,6 +20,15 @@ impl SharePoint for Ristretto {
 
     fn read(bytes: &[u8]) -> Option<Self> {
         Self::from_bytes(bytes)
+    }
+
+    fn read_all(bytes: &[u8]) -> Option<Vec<Self>> {
+        Self::from_bytes_all(bytes)
+    }
+
+    fn write_products(bases: &[Self], secret: &Scalar) -> Vec<u8> {
+        let products = |run: &[Self]| Self::encode_each(&Self::multiply_each(run, secret));
+        parallel::map_runs(bases, parallel::LANES_RUN, products).into_flattened()
     }
 
     fn is_sound(&self) -> bool {

@@ -6,10 +6,11 @@ pub mod ecdsa;
 #[cfg(feature = "hybrid")]
 mod hybrid;
 
+use alloc::boxed::Box;
 use alloc::vec::Vec;
 
 use super::bls;
-use crate::math::ed25519::VerifyingKey;
+use crate::math::ed25519::{KeyRing, Signed, VerifyingKey};
 use crate::schemes::input::Item;
 use crate::{Result, Scheme};
 
@@ -22,8 +23,8 @@ pub fn frame(scheme: Scheme, message: &[u8]) -> Vec<u8> {
 
 /// A public key.
 pub enum Verifier {
-    /// Ed25519.
-    Ed25519(VerifyingKey),
+    /// Ed25519: a ring of one key.
+    Ed25519(Box<KeyRing>),
     /// BLS.
     Bls(bls::Key),
     /// ECDSA, on either curve.
@@ -48,7 +49,8 @@ impl Verifier {
             }
             _ if digests => None,
             Scheme::CommonSignature => {
-                bytes.try_into().ok().and_then(VerifyingKey::from_bytes).map(Self::Ed25519)
+                let key = bytes.try_into().ok().and_then(VerifyingKey::from_bytes);
+                key.map(|key| Self::Ed25519(KeyRing::new([key].into()).into()))
             }
             Scheme::CommonSignatureBls => bls::Key::parse(bls::Use::Signature, bytes).map(Self::Bls),
             #[cfg(feature = "hybrid")]
@@ -61,9 +63,11 @@ impl Verifier {
     /// Whether each message has the signature beside it.
     pub fn verify(&self, signed: &[(Item<'_>, &[u8])]) -> bool {
         match self {
-            Self::Ed25519(key) => key.verify_all(
-                &signed.iter().map(|(item, signature)| (item.data, *signature)).collect::<Vec<_>>(),
-            ),
+            Self::Ed25519(ring) => {
+                let batch =
+                    signed.iter().map(|&(item, signature)| Signed { key: 0, message: item.data, signature });
+                ring.verify(&batch.collect::<Vec<_>>())
+            }
             Self::Bls(key) => key.verify(signed).is_some(),
             #[cfg(feature = "ecdsa")]
             Self::Ecdsa(key) => each(signed, |message, signature| key.verify(message, signature)),

@@ -47,6 +47,12 @@ impl Cpu for Avx512 {
         }
         apart(self, work)
     }
+
+    #[inline(always)]
+    fn prefetch<T>(self, value: &T) {
+        // SAFETY: SSE is part of x86-64, and a prefetch changes nothing that a program can see.
+        unsafe { _mm_prefetch::<_MM_HINT_T0>(core::ptr::from_ref(value).cast()) }
+    }
 }
 
 impl Ifma for Avx512 {
@@ -61,6 +67,13 @@ impl Ifma for Avx512 {
     fn load(self, words: &[u64; 8]) -> Zmm {
         // SAFETY: both types are 64 bytes, of which every pattern is valid.
         Zmm(unsafe { transmute::<[u64; 8], __m512i>(*words) })
+    }
+
+    #[inline(always)]
+    fn load_halves(self, low: &[u64; 4], high: &[u64; 4]) -> Zmm {
+        // SAFETY: both types are 32 bytes, of which every pattern is valid.
+        let (low, high) = unsafe { (transmute::<[u64; 4], __m256i>(*low), transmute::<[u64; 4], __m256i>(*high)) };
+        Zmm(proven!(_mm512_inserti64x4::<1>(_mm512_castsi256_si512(low), high)))
     }
 }
 

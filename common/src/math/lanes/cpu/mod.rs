@@ -8,11 +8,13 @@ mod stand_in;
 // Targets for kernels and firmware leave out SSE2, because vector registers are not theirs to use.
 cfg_select! {
     all(target_arch = "x86_64", target_feature = "sse2") => {
+        mod avx2;
         mod avx512;
         mod detect;
 
+        pub use avx2::{Avx2, Ymm};
         pub use avx512::Avx512;
-        pub use detect::ifma;
+        pub use detect::{avx2, ifma};
     }
     _ => {
         /// Lets code name the type on every architecture.
@@ -37,6 +39,21 @@ pub trait Cpu: Copy + Send + Sync + 'static {
     /// elsewhere it is a call, which is correct but slow. So `work` and the small functions that it
     /// calls are marked `#[inline(always)]`, and each large function has a kernel of its own.
     fn kernel<R>(self, work: impl FnOnce() -> R) -> R;
+
+    /// Starts to bring the first bytes of `value` into the cache.
+    #[inline(always)]
+    fn prefetch<T>(self, _value: &T) {}
+}
+
+/// The instructions that every processor has.
+#[derive(Clone, Copy, Debug)]
+pub struct Plain;
+
+impl Cpu for Plain {
+    #[inline(never)]
+    fn kernel<R>(self, work: impl FnOnce() -> R) -> R {
+        work()
+    }
 }
 
 /// AVX-512 with its 52-bit multiplications, or a stand-in for it.
@@ -48,6 +65,8 @@ pub trait Ifma: Cpu {
     fn splat(self, word: u64) -> Self::Vector;
     /// `words[i]` in lane `i`.
     fn load(self, words: &[u64; 8]) -> Self::Vector;
+    /// `low` in the first four lanes, and `high` in the rest.
+    fn load_halves(self, low: &[u64; 4], high: &[u64; 4]) -> Self::Vector;
 }
 
 /// Eight lanes of 64 bits. Sums wrap, shifts are by less than 64, and bit `i` of a mask is lane `i`.

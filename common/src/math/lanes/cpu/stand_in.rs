@@ -35,6 +35,10 @@ impl Ifma for StandIn {
     fn load(self, words: &[u64; 8]) -> Words {
         Words(*words)
     }
+
+    fn load_halves(self, low: &[u64; 4], high: &[u64; 4]) -> Words {
+        Words::each(|i| if i < 4 { low[i] } else { high[i - 4] })
+    }
 }
 
 macro_rules! operators {
@@ -158,7 +162,8 @@ mod tests {
             [a.equal(a.blend(mask, b)), a.less_signed(b), a.less_signed(a)].map(|m| cpu.splat(m.into()));
         let plain = [a + b, a - b, a & b, a | b, a ^ b, a << bits, a >> bits, a.shr_signed(bits)];
         let products = [a.add_low_product(b, c), a.add_high_product(b, c), a.wrapping_mul(b)];
-        let moves = [a.blend(mask, b), a.permute(b), a.permute_with(b, c)];
+        let halves = cpu.load_halves(words[0].first_chunk().unwrap(), words[1].last_chunk().unwrap());
+        let moves = [a.blend(mask, b), a.permute(b), a.permute_with(b, c), halves];
         [&masks[..], &plain, &products, &moves, &Vector::transpose(rows)]
             .concat()
             .iter()

@@ -2,11 +2,14 @@
 SGX_SDK ?= /opt/intel/sgxsdk
 SGX_MODE ?= HW
 SGX_LVI ?= $(if $(filter HW,$(SGX_MODE)),on,off)
+SGX_CPU ?= avx2
 SGX_SIGNING_KEY ?= target/enclave/signing-key.pem
 
 sgx_simulated := $(filter SIM,$(SGX_MODE))
 sgx_hardened := $(filter on,$(SGX_LVI))
-sgx_out := target/enclave/$(SGX_MODE)-lvi-$(SGX_LVI)
+sgx_sha := $(filter sha ifma,$(SGX_CPU))
+sgx_ifma := $(filter ifma,$(SGX_CPU))
+sgx_out := target/enclave/$(SGX_MODE)-lvi-$(SGX_LVI)-$(SGX_CPU)
 sgx_tools := $(CURDIR)/trusted/sgx/tools
 sgx_target := x86_64-unknown-linux-gnu
 sgx_archive := $(sgx_out)/$(sgx_target)/release/libquorate_sgx.a
@@ -15,20 +18,26 @@ sgx_archive := $(sgx_out)/$(sgx_target)/release/libquorate_sgx.a
 sgx_object := $(sgx_out)/quorate_sgx.o
 sgx_exports := quorate_call quorate_fetch QUORATE_MARKER sgx_init_crypto_lib
 sgx_exports += $(if $(sgx_simulated),sgx_rijndael128_cmac_msg)
-sgx_image := target/enclave/quorate-$(if $(sgx_simulated),sim,hw).signed.so
+sgx_image := target/enclave/quorate-$(if $(sgx_simulated),sim,hw)$(if $(sgx_sha),-$(SGX_CPU)).signed.so
 sgx_collateral := target/enclave/collateral.json
 sgx_attested := $(if $(sgx_simulated)$(QUORATE_COLLATERAL),,sgx-collateral)
-sgx_suffix := $(if $(sgx_simulated),_sim)
+sgx_check_sdk = '$(sgx_tools)/check-sdk.sh' '$(SGX_SDK)' $(SGX_MODE) $(SGX_LVI)
+# 1 is the trusted runtime, 2 the C library, and 3 the wrappers for EGETKEY and EREPORT.
+sgx_library = '$(SGX_SDK)/$(word $1,$(shell $(sgx_check_sdk) 2>/dev/null))'
 sgx_cc := $(if $(sgx_hardened),$(sgx_tools)/cc-hardened.sh,gcc)
 
 # `cpuid` is illegal in an enclave, so every choice of instructions is made here, at compile time.
 sgx_rustflags := -C target-feature=+avx2,+bmi1,+bmi2,+adx
-sgx_rustflags += --cfg quorate_enclave --cfg sha2_256_backend="soft" --cfg aes_backend="soft" --cfg keccak_backend="avx2"
+sgx_rustflags += $(if $(sgx_sha),-C target-feature=+sha)
+sgx_rustflags += $(if $(sgx_ifma),$(foreach part,f dq vl ifma,-C target-feature=+avx512$(part)))
+sgx_rustflags += --cfg quorate_enclave --cfg aes_backend="soft"
+sgx_rustflags += --cfg sha2_256_backend="$(if $(sgx_sha),x86-sha,soft)" --cfg keccak_backend="$(if $(sgx_ifma),avx512,avx2)"
 sgx_rustflags += $(if $(sgx_hardened),-C target-feature=+lvi-cfi -C target-feature=+lvi-load-hardening)
 
 # `env -u` drops the settings that would outrank these.
 sgx_cargo = env -u CARGO_ENCODED_RUSTFLAGS -u HOST_CC -u HOST_CFLAGS RUSTFLAGS='$(sgx_rustflags)' \
-	RUSTC_WRAPPER='$(sgx_tools)/rustc.sh' CC='$(sgx_cc)' CFLAGS=-D__BLST_NO_CPUID__ BLST_TEST_NO_STD=1 $(CARGO)
+	RUSTC_WRAPPER='$(sgx_tools)/rustc.sh' CC='$(sgx_cc)' CFLAGS='-D__BLST_NO_CPUID__$(if $(sgx_sha), -msha)' \
+	BLST_TEST_NO_STD=1 $(CARGO)
 sgx_cargo_flags = --locked --release --manifest-path trusted/sgx/Cargo.toml --target $(sgx_target) \
 	--target-dir $(sgx_out) --features '$(if $(sgx_simulated),simulation) $(if $(sgx_hardened),hardened)'
 
@@ -44,10 +53,10 @@ SGX_ENV = SGX_SDK='$(SGX_SDK)' SGX_MODE=$(SGX_MODE) QUORATE_ENCLAVE='$(CURDIR)/$
 sgx-settings:
 	@case '$(SGX_MODE) $(SGX_LVI)' in 'HW on' | 'HW off' | 'SIM on' | 'SIM off') ;; \
 	*) echo 'SGX_MODE must be HW or SIM, and SGX_LVI on or off' >&2; exit 2 ;; esac
+	@case '$(SGX_CPU)' in avx2 | sha | ifma) ;; *) echo 'SGX_CPU must be avx2, sha or ifma' >&2; exit 2 ;; esac
 
 sgx-sdk: sgx-settings
-	@test -x '$(SGX_SDK)/bin/x64/sgx_sign' || \
-	{ echo "Intel's SGX SDK is not in $(SGX_SDK): install it and set SGX_SDK (see docs/sgx.md)" >&2; exit 2; }
+	@$(sgx_check_sdk) >/dev/null
 
 enclave-library: sgx-settings
 	$(sgx_cargo) build $(sgx_cargo_flags)
@@ -57,6 +66,7 @@ enclave-library: sgx-settings
 
 enclave-check: ## Check the hardware enclave's code for illegal instructions (needs no SDK)
 	@trusted/sgx/tools/test-check-instructions.sh
+	@trusted/sgx/tools/test-check-sdk.sh
 	@$(MAKE) --no-print-directory enclave-library SGX_MODE=HW SGX_LVI=on
 	@! $(CARGO) tree --locked --manifest-path trusted/sgx/Cargo.toml --all-features --format '{f}' | grep -w testing || \
 	{ echo 'the image must not have the `testing` feature' >&2; exit 1; }
@@ -74,14 +84,15 @@ $(SGX_SIGNING_KEY):
 
 enclave: sgx-sdk enclave-library $(SGX_SIGNING_KEY) ## Build and sign the SGX image (SGX_MODE=HW or SIM)
 	'$(SGX_SDK)/bin/x64/sgx_edger8r' --trusted --trusted-dir $(sgx_out) edl/quorate.edl
+	@grep -q memcpy_verw_s $(sgx_out)/quorate_t.c || \
+	{ echo "this SDK's bridge has no defence against INTEL-SA-00615: install a later SDK" >&2; exit 2; }
 	'$(sgx_cc)' -O2 -fpie -ffreestanding -nostdinc -fvisibility=hidden -fstack-protector-strong \
 		-I'$(SGX_SDK)/include' -I'$(SGX_SDK)/include/tlibc' -c $(sgx_out)/quorate_t.c -o $(sgx_out)/quorate_t.o
 	ld -pie --no-dynamic-linker -Bstatic -Bsymbolic -z relro -z now -z noexecstack --no-undefined --gc-sections \
 		--strip-debug --entry=enclave_entry --undefined=QUORATE_MARKER --defsym=__ImageBase=0 \
 		--export-dynamic --version-script=trusted/sgx/exports.lds -o $(sgx_out)/quorate.so \
-		$(if $(sgx_hardened),-L'$(SGX_SDK)/lib64/cve_2020_0551_load') -L'$(SGX_SDK)/lib64' \
-		$(sgx_out)/quorate_t.o $(sgx_object) --whole-archive -lsgx_trts$(sgx_suffix) --no-whole-archive \
-		--start-group -lsgx_tstdc -lsgx_tservice$(sgx_suffix) --end-group
+		$(sgx_out)/quorate_t.o $(sgx_object) --whole-archive $(call sgx_library,1) --no-whole-archive \
+		--start-group $(call sgx_library,2) $(call sgx_library,3) --end-group
 	$(if $(sgx_simulated),,@trusted/sgx/tools/check-instructions.sh $(sgx_out)/quorate.so)
 	$(sgx_sign) -config edl/quorate.config.xml -out $(sgx_image) -dumpfile $(sgx_out)/metadata.txt
 	@echo "$(sgx_image) has measurement $$(grep -m1 -A2 'enclave_hash.m:' $(sgx_out)/metadata.txt | tail -2 | sed 's/0x//g' | tr -d ' \n')"
@@ -99,11 +110,14 @@ sgx-variants: enclave
 	sed 's/<DisableDebug>1/<DisableDebug>0/' edl/quorate.config.xml > $(sgx_out)/debug.xml
 	$(sgx_sign) -config $(sgx_out)/debug.xml -out $(sgx_out)/debug.so
 
-# Each enclave takes 265 MiB and each member has one, so the tests run one at a time.
+# Each enclave takes 265 MiB and each member has one, so the tests run one at a time. Ignored tests
+# run if what they need is here: an image always is, and the real quote with QUORATE_VECTORS.
+sgx_test = $(SGX_ENV) QUORATE_ENCLAVE_VARIANTS='$(CURDIR)/$(sgx_out)' RUST_TEST_THREADS=1 \
+	$(CARGO) test --locked --no-fail-fast -p quorate -p quorate-cli --features quorate-cli/sgx --tests --
+sgx_served = backend::sgx:: doctor::the_image $(if $(QUORATE_VECTORS),real_quote)
 test-sgx: sgx-variants $(sgx_attested) ## Run the tests in SGX enclaves (SGX_MODE=HW or SIM)
-	$(SGX_ENV) QUORATE_ENCLAVE_VARIANTS='$(CURDIR)/$(sgx_out)' RUST_TEST_THREADS=1 \
-		$(CARGO) test --locked --no-fail-fast -p quorate -p quorate-cli --features quorate-cli/sgx --tests \
-		-- --skip setup::tests::simulated
+	$(sgx_test) --ignored $(sgx_served)
+	$(sgx_test) --skip setup::tests::simulated
 
 sgx-overhead: enclave $(sgx_attested) ## Time a round in an SGX enclave against the software back end
 	$(SGX_ENV) $(CARGO) run --locked --release -p quorate-benches --features sgx --bin overhead

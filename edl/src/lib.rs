@@ -100,5 +100,6 @@ mod tests {
         assert!(config.contains(&format!("<TCSNum>{THREADS}<")));
         assert!(config.contains(&format!("<HeapMaxSize>{HEAP:#x}<")));
         assert!(config.contains("<DisableDebug>1<"));
+        assert!(config.contains("<MiscSelect>0<"));
     }
 }

@@ -60,6 +60,8 @@ pub mod storage;
 #[cfg(feature = "testing")]
 pub mod testing;
 
+#[doc(hidden)]
+pub use backend::doctor;
 pub use backend::{Backend, SgxImage};
 pub use member::Member;
 pub use passphrase::Passphrase;

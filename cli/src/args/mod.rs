@@ -61,6 +61,8 @@ pub enum Command {
     Retire(Retire),
     /// Unseal a member's directory and try each key
     Check(Check),
+    /// Tell whether this machine can be a member on SGX hardware
+    Doctor(Doctor),
     /// Explain a roster, an enclave image, or anything that quorate writes
     Inspect(Inspect),
     /// Print a key's public key

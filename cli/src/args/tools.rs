@@ -25,6 +25,26 @@ pub struct Demo {
 #[derive(Args)]
 #[command(after_help = "\
 Examples:
+  quorate doctor
+  quorate doctor --enclave quorate-hw.signed.so --json
+
+It changes nothing, and exits 1 if a check fails. The TCB status comes from this machine's caching service, or
+from the collateral in the file that QUORATE_COLLATERAL names.")]
+pub struct Doctor {
+    /// A signed SGX image to load and ask for a trial quote
+    #[arg(long = "enclave", value_name = "IMAGE")]
+    pub image: Option<PathBuf>,
+    /// Print one JSON object
+    #[arg(long)]
+    pub json: bool,
+    /// Where /proc, /sys, /dev, /etc and /usr are, for tests
+    #[arg(long, value_name = "DIR", hide = true)]
+    pub root: Option<PathBuf>,
+}
+
+#[derive(Args)]
+#[command(after_help = "\
+Examples:
   quorate inspect roster.toml
   quorate inspect net/committee.json --json")]
 pub struct Inspect {

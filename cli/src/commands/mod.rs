@@ -3,6 +3,7 @@
 mod check;
 mod combine;
 mod demo;
+mod doctor;
 mod input;
 mod inspect;
 mod public;
@@ -29,6 +30,7 @@ pub fn run(command: &Command) -> Result {
         Command::Recover(args) => recover::recover(args),
         Command::Retire(args) => retire::retire(args),
         Command::Check(args) => check::check(args),
+        Command::Doctor(args) => doctor::doctor(args),
         Command::Inspect(args) => inspect::inspect(args),
         Command::Pubkey(args) => public::pubkey(args),
         Command::Encrypt(args) => public::encrypt(args),

@@ -7,14 +7,14 @@ use alloc::vec::Vec;
 
 use chacha20poly1305::aead::Aead;
 use chacha20poly1305::{ChaCha20Poly1305, KeyInit, Nonce};
-use quorate_common::internal::math::transcript::Transcript;
 use quorate_common::internal::base::wire::{Reader, Writer};
+use quorate_common::internal::math::transcript::Transcript;
 use quorate_common::{Refusal, RefusalKind, Result};
 use quorate_edl::envelope;
 use quorate_trusted::Platform;
 use sgx_types::{
-    SGX_KEYPOLICY_MRENCLAVE, SGX_KEYSELECT_SEAL, TSEAL_DEFAULT_FLAGSMASK, TSEAL_DEFAULT_MISCMASK,
-    sgx_key_request_t, sgx_target_info_t,
+    SGX_FLAGS_MODE64BIT, SGX_KEYPOLICY_MRENCLAVE, SGX_KEYSELECT_SEAL, TSEAL_DEFAULT_FLAGSMASK,
+    TSEAL_DEFAULT_MISCMASK, sgx_key_request_t, sgx_target_info_t,
 };
 use zeroize::Zeroizing;
 
@@ -42,7 +42,8 @@ impl Header {
 
     /// The host chooses only the two fields that the file holds. The policy is the measurement, since
     /// operators sign their own images, and the processor always mixes in DEBUG, so that the same
-    /// code in a debug enclave gets another key.
+    /// code in a debug enclave gets another key. Intel's default mask leaves MODE64BIT out, though in
+    /// 32-bit mode the same pages are another program.
     fn cipher(&self) -> Result<ChaCha20Poly1305, Refusal> {
         let mut request = sgx_key_request_t {
             key_name: SGX_KEYSELECT_SEAL,
@@ -50,7 +51,7 @@ impl Header {
             misc_mask: TSEAL_DEFAULT_MISCMASK,
             ..Default::default()
         };
-        request.attribute_mask.flags = TSEAL_DEFAULT_FLAGSMASK;
+        request.attribute_mask.flags = TSEAL_DEFAULT_FLAGSMASK | SGX_FLAGS_MODE64BIT;
         request.cpu_svn.svn = self.cpu_svn;
         request.key_id.id = self.key_id;
         let key = Transcript::new("sgx sealing key")
@@ -88,7 +89,8 @@ pub fn unseal(sealed: &[u8]) -> Result<Zeroizing<Vec<u8>>, Refusal> {
     header.cipher()?.decrypt(&Nonce::default(), reader.rest()).map(Zeroizing::new).map_err(|_| {
         refuse(
             "the sealed state is from another machine, or was altered; open it where it was sealed, or \
-             replace this member by a handover"
+             replace this member by a handover. A new mainboard, an SGX factory reset, a changed owner epoch \
+             and a virtual machine's move to another host each make another machine"
                 .into(),
         )
     })

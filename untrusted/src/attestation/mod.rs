@@ -4,58 +4,64 @@
 //! quote (DCAP). A verdict depends on the arguments alone, so that every host reaches the same one.
 
 #[cfg(feature = "dcap")]
+mod collateral;
+#[cfg(feature = "dcap")]
 mod dcap;
+mod error;
+mod tcb;
 #[cfg(test)]
 mod tests;
 
-use std::{env, fs};
-
-use quorate_common::setup::{Policy, TcbStatus};
+use quorate_common::setup::{Policy, UnixTime};
 use quorate_common::{EnclaveKind, Error};
 
-use crate::Backend;
+pub(crate) use self::dcap::{advisories, machine};
+pub(crate) use self::error::AttestationError;
+pub(crate) use self::tcb::Tcb;
 
 /// The most bytes in evidence. A quote with its certificates has about 4,600.
 pub(crate) const MAX_EVIDENCE: usize = 16 << 10;
 
-/// Why evidence, or a policy, is refused.
-#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
-#[cfg_attr(not(feature = "dcap"), allow(dead_code))]
-pub(crate) enum AttestationError {
-    #[error("the evidence is cut, too long, or of no known kind")]
-    Malformed,
-    #[error("the evidence is of kind {found}, and the roster's policy demands {expected}")]
-    Kind { found: EnclaveKind, expected: EnclaveKind },
-    #[error("the enclave runs in debug mode, where its host can read it")]
-    Debug,
-    #[error("the enclave has measurement {}, which the roster's policy does not list", hex::encode(.0))]
-    Measurement([u8; 32]),
-    #[error("the evidence binds other keys, another member or another roster")]
-    Binding,
-    #[error(
-        "the machine's TCB status is {0}, which the roster's policy does not accept; update its firmware"
-    )]
-    TcbStatus(String),
-    #[error("the quote does not verify with the roster's collateral at the roster's start time: {0}")]
-    Quote(String),
-    #[error("the roster has no collateral for the processor with FMSPC {0}; add that machine's")]
-    NoCollateral(String),
-    #[error("the roster's collateral cannot be read: {0}")]
-    Collateral(String),
-    #[cfg(not(feature = "dcap"))]
-    #[error("this program cannot verify DCAP quotes; build it with `--features dcap`")]
-    Unsupported,
+/// One entry of a `dcap` policy's collateral.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct CollateralFacts {
+    /// The family of processors that it is for, as 12 hex digits.
+    pub fmspc: String,
+    /// Intel's `tcbEvaluationDataNumber`, which rises whenever new flaws are taken into account.
+    pub evaluation_number: u32,
+    /// When the last of its documents was issued.
+    pub valid_from: UnixTime,
+    /// The last second before the first of them expires.
+    pub valid_until: UnixTime,
+    /// Whether a newer entry for the same family decides in its place.
+    pub superseded: bool,
+}
+
+/// Describes the collateral of a `dcap` policy. Other policies have none.
+///
+/// # Errors
+///
+/// If a run that starts `at` would refuse it: if it cannot be read, if Intel did not sign it as it stands, or
+/// if the newest for some family is not valid then. Without the `dcap` feature, always. Only the signature on
+/// the list of revoked machines waits for a quote to be checked.
+pub fn collateral_facts(policy: &Policy, at: UnixTime) -> Result<Vec<CollateralFacts>, Error> {
+    check_policy(policy, at.get().as_secs()).map_err(|error| Error::invalid("policy", error.to_string()))
 }
 
 /// Refuses a policy under which this build could not judge evidence, before a set-up depends on it.
-pub(crate) fn check_policy(policy: &Policy) -> Result<(), AttestationError> {
-    let Policy::Dcap { collateral, .. } = policy else { return Ok(()) };
-    dcap::collateral(collateral).map(drop)
+pub(crate) fn check_policy(policy: &Policy, at: u64) -> Result<Vec<CollateralFacts>, AttestationError> {
+    match policy {
+        Policy::Dcap { collateral, .. } => dcap::facts(collateral, at),
+        _ => Ok(Vec::new()),
+    }
 }
 
-/// Checks that an enclave which `policy` accepts stood behind `binding`, at this Unix time.
+/// Checks that an enclave which `policy` accepts stood behind `binding`, at this Unix time, and on the
+/// machine with this PPID if one is given.
 pub(crate) fn verify(
     policy: &Policy,
+    ppid: Option<[u8; 16]>,
     evidence: &[u8],
     binding: &[u8; 64],
     at: u64,
@@ -69,22 +75,37 @@ pub(crate) fn verify(
         return Err(AttestationError::Kind { found, expected: policy.kind() });
     }
     match policy {
-        Policy::Software if body == binding => Ok(()),
+        Policy::Dcap { measurements, tcb_statuses, advisories, collateral, .. } => {
+            let (claims, machine, tcb) = dcap::verify(body, collateral, at)?;
+            claims.check(measurements.contains(&claims.measurement), binding)?;
+            if let Some(pinned) = ppid.filter(|pinned| *pinned != machine.ppid) {
+                return Err(AttestationError::Ppid { found: machine.ppid, pinned });
+            }
+            tcb.check(tcb_statuses, advisories).map_err(AttestationError::Tcb)
+        }
+        _ if ppid.is_some() => Err(AttestationError::NoPpid),
         Policy::Simulation { measurements, .. } => {
             let claims = Claims::from_report(body).ok_or(AttestationError::Malformed)?;
             claims.check(measurements.is_empty() || measurements.contains(&claims.measurement), binding)
         }
-        Policy::Dcap { measurements, tcb_statuses, collateral, .. } => {
-            let (claims, status) = dcap::verify(body, collateral, at)?;
-            claims.check(measurements.contains(&claims.measurement), binding)?;
-            if tcb_statuses.iter().any(|accepted| accepted.name() == status) {
-                Ok(())
-            } else {
-                Err(AttestationError::TcbStatus(status))
-            }
-        }
+        Policy::Software if body == binding => Ok(()),
         _ => Err(AttestationError::Binding),
     }
+}
+
+/// How this collateral rates the machine that made a genuine quote.
+pub(crate) fn rate(quote: &[u8], collateral: &[u8], at: u64) -> Result<Tcb, AttestationError> {
+    Ok(dcap::verify(quote, collateral, at)?.2)
+}
+
+/// What Intel's certificate says of a machine.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) struct Machine {
+    pub ppid: [u8; 16],
+    /// Its family of processors.
+    pub fmspc: [u8; 6],
+    /// Which of Intel's authorities certified it: `processor` or `platform`.
+    pub authority: &'static str,
 }
 
 /// What a report says of its enclave.
@@ -96,7 +117,9 @@ struct Claims {
 }
 
 impl Claims {
+    // The measurement leaves the attributes out, and each operator signs an image of its own.
     const DEBUG: u8 = 1 << 1;
+    const MODE64BIT: u8 = 1 << 2;
 
     /// Reads a REPORT. Its MAC is not checked: the simulator's key is public, so it would show nothing.
     fn from_report(report: &[u8]) -> Option<Self> {
@@ -111,6 +134,8 @@ impl Claims {
     fn check(&self, listed: bool, binding: &[u8; 64]) -> Result<(), AttestationError> {
         if self.flags & Self::DEBUG != 0 {
             Err(AttestationError::Debug)
+        } else if self.flags & Self::MODE64BIT == 0 {
+            Err(AttestationError::Mode32)
         } else if !listed {
             Err(AttestationError::Measurement(self.measurement))
         } else if self.binding != *binding {
@@ -123,35 +148,21 @@ impl Claims {
 
 #[cfg(not(feature = "dcap"))]
 mod dcap {
-    use super::{AttestationError, Claims};
+    use super::{AttestationError, Claims, CollateralFacts, Machine, Tcb};
 
-    pub(super) fn collateral(_: &[u8]) -> Result<(), AttestationError> {
+    pub(crate) fn machine(_: &[u8]) -> Result<Machine, AttestationError> {
         Err(AttestationError::Unsupported)
     }
 
-    pub(super) fn verify(_: &[u8], _: &[u8], _: u64) -> Result<(Claims, String), AttestationError> {
+    pub(super) fn verify(_: &[u8], _: &[u8], _: u64) -> Result<(Claims, Machine, Tcb), AttestationError> {
         Err(AttestationError::Unsupported)
     }
-}
 
-impl Backend {
-    /// A policy that accepts this back end's enclaves, for a trial committee on one machine.
-    ///
-    /// On hardware it takes the collateral from the file that the environment variable
-    /// `QUORATE_COLLATERAL` names, and accepts every TCB status but `Revoked`. Operators of a real
-    /// committee write their own.
-    #[doc(hidden)]
-    pub fn policy(&self) -> Result<Policy, Error> {
-        let Some(image) = self.image() else { return Ok(Policy::Software) };
-        let measurements = vec![image.measurement()];
-        if image.kind() == EnclaveKind::Simulation {
-            return Ok(Policy::simulation(measurements));
-        }
-        let path = env::var_os("QUORATE_COLLATERAL").ok_or_else(|| {
-            Error::invalid("policy", "hardware needs collateral; name this machine's in QUORATE_COLLATERAL")
-        })?;
-        let collateral = fs::read(&path)
-            .map_err(|error| Error::invalid("policy", format!("QUORATE_COLLATERAL is {path:?}: {error}")))?;
-        Ok(Policy::dcap(measurements, TcbStatus::ALL.into(), collateral))
+    pub(super) fn facts(_: &[u8], _: u64) -> Result<Vec<CollateralFacts>, AttestationError> {
+        Err(AttestationError::Unsupported)
+    }
+
+    pub(crate) fn advisories(_: &[u8]) -> Result<Vec<String>, AttestationError> {
+        Err(AttestationError::Unsupported)
     }
 }

@@ -7,6 +7,8 @@ use elf::endian::LittleEndian;
 use quorate_common::{EnclaveKind, Error, Result};
 use quorate_edl::Marker;
 
+use crate::storage::file;
+
 // Offsets in the note that `sgx_sign` fills: the note's header and name, then the SDK's `metadata_t`,
 // which holds the processor's SIGSTRUCT.
 const METADATA: usize = 12 + b"sgx_metadata\0".len();
@@ -25,7 +27,7 @@ const DEBUG: u8 = 1 << 1;
 pub struct SgxImage {
     measurement: [u8; 32],
     debug: bool,
-    marker: Marker,
+    pub(super) marker: Marker,
 }
 
 impl SgxImage {
@@ -71,6 +73,11 @@ impl SgxImage {
         self.marker.hardened
     }
 
+    /// The value of `SGX_CPU` that it was built with, which says what its processor must have.
+    pub fn cpu(&self) -> &'static str {
+        self.marker.instructions.name()
+    }
+
     /// Refuses an image whose set-up calls this release does not speak. It still opens and releases keys.
     #[doc(hidden)]
     pub fn check_makes_keys(&self) -> Result<()> {
@@ -91,27 +98,23 @@ impl SgxImage {
 }
 
 /// The image at `path`, and its bytes.
-#[cfg(any(test, feature = "sgx"))]
 pub(super) fn read(path: &Path) -> Result<(SgxImage, Vec<u8>)> {
-    use std::fs::File;
-    use std::io::Read;
-
     /// Far above any real image.
-    const MAX_IMAGE: u64 = 64 << 20;
+    const MAX_IMAGE: usize = 64 << 20;
 
-    let mut bytes = Vec::new();
-    (File::open(path).and_then(|file| file.take(MAX_IMAGE + 1).read_to_end(&mut bytes)))
-        .map_err(|error| Error::invalid("enclave image", format!("it cannot be read: {error}")))
-        .and_then(|length| match length as u64 {
-            ..=MAX_IMAGE => SgxImage::from_bytes(&bytes),
-            _ => Err(Error::invalid("enclave image", "it is longer than 64 MiB, so it is something else")),
-        })
-        .map(|image| (image, bytes))
-        .map_err(|cause| in_file(path, cause))
+    let bytes = file::read(path, "an enclave image", MAX_IMAGE).map_err(file::at(path))?;
+    Ok((SgxImage::from_bytes(&bytes).map_err(|cause| in_file(path, cause))?, bytes))
 }
 
 pub(super) fn in_file(path: &Path, cause: Error) -> Error {
-    cause.in_file(path.display().to_string().escape_debug())
+    cause.in_file(file::escape(&path.display().to_string()))
+}
+
+#[cfg(test)]
+impl SgxImage {
+    pub(super) fn with_marker(marker: &[u8]) -> Self {
+        Self { measurement: [7; 32], debug: false, marker: Marker::from_bytes(marker).unwrap() }
+    }
 }
 
 #[cfg(test)]
@@ -124,7 +127,7 @@ mod tests {
         let at = |path: &str| read(path.as_ref()).map(|(image, _)| image);
         assert!(problem(SgxImage::from_bytes(b"")).contains("not an ELF file"));
         assert!(problem(SgxImage::from_bytes(b"\x7fELF\x02\x01\x01")).contains("cut short"));
-        assert!(problem(at("no\nsuch.so")).starts_with("no\\nsuch.so: "));
+        assert!(problem(at("no-such.so")).starts_with("no-such.so: "));
         if cfg!(target_os = "linux") {
             assert!(problem(at("/bin/sh")).contains("not an SGX enclave"));
         }
@@ -132,8 +135,7 @@ mod tests {
 
     #[test]
     fn an_image_of_the_first_release_makes_no_new_keys() {
-        let image = |marker| SgxImage { measurement: [7; 32], debug: false, marker };
-        let check = |marker: &[u8]| image(Marker::from_bytes(marker).unwrap()).check_makes_keys();
+        let check = |marker: &[u8]| SgxImage::with_marker(marker).check_makes_keys();
         assert!(check(&[1, 0, 1]).unwrap_err().to_string().contains("earlier release (interface 1)"));
         assert_eq!(check(&[2, 0, 1, 0]), Ok(()));
     }

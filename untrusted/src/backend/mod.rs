@@ -1,8 +1,17 @@
 //! Where a member's trusted code runs.
 
+#[allow(missing_docs, reason = "only the `quorate` command uses it")]
+pub mod doctor;
 #[cfg(any(test, feature = "sgx"))]
 mod gate;
 mod image;
+#[cfg(any(test, feature = "sgx"))]
+mod pages;
+mod policy;
+#[cfg(any(test, feature = "sgx"))]
+mod process;
+#[cfg(any(test, feature = "sgx"))]
+mod remedies;
 #[cfg(feature = "sgx")]
 #[allow(unsafe_code, reason = "calls Intel's C libraries")]
 mod sgx;
@@ -84,7 +93,7 @@ impl Backend {
     /// Runs the trusted code in SGX enclaves, loaded from the signed image at this path.
     ///
     /// The file is read once, now. Any number of threads can use one enclave, and one that a suspend
-    /// has destroyed is loaded again. An image for Intel's simulator hides nothing from its host.
+    /// has destroyed is loaded again. A child that `fork` makes loads its own. An image for Intel's simulator hides nothing from its host.
     ///
     /// # Errors
     ///

@@ -5,8 +5,6 @@ mod stretch;
 mod tests;
 
 use std::fmt;
-use std::fs::File;
-use std::io::{self, Read};
 use std::path::Path;
 use std::sync::{Arc, Mutex, PoisonError};
 
@@ -17,6 +15,7 @@ use quorate_common::{Error, Refusal, RefusalKind, Result, limits};
 use zeroize::Zeroizing;
 
 use self::stretch::Stretch;
+use crate::storage::file;
 
 const FORMAT: Format = Format { what: "encrypted file", magic: *b"QRpw", version: 1 };
 const NONCE: usize = 24;
@@ -97,14 +96,10 @@ impl Passphrase {
 
     /// Reads a file, which may be a pipe, as [`Passphrase::from_bytes`] does.
     pub fn from_file(path: impl AsRef<Path>) -> Result<Self> {
-        let name = path.as_ref().display().to_string().escape_debug().to_string();
-        // A buffer that grew would leave copies behind.
-        let mut content = Zeroizing::new(Vec::with_capacity(2 * MAX_FILE));
-        match File::open(path).and_then(|file| file.take(MAX_FILE as u64 + 1).read_to_end(&mut content)) {
-            Ok(_) => Self::from_bytes(&content).map_err(|error| error.in_file(name)),
-            Err(error) if error.kind() == io::ErrorKind::NotFound => Err(Error::not_found(name)),
-            Err(error) => Err(Error::disk(name, error.to_string())),
-        }
+        let path = path.as_ref();
+        let content =
+            Zeroizing::new(file::read(path, "a passphrase file", MAX_FILE).map_err(file::at(path))?);
+        Self::from_bytes(&content).map_err(|error| error.in_file(path.display()))
     }
 
     /// The passphrase itself, for formats that have a key derivation of their own.

@@ -33,6 +33,7 @@ mod session;
 #[cfg(test)]
 mod tests;
 
+pub use crate::attestation::{CollateralFacts, collateral_facts};
 pub use changes::Change;
 pub use error::SetupError;
 pub use event::{Event, Reason, Step};

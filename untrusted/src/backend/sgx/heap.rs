@@ -1,8 +1,8 @@
 //! How much of the enclave's heap a call can take. Running out would crash the enclave.
 
-use quorate_common::internal::base::wire::Reader;
-use quorate_common::internal::calls as call;
-use quorate_common::{Result, limits};
+use quorate_common::internal::calls::{Call, Codec};
+use quorate_common::internal::schemes::input::Input;
+use quorate_common::limits;
 
 /// The workspace of any one signature or proof.
 const BASE: usize = 1 << 20;
@@ -20,27 +20,15 @@ const RESULT_COPIES: usize = 3;
 /// An upper bound, which a test holds against every scheme.
 pub(super) fn need(request: &[u8]) -> usize {
     let plain = BASE + COPIES * request.len();
-    // The enclave refuses a call that cannot be read before it starts work.
-    let shape = || shape(request).unwrap_or_default();
-    match request.first() {
-        Some(&call::CHECK) => plain,
-        Some(&call::SHARE) => plain + shape().0 * PER_ITEM,
-        Some(&(call::ACT | call::APPROVE_AND_ACT)) => {
-            let (items, approvals) = shape();
-            let results = (items * LONGEST_SIGNATURE).min(limits::INPUT);
-            plain + RESULT_COPIES * results + APPROVAL_COPIES * approvals
+    match Call::from_bytes("call", request) {
+        // The enclave refuses a call that cannot be read before it starts work.
+        Ok(Call::Check(_)) | Err(_) => plain,
+        Ok(Call::Share(share)) => plain + Input::count_items(share.input) * PER_ITEM,
+        Ok(Call::Act(act) | Call::ApproveAndAct(act)) => {
+            let results = (Input::count_items(act.input) * LONGEST_SIGNATURE).min(limits::INPUT);
+            plain + RESULT_COPIES * results + APPROVAL_COPIES * act.approvals.len()
         }
         // Opening and set-up are rare, and can wait for the whole heap.
-        _ => usize::MAX,
+        Ok(Call::Open(_) | Call::Setup { .. }) => usize::MAX,
     }
-}
-
-/// The number of items in a call's input, and the number of bytes after it.
-fn shape(request: &[u8]) -> Result<(usize, usize)> {
-    let mut reader = Reader::new("call", request);
-    let [_call, _key] = reader.array()?;
-    let mut input = Reader::new("input", reader.bytes(call::MAX_MESSAGE)?);
-    input.flag()?;
-    let mut item = || input.bytes(limits::LABEL).and_then(|_| input.bytes(limits::CIPHERTEXT)).is_ok();
-    Ok(((0..limits::BATCH).take_while(|_| item()).count(), reader.rest().len()))
 }

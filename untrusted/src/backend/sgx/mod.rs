@@ -1,6 +1,7 @@
 //! The SGX back end: shares an enclave among threads, and replaces it when it is lost.
 
 mod heap;
+mod provider;
 mod quoting;
 mod runtime;
 mod status;
@@ -14,12 +15,16 @@ use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 use quorate_common::internal::calls as call;
 use quorate_common::{EnclaveKind, Error, Result, limits};
 
+pub(super) use self::provider::fetch_collateral;
 use self::runtime::Enclave;
+use super::doctor::lacks;
 use super::gate::Gate;
+use super::process::PerProcess;
 use super::{Instance, SgxImage, image};
 
 /// The kind of image that the linked runtime can load.
-const KIND: EnclaveKind = if cfg!(sgx_simulation) { EnclaveKind::Simulation } else { EnclaveKind::Dcap };
+pub(super) const KIND: EnclaveKind =
+    if cfg!(sgx_simulation) { EnclaveKind::Simulation } else { EnclaveKind::Dcap };
 
 /// An image in memory, so that replacing its file cannot change what a running member reloads.
 pub(super) struct Loader {
@@ -43,17 +48,30 @@ impl Loader {
             );
         }
         // The enclave cannot ask, and would crash at the first such instruction.
-        if !(is_x86_feature_detected!("avx2")
-            && is_x86_feature_detected!("bmi2")
-            && is_x86_feature_detected!("adx"))
-        {
-            return Err(Error::Backend("the enclave needs a processor with AVX2, BMI2 and ADX".into()));
+        if let Some(problem) = lacks(image.marker.instructions, has_instructions) {
+            return Err(image::in_file(path, Error::Backend(problem)));
         }
         Ok(Self { image, bytes })
     }
 
     pub(super) fn image(&self) -> &SgxImage {
         &self.image
+    }
+}
+
+/// Whether the processor has, and the system has turned on, the feature that Linux calls `flag`.
+fn has_instructions(flag: &str) -> bool {
+    match flag {
+        "avx2" => is_x86_feature_detected!("avx2"),
+        "bmi1" => is_x86_feature_detected!("bmi1"),
+        "bmi2" => is_x86_feature_detected!("bmi2"),
+        "adx" => is_x86_feature_detected!("adx"),
+        "sha_ni" => is_x86_feature_detected!("sha"),
+        "avx512f" => is_x86_feature_detected!("avx512f"),
+        "avx512dq" => is_x86_feature_detected!("avx512dq"),
+        "avx512vl" => is_x86_feature_detected!("avx512vl"),
+        "avx512ifma" => is_x86_feature_detected!("avx512ifma"),
+        _ => false,
     }
 }
 
@@ -66,22 +84,38 @@ impl fmt::Debug for Loader {
 /// One member's enclave.
 pub(super) struct Running {
     loader: Arc<Loader>,
-    gate: Gate,
-    /// Empty from the loss of an enclave until the next one is ready.
-    enclave: Mutex<Option<Arc<Enclave>>>,
+    /// A forked child that entered its parent's enclave would share its threads and its reply slots.
+    own: PerProcess<Own>,
     /// The call that unsealed the keys, which brings a fresh enclave to the same state.
     open: OnceLock<Vec<u8>>,
 }
 
+/// What no two processes may share.
+struct Own {
+    gate: Gate,
+    /// Empty from the loss of an enclave, or from a fork, until the next one is ready.
+    enclave: Mutex<Option<Arc<Enclave>>>,
+}
+
+impl Own {
+    fn new(enclave: Option<Enclave>) -> Self {
+        Self { gate: Gate::new(), enclave: Mutex::new(enclave.map(Arc::new)) }
+    }
+}
+
 impl Running {
     pub(super) fn start(loader: Arc<Loader>) -> Result<Self> {
-        let enclave = Mutex::new(Some(Arc::new(Enclave::load(&loader.bytes)?)));
-        Ok(Self { loader, gate: Gate::new(), enclave, open: OnceLock::new() })
+        let own = PerProcess::new(Own::new(Some(Enclave::load(&loader.bytes)?)));
+        Ok(Self { loader, own, open: OnceLock::new() })
+    }
+
+    fn own(&self) -> &Own {
+        self.own.get(|| Own::new(None))
     }
 
     /// The enclave, loaded again if it was lost. Other callers wait meanwhile.
     fn enclave(&self) -> Result<Arc<Enclave>> {
-        let mut current = self.enclave.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut current = self.own().enclave.lock().unwrap_or_else(PoisonError::into_inner);
         if let Some(enclave) = &*current {
             return Ok(Arc::clone(enclave));
         }
@@ -90,13 +124,19 @@ impl Running {
             // Nobody else can reach this enclave yet, so every slot is free.
             call::payload(&enclave.call(0, open)?)?;
         }
-        tracing::warn!("the enclave was lost, and has been loaded again");
+        tracing::warn!(
+            "the enclave was lost, or stayed with the parent of a fork, and has been loaded again"
+        );
         Ok(Arc::clone(current.insert(Arc::new(enclave))))
     }
 
     /// Forgets `lost`, unless another caller has replaced it already.
     fn discard(&self, lost: &Arc<Enclave>) {
-        self.enclave.lock().unwrap_or_else(PoisonError::into_inner).take_if(|now| Arc::ptr_eq(now, lost));
+        self.own()
+            .enclave
+            .lock()
+            .unwrap_or_else(PoisonError::into_inner)
+            .take_if(|now| Arc::ptr_eq(now, lost));
     }
 }
 
@@ -104,7 +144,7 @@ impl Instance for Running {
     fn call(&self, request: &[u8]) -> Result<Vec<u8>> {
         limits::check("bytes in a call", request.len(), call::MAX_MESSAGE)?;
         let name = request.first().copied().unwrap_or_default();
-        let permit = self.gate.enter(heap::need(request));
+        let permit = self.own().gate.enter(heap::need(request));
         let mut retried = false;
         loop {
             let enclave = self.enclave()?;

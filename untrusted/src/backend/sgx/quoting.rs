@@ -9,16 +9,15 @@ use quorate_common::{Error, Result, limits};
 use sgx_types::{sgx_report_t, sgx_target_info_t};
 
 use crate::attestation::MAX_EVIDENCE;
+use crate::backend::doctor::Host;
+use crate::backend::remedies;
+use crate::backend::remedies::quoting::{ATT_KEY_NOT_INITIALIZED, ENCLAVE_LOST};
 
 /// The length of a TARGETINFO.
 pub(super) const TARGET: usize = 512;
 const REPORT: usize = 432;
-const FILE: &str = "libsgx_dcap_ql.so.1";
-
-// Values of `quote3_error_t`.
 const SUCCESS: u32 = 0;
-const KEY_NOT_INITIALIZED: u32 = 0xe00f;
-const ENCLAVE_LOST: u32 = 0xe014;
+const FILE: &str = "libsgx_dcap_ql.so.1";
 
 /// The library's three steps, in the order in which they must be called.
 pub(super) struct Library {
@@ -50,12 +49,7 @@ impl Library {
                 get_quote: *library.get("sgx_qe_get_quote")?,
             })
         })();
-        loaded.map_err(|error: libloading::Error| {
-            let cause = std::error::Error::source(&error).unwrap_or(&error);
-            Error::Backend(format!(
-                "Intel's quoting library cannot be loaded ({cause}); install libsgx-dcap-ql"
-            ))
-        })
+        loaded.map_err(|error| not_loaded(&error, "libsgx-dcap-ql"))
     }
 
     /// Starts the quoting enclave, and names it as the target of a report.
@@ -76,7 +70,7 @@ impl Library {
         // SAFETY: REPORT is integers without padding, so any 432 bytes are one.
         let report = unsafe { mem::transmute::<[u8; REPORT], sgx_report_t>(report) };
         let mut attempt = self.attempt(&report)?;
-        if let (KEY_NOT_INITIALIZED | ENCLAVE_LOST, _) = attempt {
+        if let (ATT_KEY_NOT_INITIALIZED | ENCLAVE_LOST, _) = attempt {
             self.target()?;
             attempt = self.attempt(&report)?;
         }
@@ -97,25 +91,13 @@ impl Library {
     }
 }
 
-fn check(status: u32) -> Result<()> {
-    let problem = match status {
-        SUCCESS => return Ok(()),
-        0xe003 | 0xe012 => "there is too little memory for Intel's quoting enclave; free some",
-        0xe00d | 0xe016 => {
-            "Intel's quoting enclaves cannot be loaded; install libsgx-ae-qe3, libsgx-ae-pce and \
-             libsgx-ae-id-enclave, and check access to /dev/sgx_provision"
-        }
-        0xe035 => "this user may not use /dev/sgx_provision; add it to the group sgx_prv",
-        0xe00e => "nothing provides this machine's certificate; install libsgx-dcap-default-qpl",
-        0xe010 | 0xe011 | 0xe018 | 0xe047 => {
-            "the caching service has no valid certificate for this machine; register the machine, again after a \
-             firmware update"
-        }
-        0xe019 | 0xe01a => "the caching service cannot be reached; check /etc/sgx_default_qcnl.conf",
-        0xe013 | 0xe015 | ENCLAVE_LOST => "the quoting enclave restarted, or refused the report; try again",
-        _ => "Intel's quoting library failed; look the status up in sgx_ql_lib_common.h",
-    };
-    Err(Error::Backend(format!("{problem} (quoting status {status:#x})")))
+pub(super) fn not_loaded(error: &libloading::Error, package: &str) -> Error {
+    let cause = std::error::Error::source(error).unwrap_or(error);
+    Error::Backend(format!("one of Intel's libraries cannot be loaded ({cause}); install {package}"))
+}
+
+pub(super) fn check(status: u32) -> Result<()> {
+    if status == SUCCESS { Ok(()) } else { Err(remedies::of_quoting(status, &Host::this())) }
 }
 
 /// The real library needs hardware. These tests hold the calling sequence to its header, with stand-ins.
@@ -137,7 +119,7 @@ mod tests {
     unsafe extern "C" fn get_quote_size<const SIZE: u32>(size: *mut u32) -> u32 {
         // SAFETY: the caller passes one integer.
         unsafe { *size = SIZE };
-        if STARTED.get() { SUCCESS } else { KEY_NOT_INITIALIZED }
+        if STARTED.get() { SUCCESS } else { ATT_KEY_NOT_INITIALIZED }
     }
 
     unsafe extern "C" fn get_quote<const STATUS: u32>(

@@ -1,13 +1,14 @@
 //! Loading and entering an enclave, through Intel's untrusted runtime.
 
 use std::ffi::c_void;
-use std::ptr;
+use std::{process, ptr};
 
 use quorate_common::internal::calls::MAX_MESSAGE;
 use quorate_edl::{Call, Fetch};
 use sgx_types::{sgx_enclave_id_t, sgx_misc_attribute_t};
 
 use super::status::Status;
+use crate::backend::pages;
 
 // `sgx_types` has no `sgx_ecall`, and declares the other with an enum that lacks the statuses of later
 // SDKs, and with a constant image, which the loader in fact patches.
@@ -32,26 +33,29 @@ static NO_OCALLS: [usize; 2] = [0; 2];
 const FIRST_REPLY: usize = 4 << 10;
 
 /// A loaded enclave, destroyed when dropped.
-pub(super) struct Enclave(pub(super) sgx_enclave_id_t);
+pub(super) struct Enclave {
+    pub(super) id: sgx_enclave_id_t,
+    /// The process that loaded it.
+    owner: u32,
+}
 
 impl Enclave {
     /// Loads an image, which must carry the marker of this interface, as a production enclave.
     pub(super) fn load(image: &[u8]) -> Result<Self, Status> {
-        let (mut image, mut id) = (image.to_vec(), 0);
-        // SAFETY: the image and the id outlive the call, and the two null pointers are optional.
-        unsafe {
-            sgx_create_enclave_from_buffer_ex(
-                image.as_mut_ptr(),
-                image.len(),
-                0,
-                &mut id,
-                ptr::null_mut(),
-                0,
-                ptr::null(),
-            )
-        }
+        let mut id = 0;
+        pages::with_aligned_copy(image, |image| {
+            let (start, length) = (image.as_mut_ptr(), image.len());
+            // SAFETY: the image and the id outlive the call, and the two null pointers are optional.
+            unsafe {
+                sgx_create_enclave_from_buffer_ex(start, length, 0, &mut id, ptr::null_mut(), 0, ptr::null())
+            }
+        })
         .check()?;
-        Ok(Self(id))
+        Ok(Self::loaded(id))
+    }
+
+    pub(super) fn loaded(id: sgx_enclave_id_t) -> Self {
+        Self { id, owner: process::id() }
     }
 
     /// Makes one call. No other call may use `slot` meanwhile.
@@ -87,14 +91,17 @@ impl Enclave {
     /// `arguments` must be what ECALL `index` takes, and its pointers valid for their stated sizes.
     pub(super) unsafe fn enter<T>(&self, index: i32, arguments: &mut T) -> Result<(), Status> {
         // SAFETY: the table is static, and the caller vouches for the rest.
-        unsafe { sgx_ecall(self.0, index, NO_OCALLS.as_ptr().cast(), ptr::from_mut(arguments).cast()) }
+        unsafe { sgx_ecall(self.id, index, NO_OCALLS.as_ptr().cast(), ptr::from_mut(arguments).cast()) }
             .check()
     }
 }
 
 impl Drop for Enclave {
     fn drop(&mut self) {
-        // It fails only for an enclave that is gone already.
-        let _ = sgx_urts::rsgx_destroy_enclave(self.0);
+        // After a fork the enclave is still the parent's, and so are the runtime's locks on it.
+        if self.owner == process::id() {
+            // It fails only for an enclave that is gone already.
+            let _ = sgx_urts::rsgx_destroy_enclave(self.id);
+        }
     }
 }

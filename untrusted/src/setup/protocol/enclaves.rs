@@ -16,7 +16,9 @@ impl Protocol {
     /// Has the enclave make its keys. Whatever the others would refuse is refused here, before the
     /// operator has spent its one run of this roster.
     pub fn announce(&self) -> Result<Speech> {
-        attestation::check_policy(self.plan.roster.policy()).map_err(SetupError::unfit)?;
+        let roster = &self.plan.roster;
+        attestation::check_policy(roster.policy(), roster.start().get().as_secs())
+            .map_err(SetupError::unfit)?;
         let Some(enclave) = &self.enclave else { return Ok(Speech::default()) };
         let announcement = enclave.begin(&self.plan, self.parties.me).map_err(|error| match error {
             Error::Enclave(refusal) if refusal.kind != RefusalKind::Platform => SetupError::unfit(refusal),
@@ -34,8 +36,14 @@ impl Protocol {
             (EnclaveKeys::read(&mut reader).map_err(malformed)?, reader.raw(64).map_err(malformed)?);
         let roster = &self.plan.roster;
         let binding = keys.binding(&roster.id(), member);
-        attestation::verify(roster.policy(), reader.rest(), &binding, roster.start().get().as_secs())
-            .map_err(|error| Reason::Attestation(error.to_string().replace(char::is_control, " ")))?;
+        attestation::verify(
+            roster.policy(),
+            roster.ppid(member),
+            reader.rest(),
+            &binding,
+            roster.start().get().as_secs(),
+        )
+        .map_err(|error| Reason::Attestation(error.to_string().replace(char::is_control, " ")))?;
         match VerifyingKey::from_bytes(&keys.validity) {
             Some(key) if key.verify(&binding, signature) => Ok(keys),
             _ => Err(Reason::ValidityKey),

@@ -35,6 +35,7 @@ fn coins(local: &Local, backend: &Backend) -> [[u8; 32]; 3] {
 }
 
 #[test]
+#[ignore = "needs an enclave image: run `make test-sgx`"]
 fn keys_move_to_another_build_only_if_the_roster_names_it() {
     let (first, second) = (backend(), Backend::sgx(variant("other.so")).unwrap());
     let old = setup::local(3, 1, &specs(&COINS, 2), &first).unwrap();

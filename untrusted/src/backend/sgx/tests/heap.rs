@@ -55,6 +55,16 @@ fn no_scheme_takes_more_heap_than_its_call_reserves() {
 }
 
 #[test]
+fn a_split_coin_without_proofs_fits_too() {
+    let mut keys = specs(&[Scheme::SplitCoin], 1);
+    keys[0].forensics = crate::Forensics::None;
+    let member = measured(&Dealer::new(1, [1], 0, &keys).unwrap());
+    for items in [1, 189, 4097] {
+        exercise(&member, Scheme::SplitCoin, items, 0);
+    }
+}
+
+#[test]
 fn the_approvals_of_the_largest_committee_fit_one_call() {
     let scheme = Scheme::CommonSignature;
     let dealer =

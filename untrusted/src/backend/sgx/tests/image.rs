@@ -11,13 +11,14 @@ use super::{backend, lone_member, variable, variant};
 use crate::{Backend, EnclaveKind, Error, Member, RefusalKind, Scheme, SgxImage, attestation, storage};
 
 #[test]
+#[ignore = "needs an enclave image: run `make test-sgx`"]
 fn an_enclave_proves_the_measurement_that_its_image_claims() {
     let (own, other) = (backend(), Backend::sgx(variant("other.so")).unwrap());
     assert_ne!(own.image().unwrap().measurement(), other.image().unwrap().measurement());
     let now = std::time::UNIX_EPOCH.elapsed().unwrap().as_secs();
     let check = |backend: &Backend, binding| {
         let evidence = [vec![backend.kind().code()], backend.sample_quote().unwrap()].concat();
-        attestation::verify(&own.policy().unwrap(), &evidence, &[binding; 64], now)
+        attestation::verify(&own.policy().unwrap(), None, &evidence, &[binding; 64], now)
     };
     assert_eq!(check(&own, 0), Ok(()));
     assert_eq!(check(&own, 1), Err(attestation::AttestationError::Binding));
@@ -25,6 +26,7 @@ fn an_enclave_proves_the_measurement_that_its_image_claims() {
 }
 
 #[test]
+#[ignore = "needs an enclave image: run `make test-sgx`"]
 fn a_debug_unsigned_or_cut_image_is_refused_by_name() {
     let problem = |name| Backend::sgx(variant(name)).unwrap_err().to_string();
     assert!(!backend().image().unwrap().is_debug());
@@ -37,6 +39,7 @@ fn a_debug_unsigned_or_cut_image_is_refused_by_name() {
 }
 
 #[test]
+#[ignore = "needs an enclave image: run `make test-sgx`"]
 fn the_image_holds_nothing_from_the_testing_feature() {
     let bytes = fs::read(variable("QUORATE_ENCLAVE")).unwrap();
     let holds = |text: &[u8]| bytes.windows(text.len()).any(|window| window == text);
@@ -44,6 +47,7 @@ fn the_image_holds_nothing_from_the_testing_feature() {
 }
 
 #[test]
+#[ignore = "needs an enclave image: run `make test-sgx`"]
 fn sealed_keys_open_only_unchanged_and_in_the_build_that_sealed_them() {
     let (backend, (committee, sealed)) = (backend(), lone_member(&[Scheme::CommonCoin]));
     let refusal = |sealed: &[u8], backend| match Member::from_sealed(committee.clone(), sealed, backend) {
@@ -80,6 +84,7 @@ fn sealed_keys_open_only_unchanged_and_in_the_build_that_sealed_them() {
 
 /// The nonce is constant, so two files under one key would give each other away.
 #[test]
+#[ignore = "needs an enclave image: run `make test-sgx`"]
 fn each_sealed_file_has_a_key_of_its_own() {
     let key_id = |_| {
         let (_, sealed) = lone_member(&[Scheme::CommonCoin]);
@@ -90,6 +95,7 @@ fn each_sealed_file_has_a_key_of_its_own() {
 
 /// Any host can sign the same code for debugging, which keeps its measurement, and then read its memory.
 #[test]
+#[ignore = "needs an enclave image: run `make test-sgx`"]
 fn the_same_code_in_a_debug_enclave_opens_no_sealed_keys() {
     let (committee, sealed) = lone_member(&[Scheme::CommonCoin]);
     let image = CString::new(variant("debug.so").into_os_string().into_encoded_bytes()).unwrap();
@@ -97,7 +103,7 @@ fn the_same_code_in_a_debug_enclave_opens_no_sealed_keys() {
         let (mut token, mut attributes) = ([0; 1024], Default::default());
         let id = sgx_urts::rsgx_create_enclave(&image, debug, &mut token, &mut 0, &mut attributes).unwrap();
         let mut request = call::start(call::OPEN, 0);
-        let reply = Enclave(id).call(0, request.bytes(&sealed).raw(&committee.to_bytes()).as_bytes());
+        let reply = Enclave::loaded(id).call(0, request.bytes(&sealed).raw(&committee.to_bytes()).as_bytes());
         call::payload(&reply.unwrap()).map(drop)
     };
     assert_eq!(open(0), Ok(()));
@@ -105,6 +111,7 @@ fn the_same_code_in_a_debug_enclave_opens_no_sealed_keys() {
 }
 
 #[test]
+#[ignore = "needs an enclave image: run `make test-sgx`"]
 fn a_refused_file_is_named_and_left_as_it_is() {
     let (committee, sealed) = lone_member(&[Scheme::CommonCoin]);
     let folder = tempfile::tempdir().unwrap();

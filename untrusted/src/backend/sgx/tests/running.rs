@@ -25,7 +25,7 @@ fn open(schemes: &[Scheme]) -> (Member, Arc<Running>) {
 
 /// Takes the enclave from under its callers, as a suspend does.
 fn lose(running: &Running) {
-    sgx_urts::rsgx_destroy_enclave(running.enclave().unwrap().0).unwrap();
+    sgx_urts::rsgx_destroy_enclave(running.enclave().unwrap().id).unwrap();
 }
 
 fn at_once(threads: usize, work: impl Fn(usize) + Sync) {
@@ -41,6 +41,7 @@ fn at_once(threads: usize, work: impl Fn(usize) + Sync) {
 }
 
 #[test]
+#[ignore = "needs an enclave image: run `make test-sgx`"]
 fn more_callers_than_threads_each_get_their_own_long_reply() {
     let (member, _) = open(&[Scheme::CommonEncryption]);
     at_once(6 * THREADS, |index| {
@@ -51,6 +52,7 @@ fn more_callers_than_threads_each_get_their_own_long_reply() {
 }
 
 #[test]
+#[ignore = "needs an enclave image: run `make test-sgx`"]
 fn replies_of_every_length_around_the_first_buffer_arrive_whole() {
     let (member, _) = open(&[Scheme::CommonEncryption]);
     for bytes in 4050..4250 {
@@ -59,6 +61,7 @@ fn replies_of_every_length_around_the_first_buffer_arrive_whole() {
 }
 
 #[test]
+#[ignore = "needs an enclave image: run `make test-sgx`"]
 fn every_scheme_takes_the_longest_input_from_all_threads_at_once() {
     let (member, _) = open(Scheme::ALL);
     assert!(Scheme::ALL.len() > THREADS);
@@ -66,6 +69,7 @@ fn every_scheme_takes_the_longest_input_from_all_threads_at_once() {
 }
 
 #[test]
+#[ignore = "needs an enclave image: run `make test-sgx`"]
 fn the_largest_batches_run_from_all_threads_at_once() {
     use Scheme::*;
     let schemes =
@@ -77,20 +81,53 @@ fn the_largest_batches_run_from_all_threads_at_once() {
 }
 
 #[test]
+#[ignore = "needs an enclave image: run `make test-sgx`"]
 fn a_lost_enclave_is_loaded_again_and_gives_the_same_shares() {
     let (member, running) = open(&[Scheme::SplitSignature]);
     let key = member.key::<Sign>(Scheme::SplitSignature.name()).unwrap();
     let share = || key.request(b"block").unwrap().share().unwrap().to_bytes();
     let before = share();
     for _ in 0..2 {
-        let id = running.enclave().unwrap().0;
+        let id = running.enclave().unwrap().id;
         lose(&running);
         at_once(2 * THREADS, |_| assert_eq!(share(), before));
-        assert_ne!(running.enclave().unwrap().0, id);
+        assert_ne!(running.enclave().unwrap().id, id);
     }
 }
 
+unsafe extern "C" {
+    fn fork() -> i32;
+    fn waitpid(child: i32, status: &mut i32, options: i32) -> i32;
+    safe fn alarm(seconds: u32) -> u32;
+    safe fn _exit(code: i32) -> !;
+}
+
 #[test]
+#[ignore = "needs an enclave image: run `make test-sgx`"]
+fn a_forked_child_loads_its_own_enclave_and_leaves_its_parents_alone() {
+    let (member, running) = open(&[Scheme::SplitSignature]);
+    let key = member.key::<Sign>(Scheme::SplitSignature.name()).unwrap();
+    let share = || key.request(b"block").and_then(|request| request.share()).map(|share| share.to_bytes());
+    let (before, parents) = (share().unwrap(), running.enclave().unwrap().id);
+
+    // As if other threads were inside. They do not exist in the child, and would never leave.
+    let inside: Vec<_> = (0..THREADS).map(|_| running.own().gate.enter(0)).collect();
+    // SAFETY: the tests run one at a time, so no other thread holds a lock that the child needs.
+    let child = unsafe { fork() };
+    if child == 0 {
+        alarm(120);
+        let own = running.enclave().is_ok_and(|enclave| enclave.id != parents);
+        _exit(i32::from(!own || share() != Ok(before)));
+    }
+    drop(inside);
+    let mut status = -1;
+    // SAFETY: the function writes one integer.
+    assert_eq!((unsafe { waitpid(child, &mut status, 0) }, status), (child, 0));
+    assert_eq!((share().unwrap(), running.enclave().unwrap().id), (before, parents));
+}
+
+#[test]
+#[ignore = "needs an enclave image: run `make test-sgx`"]
 fn losing_the_enclave_during_set_up_is_an_error_that_says_so() {
     let running = start();
     lose(&running);
@@ -100,6 +137,7 @@ fn losing_the_enclave_during_set_up_is_an_error_that_says_so() {
 }
 
 #[test]
+#[ignore = "needs an enclave image: run `make test-sgx`"]
 fn any_request_gets_an_answer_or_is_refused_for_its_length() {
     let (_, running) = open(&[Scheme::CommonSignature]);
     let refused =
@@ -112,6 +150,7 @@ fn any_request_gets_an_answer_or_is_refused_for_its_length() {
 }
 
 #[test]
+#[ignore = "needs an enclave image: run `make test-sgx`"]
 fn null_pointers_and_wrong_slots_get_nothing() {
     let enclave = start().enclave().unwrap();
     let mut buffer = [0; 256];

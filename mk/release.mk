@@ -1,11 +1,14 @@
 # What a release must pass. CONTRIBUTING.md says when to run each.
-.PHONY: deny install-check no-std package semver
+.PHONY: deny install-check lower-bounds no-std package semver
 
 package: ## Package every publishable crate, and build each from the packages
 	CARGO='$(CARGO)' tests/release/package.sh $(PACKAGE_FLAGS)
 
 install-check: ## Install the command and depend on the library, both by the git URL of HEAD
 	CARGO='$(CARGO)' tests/release/install.sh
+
+lower-bounds: ## Check the crates against the oldest dependencies that their manifests allow
+	CARGO='$(CARGO)' tests/release/lower-bounds.sh
 
 semver: ## Fail if the API, a flag or a golden file of the commit BASE is gone or changed
 	CARGO='$(CARGO)' tests/release/semver.sh '$(BASE)'

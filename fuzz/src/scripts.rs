@@ -6,12 +6,12 @@ use std::time::Duration;
 
 use quorate::setup::{Draft, Policy, Roster, RosterMember, UnixTime};
 use quorate::{Committee, EnclaveKind, KeySpec, MemberId, Quorum, Refusal, Scheme};
+use quorate_common::internal::base::wire::{Reader, Writer};
 use quorate_common::internal::calls as call;
+use quorate_common::internal::calls::setup as calls;
 use quorate_common::internal::committee::Body;
 use quorate_common::internal::math::ed25519::SigningKey;
 use quorate_common::internal::math::transcript::Transcript;
-use quorate_common::internal::base::wire::{Reader, Writer};
-use quorate_common::internal::calls::setup as calls;
 use quorate_common::internal::setup::{Dealers, EnclaveKeys, Plan, Table, write_signatures};
 use quorate_trusted::{Enclave, Platform};
 use zeroize::Zeroizing;

@@ -9,11 +9,11 @@ use libfuzzer_sys::fuzz_target;
 use quorate::setup::Roster;
 use quorate::testing::Dealer;
 use quorate::{
-    Backend, Ciphertext, Coin, Committee, Decrypt, EnclaveKind, Evidence, Member, Operation, PublicKey,
-    SgxImage, Share, Sign, Toss,
+    Backend, Ciphertext, Coin, Committee, Decrypt, EnclaveKind, Evidence, Member, Operation, Passphrase,
+    PublicKey, SgxImage, Share, Sign, Toss,
 };
-use quorate_common::internal::committee::Body;
 use quorate_common::internal::base::wire::{Reader, Writer};
+use quorate_common::internal::committee::Body;
 use quorate_edl::{Marker, envelope};
 use quorate_fuzz::rig::{Case, DEALER, LABEL, endorse, settings};
 use quorate_fuzz::{scripts, sow};
@@ -27,7 +27,7 @@ static SMALL: LazyLock<Dealer> = LazyLock::new(|| {
 /// A reader, and valid inputs for it.
 type Parser = (fn(&[u8]), fn() -> Vec<Vec<u8>>);
 
-const PARSERS: [Parser; 11] = [
+const PARSERS: [Parser; 13] = [
     (share, || CASES.iter().map(|case| case.share(0, &case.input(1)).to_bytes()).collect()),
     (evidence, || CASES.iter().filter(|case| case.has_forensics()).map(conviction).collect()),
     (committee, || vec![SMALL.committee().to_bytes()]),
@@ -41,6 +41,8 @@ const PARSERS: [Parser; 11] = [
     (sealed_state, || vec![envelope::open(EnclaveKind::Software, &sealed()).unwrap().into()]),
     (roster, || [None, Some(SMALL.committee())].map(|old| scripts::roster(old).to_bytes()).into()),
     (|bytes| drop(SgxImage::from_bytes(bytes)), || vec![image()]),
+    (passphrase_file, || vec!["\u{feff}pass phrase\r\nmore\n".into()]),
+    (encrypted_state, || vec![[&b"QRpw\x01\0\x01\x01\x01"[..], &[7; 100]].concat()]),
 ];
 
 fn share(bytes: &[u8]) {
@@ -177,6 +179,23 @@ fn sealed_state(bytes: &[u8]) {
     sealed_file(&envelope::wrap(EnclaveKind::Software, bytes));
 }
 
+fn passphrase_file(bytes: &[u8]) {
+    if Passphrase::from_bytes(bytes).is_ok() {
+        assert!(!bytes.is_empty() && !bytes.starts_with(b"\n") && !bytes.starts_with(b"\r\n"));
+    }
+}
+
+fn encrypted_state(bytes: &[u8]) {
+    // Allowed costs above the lowest take time, and reach no other code.
+    if let [_, _, _, _, _, high, low, ..] = *bytes
+        && (2..=256).contains(&u16::from_be_bytes([high, low]))
+    {
+        return;
+    }
+    let passphrase = Passphrase::from_bytes(b"pass phrase").unwrap();
+    assert!(passphrase.decrypt("sealed state", bytes).is_err(), "a forgery opens");
+}
+
 fn roster(bytes: &[u8]) {
     if let Ok(roster) = Roster::from_bytes(bytes) {
         assert_eq!(Roster::from_bytes(&roster.to_bytes()).unwrap().id(), roster.id());
@@ -188,7 +207,7 @@ fn image() -> Vec<u8> {
     let names = format!("\0.note.sgxmeta\0{}\0", Marker::SECTION);
     let mut note = vec![0; 1100];
     note[25..33].copy_from_slice(&0x86a8_0294_635d_0e4c_u64.to_le_bytes());
-    let marker = Marker { simulation: true, hardened: false }.to_bytes();
+    let marker = [Marker::INTERFACE, 1, 0, 0];
     // A name's offset, a type and the content.
     let sections: [(u32, u32, &[u8]); 4] =
         [(0, 0, b""), (0, 3, names.as_bytes()), (15, 1, &marker), (1, 7, &note)];

@@ -11,7 +11,7 @@ pub use quorate::storage::file::{Access, create, parent};
 use zeroize::Zeroizing;
 
 use crate::failure::{Failure, InFile, Result};
-use crate::{ending, text, ui};
+use crate::{ending, ui};
 
 pub const KIB: usize = 1 << 10;
 pub const MIB: usize = 1 << 20;
@@ -54,14 +54,6 @@ fn stdin() -> Result<impl Read> {
         true => Err(Failure::usage("standard input can stand for only one file")),
         false => Ok(io::stdin().lock()),
     }
-}
-
-pub fn read_text(path: &Path, what: &str, limit: usize) -> Result<String> {
-    Ok(text::decode(&read(path, what, limit)?))
-}
-
-pub fn sync_parent(path: &Path) -> io::Result<()> {
-    file::sync(parent(path))
 }
 
 /// Warns if others than its owner can get at a file that holds a secret in the clear.

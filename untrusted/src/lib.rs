@@ -46,6 +46,7 @@
 //! | `sgx` | the SGX back end; linking needs Intel's SDK |
 //! | `dcap` | checking hardware quotes during set-up |
 //! | `ecdsa`, `hybrid` | ECDSA keys, and post-quantum hybrids of them |
+//! | `files` | reading roster and identity files, as `setup::RosterFile` and `Identity::read` |
 //! | `rayon` | batches spread over the cores |
 //! | `testing` | seeded committees, and enclaves that can be broken |
 #![cfg_attr(not(feature = "sgx"), forbid(unsafe_code))]

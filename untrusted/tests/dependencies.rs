@@ -24,14 +24,15 @@ fn features(package: &str, flags: &[&str]) -> Vec<(String, String)> {
 #[test]
 fn depending_on_us_changes_the_behaviour_of_no_other_crate() {
     // All that we may turn on in the crates that have features which change results, threads or logging.
-    let harmless: [(&str, &[&str]); 5] = [
+    let harmless: [(&str, &[&str]); 6] = [
         ("blst", &["default", "portable"]),
         ("serde_json", &["alloc", "default", "std"]),
+        ("toml", &["parse", "serde", "std"]),
         ("log", &["std"]),
         ("tracing", &["std"]),
         ("getrandom", &["default", "std", "sys_rng"]),
     ];
-    let found = features("quorate", &["--features=dcap,hybrid,testing"]);
+    let found = features("quorate", &["--features=dcap,files,hybrid,testing"]);
     assert!(found.contains(&("dcap_qvl".into(), "rustcrypto".into())));
     for (name, allowed) in harmless {
         for (_, feature) in found.iter().filter(|(found, _)| found == name) {

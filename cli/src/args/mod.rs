@@ -51,6 +51,9 @@ pub enum Command {
     /// Make an operator key
     #[command(subcommand)]
     Identity(Identity),
+    /// Write the next epoch's roster
+    #[command(subcommand)]
+    Roster(Roster),
     /// Generate a committee's keys, across machines or in one process
     Setup(Setup),
     /// Pass a committee's keys on to its next epoch

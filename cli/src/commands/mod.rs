@@ -17,14 +17,15 @@ use clap::CommandFactory;
 
 use crate::args::{self, Cli, Command};
 use crate::failure::Result;
-use crate::files::{Access, Output};
-use crate::identity::Identity;
-use crate::ui;
+use crate::{identity, ui};
 
 pub fn run(command: &Command) -> Result {
     match command {
         Command::Demo(args) => demo::demo(args),
-        Command::Identity(args::Identity::New { out }) => new_identity(&Output::new(out)?),
+        Command::Identity(args::Identity::New { out, passphrase_file }) => {
+            identity::new(out, passphrase_file.as_deref())
+        }
+        Command::Roster(args::Roster::Next(args)) => setup::next_roster(args),
         Command::Setup(args) => setup::setup(args),
         Command::Handover(args) => setup::handover(args),
         Command::Recover(args) => recover::recover(args),
@@ -43,16 +44,4 @@ pub fn run(command: &Command) -> Result {
             ui::print_bytes(&script)
         }
     }
-}
-
-fn new_identity(out: &Output) -> Result {
-    let identity = Identity::generate()?;
-    out.write(identity.to_pem()?.as_bytes(), Access::Keys)?;
-    let public = hex::encode(identity.public());
-    if let Output::Stdout = out {
-        ui::note(format_args!("its public key, for the roster's `operator`, is {public}"));
-        return Ok(());
-    }
-    ui::note("keep that file secret; its public key, for the roster's `operator`, is:");
-    ui::print(public)
 }

@@ -1,13 +1,16 @@
 //! What an operator sees of a run, and what it adds to a failure.
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::net::SocketAddr;
 use std::time::{Duration, Instant};
 
 use quorate::setup::{Event, Roster, Step};
 
-use super::since_1970;
-use crate::failure::{Failure, Result};
-use crate::net::{self, Link, Peer};
+use super::contact::Contact;
+use super::sockets::Own;
+use super::{Stop, since_1970};
+use crate::failure::Failure;
+use crate::net::{self, Link, PROXY, Peer};
 use crate::ui::{self, Status};
 use crate::{spelling, text};
 
@@ -16,45 +19,14 @@ const LINES_PER_PEER: u32 = 12;
 /// The most peers whose troubles are listed at once.
 const LISTED: usize = 8;
 
-struct Contact {
-    address: String,
-    /// Whether it is a member of the new committee, and not one who leaves.
-    stays: bool,
-    link: Option<Link>,
-    /// What was last seen of its clock, if that is far enough off to matter.
-    skew: Option<String>,
-    lines: u32,
-}
-
-impl Contact {
-    fn is_up(&self) -> bool {
-        matches!(self.link, Some(Link::Up { .. }))
-    }
-
-    fn trouble(&self, id: u16) -> Option<String> {
-        let address = &self.address;
-        Some(match &self.link {
-            Some(Link::Up { .. }) => return None,
-            None => format!("member {id} at {address}: no answer"),
-            Some(Link::Down(why)) => format!("member {id} at {address}: {why}"),
-            Some(Link::OtherRoster(theirs)) => {
-                format!("member {id} has a different roster, with id {}", hex::encode(theirs))
-            }
-            Some(Link::Disowned) => {
-                format!("member {id} has a different roster, without this operator's key")
-            }
-            Some(Link::WrongKey) => format!(
-                "what answers at {address} does not hold member {id}'s operator key: a wrong address, or a different roster"
-            ),
-        })
-    }
-}
-
 pub struct Watch {
     status: Status,
     contacts: BTreeMap<u16, Contact>,
     /// Those who have been connected and are not left out.
     present: BTreeSet<u16>,
+    own: Own,
+    /// The new committee's `n-t`, less this member if it is one of them.
+    peers_needed: usize,
     start: Duration,
     round_length: Duration,
     faults: usize,
@@ -67,7 +39,7 @@ pub struct Watch {
 }
 
 impl Watch {
-    pub fn new(roster: &Roster, peers: &[Peer], rounds: u32) -> Self {
+    pub fn new(roster: &Roster, peers: &[Peer], own: Own, rounds: u32) -> Self {
         ui::note(format_args!(
             "starting once all are connected, and by {} at the latest",
             spelling::show_instant(roster.start().get())
@@ -76,12 +48,17 @@ impl Watch {
             address: peer.address.clone(),
             stays: roster.leaving().iter().all(|id| id.get() != peer.id),
             link: None,
+            has_called: false,
             skew: None,
             lines: 0,
         };
+        let contacts: BTreeMap<_, _> = peers.iter().map(|peer| (peer.id, contact(peer))).collect();
+        let staying = contacts.values().filter(|contact| contact.stays).count();
         Self {
             status: Status::new("connecting"),
-            contacts: peers.iter().map(|peer| (peer.id, contact(peer))).collect(),
+            contacts,
+            own,
+            peers_needed: staying.saturating_sub(roster.faults().into()),
             present: BTreeSet::new(),
             start: roster.start().get(),
             round_length: roster.round(),
@@ -98,6 +75,10 @@ impl Watch {
         &self.present
     }
 
+    pub fn round_length(&self) -> Duration {
+        self.round_length
+    }
+
     /// Clears the display, and returns how many rounds ran.
     pub fn finish(self) -> u32 {
         self.round
@@ -106,6 +87,10 @@ impl Watch {
     pub fn network(&mut self, event: net::Event) {
         match event {
             net::Event::Link { peer, state } => self.link(peer, state),
+            net::Event::Called { peer } => {
+                self.contacts.entry(peer).and_modify(|contact| contact.has_called = true);
+                self.greet(peer);
+            }
             net::Event::Oversized { peer, len } => {
                 self.about(peer, format!("warning: member {peer} sent a message of {len} bytes, which is over the limit"));
             }
@@ -131,8 +116,7 @@ impl Watch {
                 });
                 let skew = contact.skew.clone();
                 self.present.insert(id);
-                let (up, all) = (self.connected() + 1, self.contacts.len() + 1);
-                self.about(id, format!("member {id} is connected ({up} of {all})"));
+                self.greet(id);
                 if let Some(skew) = skew {
                     self.about(id, format!("warning: {skew}; synchronise the clocks"));
                 }
@@ -143,6 +127,13 @@ impl Watch {
             }
             Link::Down(_) => {}
             _ => self.about(id, format!("warning: {trouble}")),
+        }
+    }
+
+    fn greet(&mut self, id: u16) {
+        if self.contacts.get(&id).is_some_and(Contact::is_connected) {
+            let (up, all) = (self.connected() + 1, self.contacts.len() + 1);
+            self.about(id, format!("member {id} is connected ({up} of {all})"));
         }
     }
 
@@ -178,16 +169,40 @@ impl Watch {
     }
 
     fn connected(&self) -> usize {
-        self.contacts.values().filter(|contact| contact.is_up()).count()
+        self.contacts.values().filter(|contact| contact.is_connected()).count()
     }
 
     fn troubles(&self) -> impl Iterator<Item = String> {
-        self.contacts.iter().filter_map(|(id, contact)| contact.trouble(*id)).take(LISTED)
+        self.contacts
+            .iter()
+            .filter_map(|(id, contact)| contact.trouble(*id))
+            .take(LISTED)
+            .chain(self.unreached())
+    }
+
+    /// If peers answer and none calls, the fault is most likely at this end.
+    fn unreached(&self) -> Vec<String> {
+        let contacts = || self.contacts.values();
+        if contacts().any(|contact| contact.has_called) || !contacts().any(Contact::is_up) {
+            return Vec::new();
+        }
+        let Own { address, bound, wildcard } = &self.own;
+        let mut lines = vec![format!(
+            "nobody has reached this member at {address}; open its firewall, and mind that {PROXY}"
+        )];
+        if bound.iter().all(|local| !local.ip().is_unspecified()) {
+            let bound: Vec<_> = bound.iter().map(SocketAddr::to_string).collect();
+            lines.push(format!(
+                "it listens only on {}; if calls arrive elsewhere, pass --listen {wildcard}",
+                bound.join(" and ")
+            ));
+        }
+        lines
     }
 
     pub fn refresh(&mut self) {
         let missing: Vec<u16> =
-            self.contacts.iter().filter(|(_, contact)| !contact.is_up()).map(|(id, _)| *id).collect();
+            self.contacts.iter().filter(|(_, contact)| !contact.is_connected()).map(|(id, _)| *id).collect();
         if self.round <= 1 && !missing.is_empty() {
             let left = ui::duration((self.start + self.round_length).saturating_sub(since_1970()));
             let waiting = format!("waiting for {}, for at most {left}", text::members(missing));
@@ -206,26 +221,52 @@ impl Watch {
         }
     }
 
-    /// With more than `t` members on other rosters, waiting is pointless. Fewer must not stop a run.
-    pub fn check_agreement(&self) -> Result {
-        let differs = |contact: &Contact| {
-            contact.stays && matches!(contact.link, Some(Link::OtherRoster(_) | Link::Disowned))
+    /// Whether the time has come to sign, which uses the roster up.
+    ///
+    /// At the start, `n-t` members are enough, whatever `absent` is. All honest members are connected
+    /// by then, so a faulty one cannot hold one of them back while the others go on.
+    pub fn is_worth_signing(&self) -> Result<bool, Stop> {
+        // Any `t` members can lie, so only more of them stop a run.
+        let who_say = |says: fn(&Link) -> bool| {
+            let saying = self
+                .contacts
+                .iter()
+                .filter(|(_, contact)| contact.stays && contact.link.as_ref().is_some_and(says));
+            let ids: Vec<u16> = saying.map(|(id, _)| *id).collect();
+            (ids.len() > self.faults).then(|| text::members(ids))
         };
-        let others: Vec<u16> =
-            self.contacts.iter().filter(|(_, contact)| differs(contact)).map(|(id, _)| *id).collect();
-        if others.len() > self.faults {
-            return Err(Failure::system(format_args!("this roster is different from that of {}", text::members(others)))
-                .hint("Compare the ids that `quorate inspect ROSTER` prints. If only this copy is wrong, run again with theirs."));
+        if let Some(others) = who_say(|link| matches!(link, Link::OtherRoster(_) | Link::Disowned)) {
+            let failure = Failure::system(format_args!("this roster is different from that of {others}"));
+            return Err(failure
+                .hint("Compare the ids that `quorate inspect ROSTER` prints, and all run the right one.")
+                .into());
         }
-        Ok(())
+        if let Some(others) = who_say(|link| *link == Link::RanBefore) {
+            return Err(Stop::RanBefore(others));
+        }
+        let staying =
+            self.contacts.values().filter(|contact| contact.stays && contact.is_connected()).count();
+        let now = since_1970();
+        if now >= self.start + self.round_length {
+            let missing =
+                self.contacts.iter().filter(|(_, contact)| !contact.is_connected()).map(|(id, _)| *id);
+            let missing = text::members(missing);
+            return Err(Failure::system(format_args!(
+                "the start has passed with too few members: no link with {missing}"
+            ))
+            .into());
+        }
+        Ok(self.connected() == self.contacts.len() || (now >= self.start && staying >= self.peers_needed))
     }
 
-    /// Adds what the links showed, since the state machine knows only that a member was silent.
-    pub fn explain(&self, mut failure: Failure) -> Failure {
+    /// What the links showed, since the state machine knows only that a member was silent.
+    pub fn findings(&self) -> Vec<String> {
         // A member who was connected and is no longer has most likely stopped for the same reason as we.
-        let never_there = self.contacts.iter().filter(|(id, _)| !self.present.contains(id));
-        failure.hints.extend(never_there.filter_map(|(id, contact)| contact.trouble(*id)).take(LISTED));
-        failure.hints.extend(self.contacts.values().filter_map(|contact| contact.skew.clone()).take(LISTED));
-        failure
+        let is_suspect =
+            |id, contact: &Contact| self.round == 0 || !self.present.contains(id) || !contact.has_called;
+        let suspects = self.contacts.iter().filter(|(id, contact)| is_suspect(*id, contact));
+        let troubles = suspects.filter_map(|(id, contact)| contact.trouble(*id)).take(LISTED);
+        let skews = self.contacts.values().filter_map(|contact| contact.skew.clone()).take(LISTED);
+        troubles.chain(self.unreached()).chain(skews).collect()
     }
 }

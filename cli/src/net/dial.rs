@@ -3,6 +3,7 @@
 use std::collections::VecDeque;
 use std::convert::Infallible;
 use std::io::{self, ErrorKind};
+use std::net::SocketAddr;
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -16,10 +17,14 @@ use tokio_rustls::TlsConnector;
 use tokio_rustls::client::TlsStream;
 
 use super::wire::{self, Hello};
-use super::{Event, HANDSHAKE_TIMEOUT, Link, Peer, Shared};
+use super::{Event, HANDSHAKE_TIMEOUT, Link, PROXY, Peer, Shared};
 
 const FIRST_RETRY: Duration = Duration::from_millis(50);
 const LAST_RETRY: Duration = Duration::from_secs(1);
+/// The time that each of a name's several addresses gets at first. It doubles while none answers.
+const FIRST_TRY: Duration = Duration::from_secs(1);
+
+type Connection = (TlsStream<TcpStream>, Hello, i64);
 
 #[derive(Default)]
 pub struct Outbox {
@@ -37,13 +42,29 @@ struct Queue {
     refused: bool,
 }
 
+impl Queue {
+    fn is_settled(&self) -> bool {
+        self.messages.is_empty() || self.refused
+    }
+}
+
 impl Outbox {
     pub fn push(&self, message: Arc<[u8]>) {
         self.queue.send_modify(|queue| queue.messages.push_back(message));
     }
 
     pub async fn settled(&self) {
-        let _ = self.queue.subscribe().wait_for(|queue| queue.messages.is_empty() || queue.refused).await;
+        let _ = self.queue.subscribe().wait_for(Queue::is_settled).await;
+    }
+
+    pub fn is_settled(&self) -> bool {
+        self.queue.borrow().is_settled()
+    }
+
+    /// How many messages were ever pushed.
+    fn pushed(&self) -> u64 {
+        let queue = self.queue.borrow();
+        queue.taken + queue.messages.len() as u64
     }
 
     /// A peer that lies about its count loses only its own messages.
@@ -66,15 +87,16 @@ pub async fn run(shared: Arc<Shared>, peer: Peer, connector: TlsConnector) {
         }
     };
     let mut pause = FIRST_RETRY;
+    let mut route = Route { last_good: None, patience: FIRST_TRY };
     loop {
-        let attempt = timeout(HANDSHAKE_TIMEOUT, connect(&shared, &peer, &connector)).await;
-        let attempt = attempt.unwrap_or_else(|_| Err(ErrorKind::TimedOut.into()));
+        let attempt = route.reach(&shared, &peer, &connector).await;
         let refused = attempt.as_ref().is_err_and(|error| error.kind() == ErrorKind::ConnectionRefused);
         outbox.queue.send_modify(|queue| queue.refused = refused);
         match attempt {
             Ok((_, hello, _)) if hello.roster_id != shared.config.roster_id => {
                 report(Link::OtherRoster(hello.roster_id)).await;
             }
+            Ok((_, hello, _)) if hello.taken > outbox.pushed() => report(Link::RanBefore).await,
             Ok((stream, hello, skew)) => {
                 report(Link::Up { skew }).await;
                 outbox.acknowledge(hello.taken);
@@ -91,12 +113,54 @@ pub async fn run(shared: Arc<Shared>, peer: Peer, connector: TlsConnector) {
     }
 }
 
-async fn connect(
-    shared: &Shared,
-    peer: &Peer,
-    connector: &TlsConnector,
-) -> io::Result<(TlsStream<TcpStream>, Hello, i64)> {
-    let tcp = TcpStream::connect(&peer.address).await?;
+/// What earlier attempts have shown of a peer's addresses.
+struct Route {
+    last_good: Option<SocketAddr>,
+    patience: Duration,
+}
+
+impl Route {
+    /// Tries each address in turn, as far as the peer's hello: a port can take calls and lead nowhere.
+    async fn reach(
+        &mut self,
+        shared: &Shared,
+        peer: &Peer,
+        connector: &TlsConnector,
+    ) -> io::Result<Connection> {
+        let (resolve, name) = (shared.config.resolve, peer.address.clone());
+        let mut addresses = match name.parse() {
+            Ok(address) => vec![address],
+            Err(_) => {
+                timeout(HANDSHAKE_TIMEOUT, tokio::task::spawn_blocking(move || resolve(&name))).await???
+            }
+        };
+        addresses.sort_by_key(|&address| Some(address) != self.last_good);
+        let patience = if addresses.len() == 1 { HANDSHAKE_TIMEOUT } else { self.patience };
+        let mut errors = Vec::new();
+        for address in addresses {
+            let attempt = timeout(patience, connect(shared, address, connector)).await;
+            match attempt.unwrap_or_else(|elapsed| Err(elapsed.into())) {
+                Ok(connection) => {
+                    self.last_good = Some(address);
+                    return Ok(connection);
+                }
+                Err(error) => errors.push(error),
+            }
+        }
+        // A slow path needs more time, but a peer that is only late must not slow the search down.
+        let is_refusal = |error: &io::Error| error.kind() == ErrorKind::ConnectionRefused;
+        let most = if errors.iter().any(is_refusal) { 4 * FIRST_TRY } else { HANDSHAKE_TIMEOUT };
+        self.patience = most.min(self.patience * 2);
+        // The error that says most. A closed port is final only if every address has one.
+        let telling = errors
+            .into_iter()
+            .max_by_key(|error| (!matches!(diagnose(error), Link::Down(_)), !is_refusal(error)));
+        Err(telling.unwrap_or_else(|| io::Error::other("its name has no address")))
+    }
+}
+
+async fn connect(shared: &Shared, address: SocketAddr, connector: &TlsConnector) -> io::Result<Connection> {
+    let tcp = TcpStream::connect(address).await?;
     // Dialling a closed local port can connect a socket to itself, which would then hold that port.
     if tcp.local_addr()? == tcp.peer_addr()? {
         tcp.set_zero_linger()?;
@@ -149,7 +213,9 @@ fn diagnose(error: &io::Error) -> Link {
     match (error.get_ref().and_then(|inner| inner.downcast_ref()), error.kind()) {
         (Some(TlsError::InvalidCertificate(_)), _) => Link::WrongKey,
         (Some(TlsError::AlertReceived(AlertDescription::AccessDenied)), _) => Link::Disowned,
-        (Some(_), _) => Link::Down(format!("what answers there is not this version of quorate ({error})")),
+        (Some(_), _) => {
+            Link::Down(format!("what answers there does not speak quorate's protocol ({error}); {PROXY}"))
+        }
         (None, ErrorKind::ConnectionRefused) => Link::Down("nothing is listening there".into()),
         (None, ErrorKind::TimedOut) => Link::Down("no answer".into()),
         (None, ErrorKind::UnexpectedEof | ErrorKind::ConnectionReset | ErrorKind::BrokenPipe) => {

@@ -2,10 +2,12 @@
 
 use std::collections::{BTreeMap, HashMap, VecDeque};
 use std::convert::Infallible;
+use std::future::poll_fn;
 use std::io;
 use std::net::{IpAddr, Ipv6Addr, SocketAddr};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
+use std::task::Poll;
 use std::time::Duration;
 
 use tokio::io::{AsyncReadExt, AsyncWriteExt};
@@ -28,12 +30,18 @@ struct Inbound {
     /// How many messages were taken. A link holds the lock, so its successor starts from the final count.
     taken: Mutex<u64>,
     room: Arc<Semaphore>,
+    has_called: AtomicBool,
     sent_oversized: AtomicBool,
 }
 
 impl Default for Inbound {
     fn default() -> Self {
-        Self { taken: Mutex::new(0), room: Arc::new(Semaphore::new(WINDOW)), sent_oversized: false.into() }
+        Self {
+            taken: Mutex::new(0),
+            room: Arc::new(Semaphore::new(WINDOW)),
+            has_called: false.into(),
+            sent_oversized: false.into(),
+        }
     }
 }
 
@@ -43,14 +51,14 @@ enum Caller {
     Failed,
 }
 
-pub async fn run(shared: Arc<Shared>, listener: TcpListener, acceptor: TlsAcceptor) {
+pub async fn run(shared: Arc<Shared>, listeners: Vec<TcpListener>, acceptor: TlsAcceptor) {
     let mut handshakes = JoinSet::new();
     let mut pending = VecDeque::new();
     let mut links = JoinSet::new();
     let mut current: BTreeMap<u16, AbortHandle> = BTreeMap::new();
     let mut inbound: BTreeMap<u16, Arc<Inbound>> = BTreeMap::new();
     let mut strangers = Vec::new();
-    loop {
+    for turn in (0..listeners.len()).cycle() {
         tokio::select! {
             // Finished work first, so that a flood of connections cannot make it pile up.
             biased;
@@ -68,9 +76,10 @@ pub async fn run(shared: Arc<Shared>, listener: TcpListener, acceptor: TlsAccept
                 }
                 _ => {}
             },
-            accepted = listener.accept() => match accepted {
+            accepted = accept(&listeners, turn) => match accepted {
                 Ok((tcp, from)) => {
-                    make_room(&mut pending, shared.config.peers.len() + SPARE_HANDSHAKES);
+                    let files_left = shared.config.max_inbound.saturating_sub(current.len());
+                    make_room(&mut pending, files_left.min(shared.config.peers.len() + SPARE_HANDSHAKES));
                     let task = handshakes.spawn(greet(shared.clone(), acceptor.clone(), tcp, from));
                     pending.push_back((origin(from.ip()), task));
                 }
@@ -82,6 +91,15 @@ pub async fn run(shared: Arc<Shared>, listener: TcpListener, acceptor: TlsAccept
             },
         }
     }
+}
+
+/// Asks the listeners from number `first` on, so that a flood on one does not starve the others.
+async fn accept(listeners: &[TcpListener], first: usize) -> io::Result<(TcpStream, SocketAddr)> {
+    poll_fn(|context| {
+        let in_turn = listeners.iter().cycle().skip(first).take(listeners.len());
+        in_turn.map(|listener| listener.poll_accept(context)).find(Poll::is_ready).unwrap_or(Poll::Pending)
+    })
+    .await
 }
 
 /// At the limit, drops the oldest handshake of the origin that has most: a flood displaces only itself.
@@ -158,6 +176,11 @@ async fn serve(
     let (mut reader, mut writer) = tokio::io::split(stream);
     let (count, mut latest) = watch::channel(*taken);
     let messages = async {
+        if !inbound.has_called.load(Ordering::Relaxed) {
+            shared.report(Event::Called { peer }).await;
+            inbound.has_called.store(true, Ordering::Relaxed);
+        }
+        shared.is_open.subscribe().wait_for(|is_open| *is_open).await.map_err(io::Error::other)?;
         loop {
             let _room = inbound.room.clone().acquire_owned().await.map_err(io::Error::other)?;
             match wire::read_message(&mut reader, shared.config.max_message_len).await? {
@@ -178,8 +201,10 @@ async fn serve(
         loop {
             let _ = timeout(shared.config.silence / 4, latest.changed()).await;
             let taken = *latest.borrow_and_update();
-            writer.write_u64(taken).await?;
-            writer.flush().await?;
+            if writer.write_u64(taken).await.and(writer.flush().await).is_err() {
+                // A peer that has finished and gone may have left messages that are still unread.
+                return std::future::pending().await;
+            }
         }
     };
     tokio::select! {

@@ -3,6 +3,9 @@
 //! Each operator dials every other and sends on the link that it dialled. After TLS, both sides send a
 //! [`wire::Hello`]. The dialler then sends length-prefixed messages, and the listener answers with how
 //! many it has taken in all. A new link resumes from that count, so nothing is lost or repeated.
+//!
+//! A listener takes no message before [`Network::open`]. Until then its operator can stop and start
+//! again, and the peers still hold all that they have sent.
 
 mod dial;
 mod listen;
@@ -12,22 +15,26 @@ mod tls;
 mod wire;
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::net::SocketAddr;
+use std::io;
+use std::net::{SocketAddr, ToSocketAddrs};
 use std::sync::Arc;
 use std::time::{Duration, SystemTime};
 
+use quorate::setup::Identity;
 use tokio::net::TcpListener;
-use tokio::sync::{OwnedSemaphorePermit, mpsc};
+use tokio::sync::{OwnedSemaphorePermit, mpsc, watch};
 use tokio::task::JoinSet;
 
 use crate::failure::Result;
-use crate::identity::Identity;
 use dial::Outbox;
 
 /// Covers connecting, TLS and the hello.
 const HANDSHAKE_TIMEOUT: Duration = Duration::from_secs(20);
 /// How many of one peer's messages may be in memory at once. Beyond that its link is not read.
 const WINDOW: usize = 4;
+
+/// The links check the operators' own keys, so nothing can stand between the ends of their TLS.
+pub const PROXY: &str = "a proxy must pass TCP through, and neither speak HTTP nor end TLS";
 
 #[derive(Clone)]
 pub struct Peer {
@@ -43,7 +50,18 @@ pub struct Config {
     /// How long a link may be silent before it is dialled again. A listener repeats its count four
     /// times in this long, so silence means a dead link.
     pub silence: Duration,
+    /// The most connections from others, finished or not, that there are open files for.
+    pub max_inbound: usize,
     pub clock: fn() -> SystemTime,
+    pub resolve: Resolver,
+}
+
+/// Gives the addresses of a `HOST:PORT`, best first. It may block.
+pub type Resolver = fn(&str) -> io::Result<Vec<SocketAddr>>;
+
+/// The system's [`Resolver`].
+pub fn resolve(address: &str) -> io::Result<Vec<SocketAddr>> {
+    address.to_socket_addrs().map(Iterator::collect)
 }
 
 pub enum Event {
@@ -56,6 +74,10 @@ pub enum Event {
     Link {
         peer: u16,
         state: Link,
+    },
+    /// The peer has reached us, with our roster. Reported once for each peer.
+    Called {
+        peer: u16,
     },
     /// The peer sent a message above the limit, and was cut off. Reported once for each peer.
     Oversized {
@@ -81,6 +103,8 @@ pub enum Link {
     Disowned,
     /// Whoever answers at the peer's address does not hold its operator key.
     WrongKey,
+    /// The peer says that it has taken messages which this process never sent: those of an earlier run.
+    RanBefore,
 }
 
 /// What the tasks of one network share.
@@ -88,6 +112,7 @@ struct Shared {
     config: Config,
     outboxes: BTreeMap<u16, Outbox>,
     events: mpsc::Sender<Event>,
+    is_open: watch::Sender<bool>,
 }
 
 impl Shared {
@@ -106,18 +131,24 @@ pub struct Network {
 
 impl Network {
     /// Must be called within a tokio runtime.
-    pub fn start(listener: TcpListener, identity: &Identity, config: Config) -> Result<Self> {
+    pub fn start(listeners: Vec<TcpListener>, identity: &Identity, config: Config) -> Result<Self> {
         let tls = tls::Tls::new(identity)?;
         let acceptor = tls.acceptor(config.peers.iter().map(|peer| peer.operator))?;
         let (sender, events) = mpsc::channel((WINDOW + 1) * config.peers.len() + 16);
         let outboxes = config.peers.iter().map(|peer| (peer.id, Outbox::default())).collect();
-        let shared = Arc::new(Shared { config, outboxes, events: sender });
+        let shared =
+            Arc::new(Shared { config, outboxes, events: sender, is_open: watch::Sender::new(false) });
         let mut tasks = JoinSet::new();
-        tasks.spawn(listen::run(shared.clone(), listener, acceptor));
+        tasks.spawn(listen::run(shared.clone(), listeners, acceptor));
         for peer in &shared.config.peers {
             tasks.spawn(dial::run(shared.clone(), peer.clone(), tls.connector(peer.operator)?));
         }
         Ok(Self { shared, events, _tasks: tasks })
+    }
+
+    /// Starts to take the peers' messages.
+    pub fn open(&self) {
+        self.shared.is_open.send_replace(true);
     }
 
     /// Queues a message until the peer has taken it.
@@ -138,7 +169,8 @@ impl Network {
     }
 
     /// Goes on sending, for at most `patience`, until each of `peers` has taken all or has exited.
-    pub async fn flush(mut self, peers: &BTreeSet<u16>, patience: Duration) {
+    /// Gives those who have done neither.
+    pub async fn flush(mut self, peers: &BTreeSet<u16>, patience: Duration) -> Vec<u16> {
         self.events.close();
         drop(self.arrived());
         let all = async {
@@ -147,5 +179,8 @@ impl Network {
             }
         };
         let _ = tokio::time::timeout(patience, all).await;
+        let is_behind =
+            |peer: &u16| self.shared.outboxes.get(peer).is_some_and(|outbox| !outbox.is_settled());
+        peers.iter().copied().filter(is_behind).collect()
     }
 }

@@ -17,20 +17,33 @@ impl Node {
         let identity = Identity::generate().unwrap();
         let listener = TcpListener::bind("127.0.0.1:0").await.unwrap();
         let peer =
-            Peer { id, address: listener.local_addr().unwrap().to_string(), operator: identity.public() };
+            Peer { id, address: listener.local_addr().unwrap().to_string(), operator: identity.public_key() };
         Self { identity, listener, peer }
     }
 
     fn start(self, peer: &Peer, change: impl FnOnce(&mut Config)) -> Network {
-        let mut config = Config {
-            roster_id: [7; 32],
-            peers: vec![peer.clone()],
-            max_message_len: 1 << 16,
-            silence: Duration::from_secs(30),
-            clock: SystemTime::now,
-        };
+        let network = self.start_closed(peer, change);
+        network.open();
+        network
+    }
+
+    fn start_closed(self, peer: &Peer, change: impl FnOnce(&mut Config)) -> Network {
+        let mut config = config(peer);
         change(&mut config);
-        Network::start(self.listener, &self.identity, config).unwrap()
+        Network::start(vec![self.listener], &self.identity, config).unwrap()
+    }
+}
+
+fn config(peer: &Peer) -> Config {
+    Config {
+        roster_id: [7; 32],
+        peers: vec![peer.clone()],
+        max_message_len: 1 << 16,
+        silence: Duration::from_secs(30),
+        max_inbound: usize::MAX,
+        clock: SystemTime::now,
+        // A name here is its addresses, with commas between.
+        resolve: |name| Ok(name.split(',').map(|address| address.parse().unwrap()).collect()),
     }
 }
 
@@ -218,6 +231,88 @@ async fn flushing_delivers_the_last_message() {
     let a = a.start(&to_b, |_| ());
     let mut b = b.start(&to_a, |_| ());
     a.send(2, vec![9].into());
-    a.flush(&[2].into(), Duration::from_secs(15)).await;
+    assert!(a.flush(&[2].into(), Duration::from_secs(15)).await.is_empty());
     assert_eq!(message(&mut b).await, [9]);
+}
+
+/// Takes each call, writes `answer`, and then holds the connection or drops it.
+async fn impostor(answer: &'static [u8], hold: bool) -> String {
+    let listener = TcpListener::bind("127.0.0.1:0").await.unwrap();
+    let address = listener.local_addr().unwrap().to_string();
+    tokio::spawn(async move {
+        let mut held = Vec::new();
+        while let Ok((mut stream, _)) = listener.accept().await {
+            let _ = stream.write_all(answer).await;
+            held.extend(hold.then_some(stream));
+        }
+    });
+    address
+}
+
+const HTTP: &[u8] = b"HTTP/1.1 400 Bad Request\r\n\r\n";
+
+#[tokio::test]
+async fn every_address_of_a_name_is_tried() {
+    let (a, to_a, b, to_b) = pair().await;
+    let (silent, dropping, web) =
+        (impostor(b"", true).await, impostor(b"", false).await, impostor(HTTP, true).await);
+    let a = a.start(&Peer { address: format!("{silent},{dropping},{web},{}", to_b.address), ..to_b }, |_| ());
+    let mut b = b.start(&to_a, |_| ());
+    a.send(2, vec![3].into());
+    assert_eq!(message(&mut b).await, [3]);
+}
+
+#[tokio::test]
+async fn a_proxy_that_speaks_http_is_named_as_a_likely_cause() {
+    let (a, _, _b, to_b) = pair().await;
+    let mut a = a.start(&Peer { address: impostor(HTTP, true).await, ..to_b }, |_| ());
+    let why = next(&mut a, |event| match event {
+        Event::Link { state: Link::Down(why), .. } => Some(why),
+        _ => None,
+    });
+    assert!(why.await.contains("must pass TCP through"));
+}
+
+/// The same operator at a new port, which its peer knows as a second address.
+async fn restarted(node: &Node) -> (Node, Peer) {
+    let again = Node { identity: node.identity.clone(), ..Node::new(node.peer.id).await };
+    let address = format!("{},{}", node.peer.address, again.peer.address);
+    (again, Peer { address, ..node.peer.clone() })
+}
+
+#[tokio::test]
+async fn an_operator_who_restarts_before_it_opens_loses_no_message() {
+    let (a, to_a, b, _) = pair().await;
+    let (again, to_b) = restarted(&b).await;
+    let a = a.start(&to_b, |_| ());
+    let mut b = b.start_closed(&to_a, |_| ());
+    a.send(2, vec![4].into());
+    next(&mut b, |event| matches!(event, Event::Called { peer: 1 }).then_some(())).await;
+    assert!(tokio::time::timeout(Duration::from_secs(1), a.shared.outboxes[&2].settled()).await.is_err());
+    drop(b);
+    assert_eq!(message(&mut again.start(&to_a, |_| ())).await, [4]);
+}
+
+#[tokio::test]
+async fn an_operator_who_restarts_after_it_has_sent_is_told() {
+    let (a, to_a, b, _) = pair().await;
+    let (again, to_b) = restarted(&b).await;
+    let mut a = a.start(&to_b, |_| ());
+    let b = b.start(&to_a, |_| ());
+    b.send(1, vec![4].into());
+    message(&mut a).await;
+    drop(b);
+    assert_eq!(verdict(&mut again.start_closed(&to_a, |_| ())).await, Link::RanBefore);
+}
+
+#[tokio::test]
+async fn calls_are_taken_on_every_listener() {
+    let (a, to_a, b, to_b) = pair().await;
+    let unused = TcpListener::bind("127.0.0.1:0").await.unwrap();
+    let config = config(&to_a);
+    let mut b = Network::start(vec![unused, b.listener], &b.identity, config).unwrap();
+    b.open();
+    let a = a.start(&to_b, |_| ());
+    a.send(2, vec![6].into());
+    assert_eq!(message(&mut b).await, [6]);
 }

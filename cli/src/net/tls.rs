@@ -3,6 +3,8 @@
 use std::collections::HashSet;
 use std::sync::Arc;
 
+use ed25519_dalek::pkcs8::{DecodePublicKey, EncodePublicKey, PublicKeyBytes};
+use quorate::setup::Identity;
 use rustls::client::danger::{HandshakeSignatureValid, ServerCertVerified, ServerCertVerifier};
 use rustls::client::{AlwaysResolvesClientRawPublicKeys, Resumption};
 use rustls::crypto::{CryptoProvider, ring, verify_tls13_signature_with_raw_key};
@@ -17,18 +19,14 @@ use rustls::{
 use tokio_rustls::{TlsAcceptor, TlsConnector};
 
 use crate::failure::{Failure, Result};
-use crate::identity::Identity;
 
 pub type OperatorKey = [u8; 32];
 
 /// Names the version of the link protocol.
 const ALPN: &[u8] = b"quorate/1";
 
-/// The DER that comes before the key in an Ed25519 SubjectPublicKeyInfo (RFC 8410, section 4).
-const SPKI_PREFIX: [u8; 12] = [0x30, 0x2a, 0x30, 0x05, 0x06, 0x03, 0x2b, 0x65, 0x70, 0x03, 0x21, 0x00];
-
 pub fn operator_key(spki: &[u8]) -> Option<OperatorKey> {
-    spki.strip_prefix(&SPKI_PREFIX)?.try_into().ok()
+    PublicKeyBytes::from_public_key_der(spki).ok().map(|key| key.to_bytes())
 }
 
 pub struct Tls {
@@ -42,10 +40,11 @@ impl Tls {
         reason = "ring has no post-quantum key exchange, but a link carries nothing that hosts may not see"
     )]
     pub fn new(identity: &Identity) -> Result<Self> {
-        let der = identity.to_der()?;
+        let der = identity.to_pkcs8()?;
         let signer =
             ring::sign::any_eddsa_type(&PrivatePkcs8KeyDer::from(der.as_slice())).map_err(Failure::system)?;
-        let spki = [SPKI_PREFIX.as_slice(), &identity.public()].concat();
+        let spki =
+            PublicKeyBytes(identity.public_key()).to_public_key_der().map_err(Failure::system)?.into_vec();
         Ok(Self {
             provider: Arc::new(ring::default_provider()),
             key: Arc::new(CertifiedKey::new(vec![spki.into()], signer)),

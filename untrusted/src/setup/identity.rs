@@ -2,13 +2,15 @@
 
 use std::collections::BTreeSet;
 use std::fmt;
+use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, PoisonError};
 
 use quorate_common::internal::math::ed25519::SigningKey;
-use quorate_common::{Error, Result};
+use quorate_common::{Error, Fingerprint, Result};
 use zeroize::Zeroizing;
 
 use super::SetupError;
+use super::record::Record;
 
 /// Each operator key that has signed for a roster in this process, with that roster's id.
 static USED: Mutex<BTreeSet<[[u8; 32]; 2]>> = Mutex::new(BTreeSet::new());
@@ -18,16 +20,34 @@ static USED: Mutex<BTreeSet<[[u8; 32]; 2]>> = Mutex::new(BTreeSet::new());
 /// All that it signs here is a 64-byte hash under a domain of Quorate's, so the same key can serve
 /// in TLS 1.3, whose signed messages are longer. Clones share one copy, which is wiped with the last.
 #[derive(Clone)]
-pub struct Identity(Arc<SigningKey>);
+pub struct Identity {
+    pub(super) key: Arc<Key>,
+    pub(super) record: Record,
+}
+
+pub(super) struct Key {
+    #[cfg(feature = "files")]
+    pub seed: Zeroizing<[u8; 32]>,
+    signing: SigningKey,
+}
 
 impl Identity {
     /// The key whose private half, in the sense of RFC 8032, is `seed`: 32 secret, random bytes, which
-    /// the operator keeps. In the file of `quorate identity new` they are the end of the PKCS#8 structure.
+    /// the operator keeps.
+    ///
+    /// Only this process remembers the rosters that it has run, unless it is given a
+    /// [record](Self::with_record). With the `files` feature, `Identity::read` opens a file and its record.
     pub fn from_seed(seed: &[u8; 32]) -> Self {
-        Self(Arc::new(SigningKey::from_seed(seed)))
+        let key = Key {
+            #[cfg(feature = "files")]
+            seed: Zeroizing::new(*seed),
+            signing: SigningKey::from_seed(seed),
+        };
+        Self { key: Arc::new(key), record: Record::default() }
     }
 
-    pub(super) fn random() -> Result<Self> {
+    /// A new key, from the system's randomness. Like one [from a seed](Self::from_seed), it has no record.
+    pub fn generate() -> Result<Self> {
         let mut seed = Zeroizing::new([0; 32]);
         getrandom::fill(seed.as_mut())
             .map_err(|error| Error::Backend(format!("the system gave no randomness: {error}")))?;
@@ -36,25 +56,62 @@ impl Identity {
 
     /// The public key, as a roster lists it.
     pub fn public_key(&self) -> [u8; 32] {
-        self.0.public()
+        self.key.signing.public()
+    }
+
+    /// Keeps the record of used rosters below `directory`, which is made when it is first needed. Several
+    /// identities can share one. A record that the identity already has still counts.
+    #[must_use]
+    pub fn with_record(mut self, directory: impl AsRef<Path>) -> Self {
+        self.record.choose(&self.public_key(), directory.as_ref());
+        self
+    }
+
+    /// Tries writing to the record, and gives its directory, or `None` if it is kept only in memory.
+    /// Call this before a run, whose first step would otherwise be the one to fail.
+    pub fn check_record(&self) -> Result<Option<&Path>> {
+        self.record.place()
     }
 
     /// Refuses a roster that this operator has signed anything for.
-    pub(super) fn check_unused(&self, roster: &[u8; 32]) -> Result<(), SetupError> {
-        let used =
+    #[doc(hidden)]
+    pub fn check_unused(&self, roster: &[u8; 32]) -> Result<(), SetupError> {
+        let in_process =
             USED.lock().unwrap_or_else(PoisonError::into_inner).contains(&[self.public_key(), *roster]);
-        if used { Err(SetupError::AlreadyRun { record: None }) } else { Ok(()) }
+        refuse_repeat(self.record.find(&hex::encode(roster))?, in_process)
     }
 
     /// Records that this operator is about to sign for a roster. Of two runs that race, one fails here.
     pub(super) fn use_up(&self, roster: &[u8; 32]) -> Result<(), SetupError> {
-        let first = USED.lock().unwrap_or_else(PoisonError::into_inner).insert([self.public_key(), *roster]);
-        if first { Ok(()) } else { Err(SetupError::AlreadyRun { record: None }) }
+        // The disk comes first, so that the roster can still be run if that fails.
+        let on_disk = self.record.add(&hex::encode(roster))?;
+        let is_first =
+            USED.lock().unwrap_or_else(PoisonError::into_inner).insert([self.public_key(), *roster]);
+        refuse_repeat(on_disk, !is_first)
+    }
+
+    /// Records that this operator has seen a handover from the committee `old` finish.
+    #[doc(hidden)]
+    pub fn note_handover(&self, old: Fingerprint) -> Result<()> {
+        self.record.add(&format!("after-{old}")).map(drop)
+    }
+
+    /// The file that [`note_handover`](Self::note_handover) made for `old`, if it has.
+    #[doc(hidden)]
+    pub fn handed_over(&self, old: Fingerprint) -> Result<Option<PathBuf>> {
+        self.record.find(&format!("after-{old}"))
     }
 
     pub(super) fn sign(&self, statement: &[u8; 64]) -> [u8; 64] {
-        self.0.sign(statement)
+        self.key.signing.sign(statement)
     }
+}
+
+fn refuse_repeat(on_disk: Option<PathBuf>, in_process: bool) -> Result<(), SetupError> {
+    if on_disk.is_some() || in_process {
+        return Err(SetupError::AlreadyRun { record: on_disk.map(|mark| mark.display().to_string()) });
+    }
+    Ok(())
 }
 
 impl fmt::Debug for Identity {

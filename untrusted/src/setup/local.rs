@@ -5,7 +5,7 @@ use std::time::{Duration, SystemTime};
 
 use quorate_common::{Committee, Error, KeySpec, MemberId};
 
-use super::{Draft, Identity, Output, Roster, RosterMember, Session, SetupError};
+use super::{Draft, Event, Identity, Output, Roster, RosterMember, Session, SetupError, UnixTime};
 use crate::{Backend, Member, Sealed};
 
 /// A committee that was made in one process.
@@ -53,20 +53,28 @@ pub struct LocalMember {
 ///
 /// If the arguments make no roster, or an enclave fails.
 pub fn local(members: u16, faults: u16, keys: &[KeySpec], backend: &Backend) -> Result<Local, SetupError> {
-    let now = SystemTime::now().try_into()?;
-    let mut draft = Draft::new("local", faults, now, Duration::from_secs(1), backend.policy()?);
-    let identities = (0..members).map(|_| Identity::random()).collect::<Result<Vec<_>, _>>()?;
+    let (roster, identities) = local_roster(members, faults, keys, backend)?;
+    let sessions = identities.iter().map(|identity| Session::setup(&roster, identity, backend));
+    run_local(sessions.collect::<Result<_, _>>()?)
+}
+
+/// The roster that [`local`] runs, and its members' new identities.
+#[doc(hidden)]
+pub fn local_roster(
+    members: u16,
+    faults: u16,
+    keys: &[KeySpec],
+    backend: &Backend,
+) -> Result<(Roster, Vec<Identity>), SetupError> {
+    // No time passes in a local run. These are for whoever makes a real handover's roster of this one.
+    let now = UnixTime::new(Duration::from_secs(UnixTime::try_from(SystemTime::now())?.get().as_secs()))?;
+    let mut draft = Draft::new("local", faults, now, Duration::from_secs(10), backend.policy()?);
+    let identities = (0..members).map(|_| Identity::generate()).collect::<Result<Vec<_>, _>>()?;
     for (id, identity) in (1..=members).zip(&identities) {
         draft.members.push(RosterMember::new(MemberId::new(id)?, identity.public_key()));
     }
     draft.keys = keys.into();
-    let roster = Roster::new(draft)?;
-    run_local(
-        identities
-            .iter()
-            .map(|identity| Session::setup(&roster, identity, backend))
-            .collect::<Result<_, _>>()?,
-    )
+    Ok((Roster::new(draft)?, identities))
 }
 
 /// Runs sessions of one roster against each other, in this thread. A member with no session is
@@ -102,17 +110,32 @@ pub fn local(members: u16, faults: u16, keys: &[KeySpec], backend: &Backend) -> 
 ///
 /// The first error of any session.
 pub fn run_local(sessions: Vec<Session>) -> Result<Local, SetupError> {
+    run_local_with(sessions, |_, _| {})
+}
+
+/// As [`run_local`], and shows each member's events to `watch`.
+#[doc(hidden)]
+pub fn run_local_with(
+    sessions: Vec<Session>,
+    mut watch: impl FnMut(MemberId, &Event),
+) -> Result<Local, SetupError> {
     let rounds = sessions.first().map_or(0, Session::rounds);
     let mut sessions: BTreeMap<_, _> = sessions.into_iter().map(|session| (session.id(), session)).collect();
+    let ids: Vec<MemberId> = sessions.keys().copied().collect();
     let (mut committee, mut members, mut bytes_sent) = (None, Vec::new(), 0);
     loop {
-        let (mut sent, mut idle) = (Vec::new(), true);
-        for (&id, session) in &mut sessions {
+        let mut idle = true;
+        for &id in &ids {
+            // It is taken out, so that each of its messages can go straight to its recipient.
+            let Some(mut session) = sessions.remove(&id) else { continue };
             while let Some(output) = session.poll()? {
                 idle = false;
                 match output {
-                    Output::Send { to, bytes } => sent.push((id, to, bytes)),
-                    Output::Event(_) => {}
+                    Output::Send { to, bytes } => {
+                        bytes_sent += bytes.len() as u64;
+                        sessions.entry(to).and_modify(|recipient| recipient.receive(id, &bytes));
+                    }
+                    Output::Event(event) => watch(id, &event),
                     Output::Store { sealed, .. } => {
                         members.push(LocalMember { id, identity: session.parties.identity.clone(), sealed });
                         session.stored();
@@ -120,10 +143,7 @@ pub fn run_local(sessions: Vec<Session>) -> Result<Local, SetupError> {
                     Output::Done(outcome) => committee = Some(outcome.committee),
                 }
             }
-        }
-        for (from, to, bytes) in sent {
-            bytes_sent += bytes.len() as u64;
-            sessions.entry(to).and_modify(|session| session.receive(from, &bytes));
+            sessions.insert(id, session);
         }
         match sessions.values().filter_map(Session::deadline).min() {
             Some(deadline) if idle => sessions.values_mut().for_each(|session| session.tick(deadline)),

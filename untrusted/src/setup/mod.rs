@@ -24,9 +24,12 @@ mod enclave;
 mod error;
 mod event;
 mod exchange;
+#[cfg(feature = "files")]
+mod files;
 mod identity;
 mod local;
 mod protocol;
+mod record;
 mod released;
 mod review;
 mod session;
@@ -37,8 +40,15 @@ pub use crate::attestation::{CollateralFacts, collateral_facts};
 pub use changes::Change;
 pub use error::SetupError;
 pub use event::{Event, Reason, Step};
+#[cfg(feature = "files")]
+#[doc(hidden)]
+pub use files::spelling;
+#[cfg(feature = "files")]
+pub use files::{IdentityFile, RosterFile, RosterFileError};
 pub use identity::Identity;
 pub use local::{Local, LocalMember, local, run_local};
+#[doc(hidden)]
+pub use local::{local_roster, run_local_with};
 pub use quorate_common::setup::{
     Draft, Field, HandoverError, Policy, Problem, Roster, RosterError, RosterMember, TcbStatus, TooLarge,
     UnixTime,

@@ -19,9 +19,7 @@ use zeroize::Zeroizing;
 use self::committee::key;
 use crate::failure::{Failure, InFile, Result};
 use crate::files::{self, KIB, MIB};
-use crate::identity::Identity;
-use crate::roster::RosterFile;
-use crate::{args, load, text, ui};
+use crate::{args, identity, load, ui};
 
 pub fn inspect(args: &args::Inspect) -> Result {
     let path = &args.path;
@@ -86,7 +84,7 @@ impl Kind {
             (b"QRsl", _) => Self::Sealed,
             (b"QRct", _) => Self::Ciphertext("standard-encryption or split-encryption"),
             (b"QRch", _) => Self::Ciphertext("common-encryption"),
-            (b"----", _) | (_, Some("pem")) => Self::Pem,
+            (b"----" | b"Publ", _) | (_, Some("pem")) => Self::Pem,
             (_, Some("toml")) => Self::Roster,
             (_, Some("json")) => Self::Committee,
             _ if file::decode(head).trim_start().starts_with('{') => Self::Committee,
@@ -133,10 +131,10 @@ fn file(path: &Path) -> Result<Value> {
         Kind::Ciphertext(scheme) => ciphertext(scheme, bytes).in_file(path),
         Kind::Pem => pem(bytes).in_file(path),
         Kind::Committee => committee::facts("committee", &Committee::from_json(bytes).in_file(path)?),
-        Kind::Roster => read_roster(bytes, path),
+        Kind::Roster => roster::inspect(bytes, path),
         // A roster has no magic, and in a pipe no extension either. Its errors quote its lines, which a
         // file of another kind must never suffer.
-        Kind::Unknown => read_roster(bytes, path).map_err(|_| {
+        Kind::Unknown => roster::inspect(bytes, path).map_err(|_| {
             Failure::usage("not a valid roster, an enclave image, or a file in one of quorate's formats")
                 .in_file(path)
                 .hint("To see what is wrong with a roster, give it a name that ends in .toml.")
@@ -145,15 +143,11 @@ fn file(path: &Path) -> Result<Value> {
     }
 }
 
-fn read_roster(bytes: &[u8], path: &Path) -> Result<Value> {
-    Ok(roster::facts(&RosterFile::parse(&Zeroizing::new(text::decode(bytes)), path)?))
-}
-
 fn pem(bytes: &[u8]) -> Result<Value> {
     if bytes.starts_with(b"-----BEGIN PUBLIC KEY") {
         return Ok(json!({ "kind": "public key", "encoding": "PEM; `openssl pkey -pubin -text` shows it" }));
     }
-    Ok(json!({ "kind": "identity", "public_key": hex::encode(Identity::from_pem(bytes)?.public()) }))
+    identity::facts(bytes)
 }
 
 fn image(image: &SgxImage) -> Value {

@@ -33,7 +33,7 @@ impl Process {
         Self { child, line: line.into(), lines, stderr: String::new(), stdout: Some(stdout) }
     }
 
-    pub(super) fn give(&mut self, stdin: &[u8]) {
+    pub fn give(&mut self, stdin: &[u8]) {
         let _ = self.child.stdin.take().unwrap().write_all(stdin);
     }
 
@@ -51,6 +51,11 @@ impl Process {
         while !self.stderr.contains(words) {
             assert!(self.read_line(), "`{}` ended without saying {words:?}:\n{}", self.line, self.stderr);
         }
+    }
+
+    /// Reads on until it has said one of these, or has ended.
+    pub fn wait_for_any(&mut self, choices: &[&str]) {
+        while !choices.iter().any(|words| self.stderr.contains(words)) && self.read_line() {}
     }
 
     pub fn signal(&self, signal: rustix::process::Signal) {

@@ -50,7 +50,7 @@ impl Plan {
 }
 
 /// Below the range from which the kernel picks the ports of outgoing connections.
-fn free_port() -> u16 {
+pub fn free_port() -> u16 {
     static NEXT: AtomicU32 = AtomicU32::new(0);
     let candidate =
         || (10_000 + (std::process::id() % 50 * 400 + NEXT.fetch_add(1, Ordering::Relaxed)) % 20_000) as u16;
@@ -96,7 +96,7 @@ impl Sandbox {
             plan.previous.as_ref().map_or(String::new(), |previous| format!("previous = \"{previous}\"\n"));
         let policy = policy();
         let text = format!(
-            "{previous}name = \"test\"\nfaults = {faults}\nabsent = {absent}\nstart = {start:.3}\nround = \"{round}\"\n\n\
+            "{previous}name = \"test\"\nexposed_keys = true\nfaults = {faults}\nabsent = {absent}\nstart = {start:.3}\nround = \"{round}\"\n\n\
              [attestation]\n{policy}\n{entries}{keys}"
         );
         self.write(name, &text);

@@ -1,0 +1,204 @@
+//! `setup --local`: a whole committee in one process, with all that a later handover needs.
+
+use std::path::PathBuf;
+use std::time::{Duration, Instant};
+
+use quorate::setup::{self, Event, Local, Policy, Roster, Session};
+use quorate::storage::{COMMITTEE_FILE, NewDirectory};
+use quorate::{Forensics, KeySpec, Quorum, Scheme, Variant};
+use serde_json::json;
+
+use crate::failure::{Failure, Result};
+use crate::report::{self, Report};
+use crate::ui::{self, Status};
+use crate::{args, ending, load, roster, spelling, text};
+
+/// The schemes that `demo` runs, and `setup --local` makes by default.
+const BASE_SCHEMES: [Scheme; 11] = [
+    Scheme::StandardEncryption,
+    Scheme::SplitEncryption,
+    Scheme::CommonEncryption,
+    Scheme::StandardSignature,
+    Scheme::SplitSignature,
+    Scheme::CommonSignature,
+    Scheme::StandardCoin,
+    Scheme::SplitCoin,
+    Scheme::CommonCoin,
+    Scheme::StandardCoinBls,
+    Scheme::SplitCoinBls,
+];
+
+/// One key of each base scheme, named after it, with quorum t+1.
+pub fn base_keys(faults: u16) -> Result<Vec<KeySpec>> {
+    let quorum = Quorum::new(faults + 1)?;
+    Ok(BASE_SCHEMES.map(|scheme| KeySpec::new(scheme.name(), scheme, quorum)).into())
+}
+
+pub fn local(args: &args::Setup, report: &mut Report) -> Result {
+    let members = args.members.unwrap_or(1);
+    let faults = faults(args, members)?;
+    let key = |key: &String| {
+        spelling::key(key, members, faults)
+            .map_err(|problem| Failure::usage(format_args!("--key {}: {problem}", text::quote(key))))
+    };
+    let keys = if args.keys.is_empty() {
+        base_keys(faults)?
+    } else {
+        args.keys.iter().map(key).collect::<Result<_>>()?
+    };
+    let backend = load::backend(&args.enclave)?;
+    let (roster, identities) = setup::local_roster(members, faults, &keys, &backend)?;
+    // By default t+1 can equal n-t, and then nobody has asked for certificates.
+    if args.faults.is_some() {
+        roster::warn_of_certificates(&roster);
+    }
+    // The claim is given up again, since an interrupt during the work would leave its lock file.
+    NewDirectory::new(&args.dir)?;
+
+    let what = format!("{} for {}", text::count(keys.len(), "key"), text::count(members.into(), "member"));
+    let (bytes, time) = estimate(&roster);
+    report.add(json!({ "estimate": { "memory_bytes": bytes, "seconds": time.as_secs_f64() } }));
+    let is_long = time > Duration::from_secs(3);
+    if is_long || args.run.dry_run {
+        ui::note(format_args!(
+            "{what} need about {} MB of memory and {} of one core's time, since one process does the work of all",
+            bytes.div_ceil(1_000_000),
+            ui::duration(time)
+        ));
+    }
+    if args.run.dry_run {
+        ui::note("every check passed; nothing was generated");
+        return Ok(());
+    }
+
+    let (began, status) = (Instant::now(), Status::new(format_args!("generating {what}")));
+    let sessions = identities.iter().map(|identity| Session::setup(&roster, identity, &backend));
+    let sessions = sessions.collect::<Result<Vec<_>, _>>()?;
+    let (rounds, mut latest) = (sessions.first().map_or(0, Session::rounds), None);
+    let made = setup::run_local_with(sessions, |member, event| {
+        let &Event::Round { step, round, .. } = event else { return };
+        let line = format!("round {} of {rounds}: {step}", round + 1);
+        // Without a terminal there is no spinner.
+        if is_long && latest < Some(step) {
+            latest = Some(step);
+            status.note(&line);
+        }
+        status.set(format_args!("{line} (member {member} of {members})"));
+    })?;
+    status.set("writing the directories");
+    write(args, &roster, &made)?;
+    drop(status);
+
+    report.add(report::committee(&made.committee));
+    report.add(json!({ "signed": true, "dir": args.dir.to_string_lossy() }));
+    ui::note(format_args!(
+        "generated {what}, of whom {faults} may be faulty, in {}",
+        ui::duration(began.elapsed())
+    ));
+    let [committee, first, last, operators, roster] =
+        [COMMITTEE_FILE, "1", &members.to_string(), OPERATORS, ROSTER]
+            .map(|name| args.dir.join(name).display().to_string());
+    ui::note(format_args!(
+        "wrote {committee} and {first} to {last}, and for a handover {operators} and {roster}"
+    ));
+    if !args.run.json {
+        ui::note("the fingerprint is:");
+        ui::after_the_fact(ui::print(made.committee.fingerprint()));
+    }
+    Ok(())
+}
+
+/// A key that is asked for as `n-t` signs certificates, which need `n > 3t`.
+fn faults(args: &args::Setup, members: u16) -> Result<u16> {
+    let most = (members - 1) / 2;
+    match (args.faults, args.keys.iter().find(|key| spelling::is_for_certificates(key))) {
+        (Some(faults), _) if faults > most => Err(Failure::usage(format_args!(
+            "--faults {faults} is too many: fewer than half of the members may be faulty, so at most {most} of {members}"
+        ))),
+        (Some(faults), _) => Ok(faults),
+        (None, None) => Ok(most),
+        (None, Some(_)) if members >= 4 => Ok((members - 1) / 3),
+        (None, Some(key)) => Err(Failure::usage(format_args!(
+            "--key {} signs certificates, and those need 4 members to tolerate one fault",
+            text::quote(key)
+        ))
+        .hint("Pass --members 4, or choose --faults yourself: --faults 0 is safe.")),
+    }
+}
+
+/// Bytes of memory, and time, as fitted to a release build on one core of an AMD EPYC.
+///
+/// Each pair of members exchanges a transfer, a share of each shared key, and a signed bundle in each
+/// round. Each member also holds and checks every other's commitments, and its shares for all.
+fn estimate(roster: &Roster) -> (u64, Duration) {
+    let (n, t) = (u64::from(roster.size()), u64::from(roster.faults()));
+    let shared = roster.keys().iter().filter(|key| key.scheme.variant() != Variant::Common);
+    let quorums: Vec<u64> = shared.map(|key| key.quorum.get().into()).chain([n - t]).collect();
+    let (secrets, commitments, rounds) = (quorums.len() as u64, quorums.iter().sum::<u64>(), 3 * t + 10);
+    let bytes_per_pair = 8_000 + 200 * commitments + 64 * n * secrets;
+    let micros_per_pair = 2_000 + 1_000 * secrets + 33 * (commitments + rounds);
+    (10_000_000 + n * n * bytes_per_pair, Duration::from_micros(n * n * micros_per_pair))
+}
+
+const OPERATORS: &str = "operators";
+const ROSTER: &str = "roster.toml";
+
+fn write(args: &args::Setup, roster: &Roster, made: &Local) -> Result {
+    let passphrase = load::passphrase(args.enclave.passphrase_file.as_deref())?;
+    let mut files = vec![(PathBuf::from(ROSTER), loopback_roster(roster).into())];
+    for member in &made.members {
+        let path = PathBuf::from(format!("{OPERATORS}/{}.pem", member.id));
+        files.push((path, member.identity.to_pem(passphrase.as_ref())?));
+    }
+    let files: Vec<_> = files.iter().map(|(path, text)| (path.clone(), text.as_bytes())).collect();
+    ending::irrevocably(|| Ok(NewDirectory::new(&args.dir)?.write_local_with(made, &files)?))
+}
+
+/// The roster that was run, as a file in which each member has a port of this machine.
+fn loopback_roster(roster: &Roster) -> String {
+    let mut text = format!(
+        "name = \"{}\"\nfaults = {}\nstart = {}\nround = \"{}s\"\n",
+        roster.name(),
+        roster.faults(),
+        spelling::show_instant(roster.start().get()),
+        roster.round().as_secs()
+    );
+    let mut line = |line: std::fmt::Arguments| text += &format!("{line}\n");
+    if roster.check_protection().is_err() {
+        line(format_args!("exposed_keys = true"));
+    }
+    let policy = roster.policy();
+    line(format_args!("\n[attestation]\nkind = \"{}\"", policy.kind()));
+    if let Policy::Simulation { measurements, .. } | Policy::Dcap { measurements, .. } = policy {
+        line(format_args!("measurements = {:?}", Vec::from_iter(measurements.iter().map(hex::encode))));
+    }
+    if let Policy::Dcap { tcb_statuses, advisories, collateral, .. } = policy {
+        line(format_args!(
+            "tcb_statuses = {:?}",
+            Vec::from_iter(tcb_statuses.iter().map(|status| status.name()))
+        ));
+        line(format_args!("advisories = {advisories:?}"));
+        line(format_args!("collateral = {}", toml_edit::Value::from(&*String::from_utf8_lossy(collateral))));
+    }
+    // Two committees seldom get the same ports, and all lie below those of outgoing connections.
+    let [high, low, ..] = roster.id();
+    let first_port = 30_000 + u16::from_be_bytes([high, low]) % 1_700;
+    for member in roster.members() {
+        let (id, operator) = (member.id.get(), hex::encode(member.operator));
+        let address = format!("127.0.0.1:{}", first_port + id);
+        line(format_args!("\n[[member]]\nid = {id}\naddress = \"{address}\"\noperator = \"{operator}\""));
+    }
+    for KeySpec { name, scheme, quorum, approvals, forensics, digests, .. } in roster.keys() {
+        line(format_args!("\n[[key]]\nname = \"{name}\"\nscheme = \"{scheme}\"\nquorum = {quorum}"));
+        if scheme.variant() == Variant::Common {
+            line(format_args!("approvals = \"{approvals}\""));
+        }
+        if *forensics != Forensics::Direct {
+            line(format_args!("forensics = \"{forensics}\""));
+        }
+        if *digests {
+            line(format_args!("digests = true"));
+        }
+    }
+    text
+}

@@ -1,0 +1,46 @@
+//! Reads the roster that an argument names.
+
+use std::path::Path;
+
+use quorate::setup::{Roster, RosterFile, RosterFileError};
+use zeroize::Zeroizing;
+
+use crate::failure::{Failure, InFile, Result};
+use crate::{files, report, ui};
+
+pub const LIMIT: usize = RosterFile::LIMIT;
+
+impl From<RosterFileError> for Failure {
+    fn from(mut error: RosterFileError) -> Self {
+        let hints = error.hint.take().into_iter().collect();
+        Self { hints, ..Self::usage(error) }
+    }
+}
+
+/// They are wiped, since the file may be a secret that was named by mistake.
+pub fn bytes(path: &Path) -> Result<Zeroizing<Vec<u8>>> {
+    files::read(path, "a roster", LIMIT).map(Zeroizing::new)
+}
+
+/// A roster that is to be run.
+pub fn read(path: &Path) -> Result<RosterFile> {
+    let file = RosterFile::parse(&bytes(path)?, files::parent(path)).in_file(path)?;
+    warn_of_certificates(&file.roster);
+    Ok(file)
+}
+
+/// A roster that may have been run long ago. What would stop a run today is only a warning.
+pub fn parse_stored(bytes: &[u8], path: &Path) -> Result<RosterFile> {
+    let (file, objections) = RosterFile::parse_stored(bytes, files::parent(path)).in_file(path)?;
+    for objection in objections {
+        ui::warn(format_args!("setup and handover would refuse this roster: {objection}"));
+    }
+    warn_of_certificates(&file.roster);
+    Ok(file)
+}
+
+pub fn warn_of_certificates(roster: &Roster) {
+    report::certificates_warning(roster.size(), roster.faults(), roster.keys())
+        .into_iter()
+        .for_each(ui::warn);
+}

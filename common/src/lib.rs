@@ -68,7 +68,7 @@ pub mod internal {
         pub use crate::committee::*;
     }
     pub mod setup {
-        pub use crate::setup::{deal::*, plan::*, proofs::*, table::*};
+        pub use crate::setup::{complaint::*, deal::*, plan::*, proofs::*, secret::*, table::*};
     }
     pub mod calls {
         pub use crate::calls::*;

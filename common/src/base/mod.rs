@@ -4,6 +4,7 @@ pub mod codec;
 pub mod error;
 pub mod ids;
 pub mod limits;
+pub mod message;
 pub mod names;
 pub mod parallel;
 pub mod sift;

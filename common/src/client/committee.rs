@@ -5,7 +5,7 @@ use alloc::vec::Vec;
 use core::fmt;
 use core::time::Duration;
 
-use super::key::Materials;
+use super::decoded_key::DecodedKeys;
 use crate::committee::{Body, Endorsements, SignedCommittee};
 use crate::setup::{Draft, Policy, RosterMember, UnixTime};
 use crate::{EnclaveKind, Epoch, Fingerprint, KeySpec, MemberId, Result};
@@ -33,13 +33,16 @@ pub struct Committee(Arc<Inner>);
 
 struct Inner {
     signed: Arc<SignedCommittee>,
-    materials: Materials,
+    decoded_keys: DecodedKeys,
 }
 
 #[doc(hidden)]
 impl From<SignedCommittee> for Committee {
     fn from(signed: SignedCommittee) -> Self {
-        Self(Arc::new(Inner { materials: Materials::new(signed.body().keys.len()), signed: signed.into() }))
+        Self(Arc::new(Inner {
+            decoded_keys: DecodedKeys::new(signed.body().keys.len()),
+            signed: signed.into(),
+        }))
     }
 }
 
@@ -69,8 +72,8 @@ impl Committee {
         self.signed().body()
     }
 
-    pub(crate) fn materials(&self) -> &Materials {
-        &self.0.materials
+    pub(crate) fn decoded_keys(&self) -> &DecodedKeys {
+        &self.0.decoded_keys
     }
 
     /// The name that the roster gave it. This is the operators' text: escape it before printing.

@@ -149,22 +149,20 @@ fn parse<'a, T: Deserialize<'a>>(json: &'a str) -> Result<T> {
 }
 
 impl Key {
-    fn new(record: &KeyRecord) -> Self {
+    fn new(record: &KeyRecord, version: u8) -> Self {
         let spec = &record.spec;
+        // Version 1 had no word for a split coin without proofs.
+        let forensics = if version == 1 { spec.forensics.stored(spec.scheme) } else { spec.forensics };
         Self {
             name: spec.name.clone(),
             scheme: spec.scheme.to_string(),
             quorum: spec.quorum.get(),
             approvals: spec.approvals.to_string(),
-            forensics: spec.forensics.stored(spec.scheme).to_string(),
+            forensics: forensics.to_string(),
             digests: spec.digests,
             public_key: hex::encode(&record.public),
             verification: List(
-                record
-                    .verification
-                    .chunks(record.verification_key_len().unwrap_or(32))
-                    .map(hex::encode)
-                    .collect(),
+                record.verification.chunks(record.key_len().unwrap_or(32)).map(hex::encode).collect(),
             ),
         }
     }
@@ -289,7 +287,7 @@ impl Committee {
             faults: body.faults,
             members: List(body.members.iter().map(member).collect()),
             left_out: List(body.left_out.iter().map(|id| id.get()).collect()),
-            keys: List(body.keys.iter().map(Key::new).collect()),
+            keys: List(body.keys.iter().map(|key| Key::new(key, body.version())).collect()),
             terms: body.terms.as_ref().map(TermsFile::new),
             signatures: List(self.signed().endorsements().iter().map(endorsement).collect()),
         };

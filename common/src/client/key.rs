@@ -4,7 +4,6 @@ use alloc::sync::Arc;
 use alloc::vec::Vec;
 use core::fmt;
 
-pub(super) use super::decoded_key::DecodedKeys as Materials;
 use super::enclave::EnclaveHandle;
 use super::key_state::{Exclusions, KeyState};
 use super::request_state::RequestState;

@@ -44,7 +44,7 @@ impl KeyState {
         enclave: Option<Arc<dyn EnclaveHandle>>,
         exclusions: Exclusions,
     ) -> Result<Arc<Self>> {
-        let decoded = committee.materials().get(committee.body(), index)?;
+        let decoded = committee.decoded_keys().get(committee.body(), index)?;
         Ok(Arc::new(Self { committee: committee.clone(), decoded, enclave, exclusions }))
     }
 

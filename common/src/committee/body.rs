@@ -6,9 +6,10 @@ use alloc::string::String;
 use alloc::vec::Vec;
 
 use super::terms::{self, Terms};
-use crate::base::names::Family;
+use crate::base::codec::Codec;
 use crate::base::wire::{Reader, Writer};
-use crate::math::group::{G2, Group, Ristretto};
+use crate::math::curve::CurveId;
+use crate::math::group::{G2, Group};
 use crate::math::transcript::Transcript;
 use crate::{EnclaveKind, Epoch, Error, Fingerprint, KeySpec, MemberId, Result, Variant, limits};
 
@@ -40,17 +41,13 @@ pub struct KeyRecord {
 
 impl KeyRecord {
     /// The length of one member's verification key, if the key is shared.
-    pub fn verification_key_len(&self) -> Option<usize> {
-        match self.spec.scheme.family() {
-            Family::Tdh2 | Family::Prf => Some(Ristretto::LEN),
-            Family::Bls | Family::BlsCoin => Some(G2::LEN),
-            Family::Hpke | Family::Hmac | Family::Suite => None,
-        }
+    pub(crate) fn key_len(&self) -> Option<usize> {
+        self.spec.scheme.row().curve.map(CurveId::key_len)
     }
 
     /// The verification key of the seat at `position`.
     pub fn verification_key(&self, position: usize) -> Option<&[u8]> {
-        self.verification.chunks_exact(self.verification_key_len()?).nth(position)
+        self.verification.chunks_exact(self.key_len()?).nth(position)
     }
 
     /// What a common key's record holds in place of verification keys.
@@ -231,7 +228,7 @@ impl Body {
         }
         for key in &self.keys {
             key.spec.check(n, t)?;
-            let expected = key.verification_key_len().map_or(32, |len| len * self.members.len());
+            let expected = key.key_len().map_or(32, |len| len * self.members.len());
             if key.verification.len() != expected || key.public.len() > PUBLIC_KEY_LIMIT {
                 let what = if key.spec.scheme.variant() == Variant::Common {
                     "seed commitment"
@@ -275,6 +272,22 @@ impl Body {
             (terms.advisories.iter().all(|id| terms::is_advisory(id)), "an advisory's id is not one"),
         ];
         checks.into_iter().try_for_each(|(holds, problem)| holds.then_some(()).ok_or(problem))
+    }
+}
+
+impl Codec<'_> for Body {
+    fn len(&self) -> usize {
+        let mut out = Writer::default();
+        Body::write(self, &mut out);
+        out.as_bytes().len()
+    }
+
+    fn write(&self, out: &mut Writer) {
+        Body::write(self, out);
+    }
+
+    fn read(from: &mut Reader<'_>) -> Result<Self> {
+        Body::read(from)
     }
 }
 

@@ -7,5 +7,5 @@ mod signed;
 pub(crate) mod terms;
 
 pub use body::{Body, KeyRecord, Seat, most_absent};
-pub use signed::{Endorsements, SignedCommittee};
+pub use signed::{Endorsements, SignedCommittee, signers};
 pub use terms::{Ppid, TcbStatus, Terms};

@@ -1,17 +1,32 @@
 //! A committee's body with its operators' signatures: what an enclave knows of its committee.
 
+use alloc::collections::BTreeMap;
 use alloc::format;
 use alloc::vec::Vec;
 
 use super::Body;
+use super::quorum::{Tally, Voter};
 use crate::base::wire::{Reader, Writer};
 use crate::math::ed25519::{KeyRing, VerifyingKey};
 use crate::{Error, Fingerprint, MemberId, Result, limits};
 
 const MAGIC: [u8; 4] = *b"QRcm";
 
-/// Operators' signatures over a committee's fingerprint.
+/// Operators' signatures over one statement, such as a committee's fingerprint.
 pub type Endorsements = Vec<(MemberId, [u8; 64])>;
+
+/// The operators among `signatures` who signed `statement`. Only an operator's last entry is checked,
+/// and each only when the iterator reaches it.
+pub fn signers<'a>(
+    signatures: &'a Endorsements,
+    statement: &'a [u8; 64],
+    operator: impl Fn(MemberId) -> Option<[u8; 32]> + 'a,
+) -> impl Iterator<Item = MemberId> + 'a {
+    let one_each: BTreeMap<_, _> = signatures.iter().map(|(id, signature)| (*id, signature)).collect();
+    one_each.into_iter().filter_map(move |(id, signature)| {
+        VerifyingKey::from_bytes(&operator(id)?)?.verify(statement, signature).then_some(id)
+    })
+}
 
 /// A body that enough of its operators have endorsed.
 pub struct SignedCommittee {
@@ -51,8 +66,10 @@ impl SignedCommittee {
                 )));
             }
         }
-        let (have, need) = (endorsements.len(), usize::from(body.size() - body.absent()));
-        if have < need {
+        let mut tally = Tally::new((body.size() - body.absent()).into());
+        tally.extend(endorsements.iter().filter_map(|&(id, _)| Voter::of(&body, id)));
+        if !tally.is_reached() {
+            let (have, need) = (tally.have(), tally.need());
             let rule = if body.terms.is_some() { "n - absent" } else { "n-t" };
             return Err(invalid(format!("{have} operators sign it, and it needs {rule} = {need}")));
         }

@@ -7,6 +7,7 @@ pub mod group;
 pub mod lagrange;
 pub mod lanes;
 pub mod pedersen;
+pub mod per_curve;
 mod short_sum;
 pub mod transcript;
 pub mod x25519;

@@ -17,8 +17,6 @@ pub trait Curve: 'static {
     type Key: Group<Scalar = Self::Scalar>;
     /// Its name.
     const ID: CurveId;
-    /// Whether this is BLS12-381.
-    const BLS: bool;
 
     /// `h`, whose logarithm nobody knows.
     fn blinding_base() -> Self::Commitment;
@@ -35,7 +33,6 @@ impl Curve for Ristretto255 {
     type Commitment = Ristretto;
     type Key = Ristretto;
     const ID: CurveId = CurveId::Ristretto255;
-    const BLS: bool = false;
 
     fn blinding_base() -> Ristretto {
         static BASE: Once<Ristretto> = Once::new();
@@ -48,7 +45,6 @@ impl Curve for Bls12381 {
     type Commitment = G1;
     type Key = G2;
     const ID: CurveId = CurveId::Bls12381;
-    const BLS: bool = true;
 
     fn blinding_base() -> G1 {
         static BASE: Once<G1> = Once::new();

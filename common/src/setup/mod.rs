@@ -2,6 +2,7 @@
 //!
 //! The state machine that runs a roster is `quorate::setup::Session`.
 
+pub(crate) mod complaint;
 pub(crate) mod deal;
 mod draft;
 pub(crate) mod plan;
@@ -9,6 +10,7 @@ mod policy;
 mod problem;
 pub(crate) mod proofs;
 mod roster;
+pub(crate) mod secret;
 pub(crate) mod table;
 mod time;
 

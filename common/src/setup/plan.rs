@@ -2,39 +2,16 @@
 
 use alloc::vec::Vec;
 
+use super::deal::DealContext;
+use super::secret::{DealtSecret, Role};
+use super::table::{Enclaves, Table};
 use super::{HandoverError, Roster, RosterMember, TooLarge};
-use crate::base::names::Family;
+use crate::base::codec::Codec;
+use crate::committee::quorum::{Tally, Voter};
 use crate::committee::{Body, KeyRecord, Seat, Terms};
-use crate::math::pedersen::Curve;
-use crate::{EnclaveKind, Epoch, KeySpec, MemberId, Result, Variant};
-
-/// The two kinds of deal. A member who stays through a handover makes one of each.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Role {
-    /// A new enclave shares random secrets, of which the new keys are the sums.
-    Fresh = 0,
-    /// An old enclave shares its own shares of the carried keys.
-    Carried = 1,
-}
-
-impl Role {
-    /// The role that a byte's flag stands for.
-    pub fn from_flag(carried: bool) -> Self {
-        if carried { Self::Carried } else { Self::Fresh }
-    }
-}
-
-/// One secret that a deal shares.
-#[derive(Clone, Copy, Debug)]
-pub struct Lane {
-    /// Its position among the roster's keys, or none for the common secret.
-    pub key: Option<usize>,
-    /// If it is carried over, its position among the old committee's keys.
-    pub old: Option<usize>,
-    /// How many coefficients its polynomial has.
-    pub quorum: usize,
-    bls: bool,
-}
+use crate::math::curve::CurveId;
+use crate::math::transcript::Transcript;
+use crate::{EnclaveKind, Epoch, Error, Forensics, KeySpec, MemberId, Result, Variant};
 
 /// A roster that fits its previous committee.
 pub struct Plan {
@@ -42,13 +19,14 @@ pub struct Plan {
     pub roster: Roster,
     /// The previous committee.
     pub old: Option<Body>,
-    lanes: Vec<Lane>,
+    /// The secrets that the deals and the resharings share.
+    pub secrets: Vec<DealtSecret>,
 }
 
 impl Plan {
     /// Refuses a handover that no operator may authorize. Old enclaves run this too.
     pub fn new(roster: Roster, old: Option<Body>) -> Result<Self, HandoverError> {
-        let mut plan = Self { roster, old, lanes: Vec::new() };
+        let mut plan = Self { roster, old, secrets: Vec::new() };
         match (plan.roster.previous(), &plan.old) {
             (None, None) => {}
             (Some(_), None) => return Err(HandoverError::NeedsPrevious),
@@ -64,16 +42,18 @@ impl Plan {
                 plan.check_first_image(old)?;
             }
         }
-        let common = Lane { key: None, old: None, quorum: plan.honest(), bls: false };
-        let keys = plan.roster.keys().iter().enumerate();
-        let shared =
-            keys.filter(|(_, spec)| spec.scheme.variant() != Variant::Common).map(|(key, spec)| Lane {
+        let common =
+            DealtSecret { key: None, old: None, quorum: plan.n_minus_t(), curve: CurveId::Ristretto255 };
+        let shared = plan.roster.keys().iter().enumerate().filter_map(|(key, spec)| {
+            let old = plan.carried(spec).map(|(position, _)| position);
+            Some(DealtSecret {
                 key: Some(key),
-                old: plan.carried(spec).map(|(position, _)| position),
+                old,
                 quorum: spec.quorum.count(),
-                bls: matches!(spec.scheme.family(), Family::Bls | Family::BlsCoin),
-            });
-        plan.lanes = core::iter::once(common).chain(shared).collect();
+                curve: spec.scheme.row().curve?,
+            })
+        });
+        plan.secrets = core::iter::once(common).chain(shared).collect();
         plan.check_size()?;
         Ok(plan)
     }
@@ -112,9 +92,9 @@ impl Plan {
                 return Err(HandoverError::OtherId { old: seat.id, new });
             }
         }
-        let (have, need) = (self.old_seats().count(), self.old_honest());
-        if have < need {
-            return Err(HandoverError::TooFewOldMembers { have, need });
+        let tally = self.count_old(self.old_seats().map(|seat| seat.id), self.old_n_minus_t());
+        if !tally.is_reached() {
+            return Err(HandoverError::TooFewOldMembers { have: tally.have(), need: tally.need() });
         }
         Ok(())
     }
@@ -142,7 +122,13 @@ impl Plan {
     /// made version-1 committees outside the software back end.
     fn check_first_image(&self, old: &Body) -> Result<(), HandoverError> {
         let first_image = old.version() == 1 && old.enclave != EnclaveKind::Software;
-        match self.roster.version_2_field().filter(|_| first_image) {
+        let proved = self.roster.keys().iter().any(|key| key.forensics == Forensics::Proved);
+        match self
+            .roster
+            .version_2_field()
+            .or(proved.then_some("`forensics = \"proved\"`"))
+            .filter(|_| first_image)
+        {
             Some(field) => Err(HandoverError::FirstImage(field)),
             None => Ok(()),
         }
@@ -152,7 +138,7 @@ impl Plan {
     fn check_size(&self) -> Result<(), TooLarge> {
         let (new, old) = (self.roster.members().len(), self.old_seats().count());
         let commitments =
-            self.lanes.iter().map(|lane| lane.quorum * if lane.old.is_some() { old } else { new });
+            self.secrets.iter().map(|secret| secret.quorum * if secret.old.is_some() { old } else { new });
         TooLarge::check(commitments.sum())
     }
 
@@ -168,18 +154,33 @@ impl Plan {
     }
 
     /// The new committee's `n-t`.
-    pub fn honest(&self) -> usize {
+    pub fn n_minus_t(&self) -> usize {
         self.roster.members().len() - usize::from(self.roster.faults())
     }
 
     /// The old committee's `n-t`.
-    pub fn old_honest(&self) -> usize {
+    pub fn old_n_minus_t(&self) -> usize {
         self.old.as_ref().map_or(0, |old| old.size().saturating_sub(old.faults).into())
     }
 
-    /// The fewest members that may remain.
-    pub fn fewest(&self) -> usize {
+    /// `n - absent`: the fewest members that may remain, and that must endorse the committee.
+    pub fn min_members(&self) -> usize {
         self.roster.members().len() - usize::from(self.roster.absent())
+    }
+
+    /// Counts those of `members` that the roster lists, towards `need`.
+    pub fn count(&self, members: impl IntoIterator<Item = MemberId>, need: usize) -> Tally {
+        let position = |id| self.roster.members().binary_search_by_key(&id, |member| member.id).ok();
+        let mut tally = Tally::new(need);
+        tally.extend(members.into_iter().filter_map(position).map(Voter::at));
+        tally
+    }
+
+    /// Counts those of `members` that hold keys in the old committee, towards `need`.
+    pub fn count_old(&self, members: impl IntoIterator<Item = MemberId>, need: usize) -> Tally {
+        let mut tally = Tally::new(need);
+        tally.extend(members.into_iter().filter_map(|id| Voter::of(self.old.as_ref()?, id)));
+        tally
     }
 
     /// The old members who take part. An id that the roster gives to another operator is a new member's.
@@ -217,17 +218,26 @@ impl Plan {
         self.carried_keys().map(|(_, key)| resharers_needed(&key.spec)).max().unwrap_or(0)
     }
 
-    /// The secrets on curve `C` that a deal in `role` shares, in the deal's order.
-    pub fn lanes<C: Curve>(&self, role: Role) -> impl Iterator<Item = &Lane> + Clone {
-        self.lanes
-            .iter()
-            .filter(move |lane| lane.bls == C::BLS && Role::from_flag(lane.old.is_some()) == role)
+    /// The table of these enclaves. Refuses strangers, and leaving out more members than the roster allows.
+    pub fn table(&self, enclaves: Enclaves) -> Result<Table> {
+        let enough = self.count(enclaves.keys().copied(), self.min_members()).is_reached();
+        if !enough || enclaves.keys().any(|&id| self.roster.operator(id).is_none()) {
+            return Err(Error::invalid("table", "it lists a stranger, or too few of the roster's members"));
+        }
+        let hash = Transcript::new("table").number(self.epoch()?.get()).bytes(&self.roster.id());
+        Ok(Table { digest: hash.bytes(&enclaves.to_bytes()).digest(), enclaves })
     }
 
-    /// The encoding of old member `dealer`'s verification key for a carried lane.
-    pub fn old_verification_key(&self, lane: &Lane, dealer: MemberId) -> Option<&[u8]> {
-        let old = self.old.as_ref()?;
-        old.keys.get(lane.old?)?.verification_key(old.position(dealer)?)
+    /// What an old operator signs to let the carried keys go to the enclaves of `table`.
+    pub fn authorization(&self, table: &Table) -> [u8; 64] {
+        let previous = self.roster.previous().map_or([0; 32], |old| *old.as_bytes());
+        Transcript::new("handover").bytes(&previous).bytes(&self.roster.id()).bytes(&table.digest).wide()
+    }
+
+    /// Names `dealer`'s deal or resharing to the enclaves of `table`.
+    pub fn context<'a>(&'a self, table: &'a Table, role: Role, dealer: MemberId) -> DealContext<'a> {
+        let (recipients, old) = (&table.enclaves, self.old.as_ref());
+        DealContext { binding: table.digest, recipients, secrets: &self.secrets, old, role, dealer }
     }
 }
 

@@ -1,17 +1,20 @@
-//! Making a deal: the sharing phase of Gennaro, Jarecki, Krawczyk and Rabin.
+//! Making a deal: step 1a of Gennaro, Jarecki, Krawczyk and Rabin (GJKR). A resharing is the same with a
+//! given constant term, as in Desmedt and Jajodia's redistribution of shares.
 
 use alloc::vec::Vec;
 
+use quorate_common::internal::base::codec::Codec;
 use quorate_common::internal::base::wire::Writer;
 use quorate_common::internal::math::group::{Field, Group, Ristretto, Scalar};
 use quorate_common::internal::math::lagrange::evaluate;
-use quorate_common::internal::math::pedersen::{Bls12381, Curve, OPENING_LEN, Opening, Ristretto255};
+use quorate_common::internal::math::pedersen::{Curve, OPENING_LEN, Opening};
+use quorate_common::internal::math::per_curve::{Contents, PerCurve};
 use quorate_common::internal::math::transcript::Stream;
-use quorate_common::internal::setup::{DEAL, Slot, deal_len, prove_link, prove_log};
-use quorate_common::{MemberId, Refusal};
+use quorate_common::internal::setup::{DEAL, DealContext, DealtSecret, LinkProof, LogProof, deal_len};
+use quorate_common::{MemberId, Refusal, for_each_curve, per_curve};
 use zeroize::Zeroizing;
 
-use super::refuse;
+use super::context::refuse;
 use crate::state::Secret;
 
 /// What a dealer shares.
@@ -23,41 +26,45 @@ pub enum Source<'a> {
     Carried(&'a [Secret]),
 }
 
-/// A secret polynomial, and the one that blinds it.
+/// A secret polynomial and the one that blinds it: GJKR's `fᵢ` and `f'ᵢ`.
 struct Polynomial<C: Curve> {
     values: Zeroizing<Vec<C::Scalar>>,
     blindings: Zeroizing<Vec<C::Scalar>>,
 }
 
+/// A polynomial for each secret on a curve.
+struct Polynomials;
+
+impl Contents for Polynomials {
+    type On<C: Curve> = Vec<Polynomial<C>>;
+}
+
 impl<C: Curve> Polynomial<C> {
-    /// Draws one for each of the slot's lanes on this curve, and appends their commitments.
-    fn draw(
-        slot: Slot<'_>,
-        source: Source<'_>,
-        out: &mut Writer,
-        rng: &mut Stream,
-    ) -> Result<Vec<Self>, Refusal> {
-        let lanes = slot.plan.lanes::<C>(slot.role).map(|lane| {
-            let mut random = || Zeroizing::new((0..lane.quorum).map(|_| rng.scalar()).collect::<Vec<_>>());
-            let (mut values, blindings) = (random(), random());
-            if let (Source::Carried(shares), Some(constant)) = (source, values.first_mut()) {
-                let share = lane.old.and_then(|key| shares.get(key)).and_then(|share| Field::decode(share));
-                *constant = share.ok_or_else(|| refuse("the old epoch lacks a share of a carried key"))?;
-            }
-            let coefficients = values.iter().zip(blindings.iter());
-            let mut coefficients = coefficients.map(|(&value, &blinding)| Opening::<C> { value, blinding });
-            out.count(lane.quorum);
-            for coefficient in coefficients.clone() {
-                out.raw(coefficient.commit().to_bytes().as_ref());
-            }
-            if let (Source::Carried(_), Some(constant)) = (source, coefficients.next()) {
-                out.raw(prove_link(slot.link(lane), &constant, rng).1.as_flattened());
-            }
-            Ok(Self { values, blindings })
-        });
-        lanes.collect()
+    fn draw(secret: &DealtSecret, source: Source<'_>, rng: &mut Stream) -> Result<Self, Refusal> {
+        let mut random = || Zeroizing::new((0..secret.quorum).map(|_| rng.scalar()).collect::<Vec<_>>());
+        let (mut values, blindings) = (random(), random());
+        if let (Source::Carried(shares), Some(constant)) = (source, values.first_mut()) {
+            let share = secret.old.and_then(|key| shares.get(key)).and_then(|share| Field::decode(share));
+            *constant = share.ok_or_else(|| refuse("the old epoch lacks a share of a carried key"))?;
+        }
+        Ok(Self { values, blindings })
     }
 
+    /// Appends `Cᵢₖ = g·aᵢₖ + h·bᵢₖ` for each coefficient. A resharing also proves that its constant term
+    /// is the dealer's old share.
+    fn commit(&self, context: DealContext<'_>, secret: &DealtSecret, out: &mut Writer, rng: &mut Stream) {
+        let coefficients = self.values.iter().zip(self.blindings.iter());
+        let mut coefficients = coefficients.map(|(&value, &blinding)| Opening::<C> { value, blinding });
+        out.count(secret.quorum);
+        for coefficient in coefficients.clone() {
+            out.raw(coefficient.commit().to_bytes().as_ref());
+        }
+        if let (Some(_), Some(constant)) = (secret.old, coefficients.next()) {
+            LinkProof::new(context.link(secret), &constant, rng).1.write(out);
+        }
+    }
+
+    /// Appends `member`'s share and its blinding, under the next pad.
     fn write_share(&self, member: MemberId, pads: &mut Stream, out: &mut Writer) {
         let share = Opening::<C> {
             value: evaluate(&self.values, member),
@@ -69,6 +76,21 @@ impl<C: Curve> Polynomial<C> {
     }
 }
 
+/// Draws a polynomial for each secret on the curve `C`, and appends their commitments.
+fn draw_all<C: Curve>(
+    context: DealContext<'_>,
+    source: Source<'_>,
+    out: &mut Writer,
+    rng: &mut Stream,
+) -> Result<Vec<Polynomial<C>>, Refusal> {
+    let draw = |secret| {
+        let polynomial = Polynomial::draw(secret, source, rng)?;
+        polynomial.commit(context, secret, out, rng);
+        Ok(polynomial)
+    };
+    context.secrets_on::<C>().map(draw).collect()
+}
+
 /// A deal that lacks only its proof.
 pub struct Unsigned {
     /// The deal so far.
@@ -77,30 +99,31 @@ pub struct Unsigned {
 }
 
 impl Unsigned {
-    /// Shares `source` among the table's enclaves.
-    pub fn new(slot: Slot<'_>, source: Source<'_>, rng: &mut Stream) -> Result<Self, Refusal> {
+    /// Shares `source` among the context's recipients.
+    pub fn new(context: DealContext<'_>, source: Source<'_>, rng: &mut Stream) -> Result<Self, Refusal> {
         let ephemeral = Zeroizing::new(rng.scalar::<Scalar>());
-        let public = Ristretto::mul_base(&ephemeral);
-        let mut out = DEAL.writer(deal_len(slot.plan, slot.role, slot.table.enclaves.len()));
-        out.raw(&public.to_bytes());
+        let public = Ristretto::mul_base(&ephemeral).to_bytes();
+        let mut out = DEAL.writer(deal_len(context.secrets, context.role, context.recipients.len()));
+        out.raw(&public);
         if let Source::Fresh(contribution) = source {
-            out.raw(&slot.contribution_hash(contribution));
+            out.raw(&context.contribution_hash(contribution));
         }
-        let ristretto = Polynomial::<Ristretto255>::draw(slot, source, &mut out, rng)?;
-        let bls = Polynomial::<Bls12381>::draw(slot, source, &mut out, rng)?;
-        for (&member, keys) in &slot.table.enclaves {
-            let mut pads = slot.pads(member, &public, &Zeroizing::new(keys.deal * *ephemeral));
-            ristretto.iter().for_each(|lane| lane.write_share(member, &mut pads, &mut out));
-            bls.iter().for_each(|lane| lane.write_share(member, &mut pads, &mut out));
+        let polynomials: PerCurve<Polynomials> =
+            per_curve!(|C| draw_all::<C>(context, source, &mut out, rng)?);
+        for (&member, keys) in context.recipients {
+            let mut pads = context.pads(member, &public, &Zeroizing::new(keys.deal * *ephemeral));
+            for_each_curve!(|C| for polynomial in polynomials.on::<C>() {
+                polynomial.write_share(member, &mut pads, &mut out);
+            });
         }
         Ok(Self { bytes: out.finish(), ephemeral })
     }
 
     /// Signs the deal with its ephemeral key.
-    pub fn sign(mut self, slot: Slot<'_>, rng: &mut Stream) -> Vec<u8> {
-        let key = [(Group::generator(), Ristretto::mul_base(&self.ephemeral))];
-        let proof = prove_log(slot.possession(&self.bytes), &key, &self.ephemeral, rng);
-        self.bytes.extend(proof.as_flattened());
+    pub fn sign(mut self, context: DealContext<'_>, rng: &mut Stream) -> Vec<u8> {
+        let statement = [(Group::generator(), Ristretto::mul_base(&self.ephemeral))];
+        let proof = LogProof::new(context.possession(&self.bytes), &statement, &self.ephemeral, rng);
+        self.bytes.extend(proof.to_bytes());
         self.bytes
     }
 }

@@ -1,37 +1,52 @@
-//! From commitments to public keys.
+//! From commitments to public keys. This takes the place of GJKR's step 4.
 //!
-//! Each member publishes `g·xᵢ` with a proof that ties it to the commitments, and any quorum of
-//! those gives the public key and the other members' keys. No dealer's secret is ever opened, so a
-//! slow network cannot leak one. The common secret is not extracted: nothing public determines it.
+//! There, dealers publish `g·aᵢₖ`, and the secret of one who does not is reconstructed in the open. Here
+//! each member publishes `g·xᵢ` with a proof that ties it to the commitments, and any quorum of those
+//! gives the public key and the other members' keys. No dealer's secret is ever opened, so a slow
+//! network cannot leak one. The common secret is not extracted: nothing public determines it.
 
 use alloc::collections::{BTreeMap, BTreeSet};
 use alloc::format;
 use alloc::sync::Arc;
 use alloc::vec::Vec;
 
+use quorate_common::internal::base::codec::Codec;
 use quorate_common::internal::base::wire::{Reader, Writer};
 use quorate_common::internal::committee::KeyRecord;
 use quorate_common::internal::math::group::{Field, Group};
 use quorate_common::internal::math::lagrange::{Interpolator, coefficients};
-use quorate_common::internal::math::pedersen::{Bls12381, Curve, Opening, Ristretto255, commitment_at};
+use quorate_common::internal::math::pedersen::{Curve, Opening, commitment_at};
+use quorate_common::internal::math::per_curve::{Contents, PerCurve};
 use quorate_common::internal::math::transcript::{Stream, Transcript};
-use quorate_common::internal::setup::{
-    Lane, Table, link_holds, prove_link, read_proof, read_verification_key,
-};
-use quorate_common::{KeySpec, MemberId, Refusal, limits};
+use quorate_common::internal::setup::{DealtSecret, LinkProof, Table};
+use quorate_common::{KeySpec, MemberId, Refusal, for_each_curve, per_curve};
 use zeroize::Zeroizing;
 
-use super::opening::Contribution;
-use super::{Own, refuse};
+use super::context::{RunContext, refuse};
+use super::contribution::Contribution;
 use crate::state::Secret;
 
 /// One secret, shared by all the deals that count.
 pub struct Shared<C: Curve> {
-    pub lane: Lane,
+    pub secret: DealtSecret,
     pub commitments: Vec<C::Commitment>,
     pub share: Opening<C>,
     /// The verification keys that have been proved so far.
     pub keys: BTreeMap<MemberId, C::Key>,
+}
+
+/// Each secret on a curve: the new ones, and then the carried ones.
+pub struct SharedSecrets;
+
+impl Contents for SharedSecrets {
+    type On<C: Curve> = Vec<Shared<C>>;
+}
+
+/// One member's verification key for each secret on a curve.
+struct VerificationKeys;
+
+impl Contents for VerificationKeys {
+    type On<C: Curve> = Vec<C::Key>;
 }
 
 pub struct Extracting {
@@ -40,8 +55,7 @@ pub struct Extracting {
     pub table: Arc<Table>,
     pub members: BTreeSet<MemberId>,
     /// The common secret comes first.
-    pub ristretto: Vec<Shared<Ristretto255>>,
-    pub bls: Vec<Shared<Bls12381>>,
+    pub secrets: PerCurve<SharedSecrets>,
     pub contributions: BTreeMap<MemberId, Contribution>,
     pub seeds: Zeroizing<Vec<u8>>,
 }
@@ -53,94 +67,84 @@ impl Extracting {
 
     /// This member's verification key for each shared key, with its proof.
     pub fn publish(&self, member: MemberId, rng: &mut Stream) -> Vec<u8> {
-        let mut out = Writer::default();
-        publish(&self.ristretto, &self.context(member), &mut out, rng);
-        publish(&self.bls, &self.context(member), &mut out, rng);
+        let (context, mut out) = (self.context(member), Writer::default());
+        for_each_curve!(|C| for (shared, context) in keyed(self.secrets.on::<C>(), &context) {
+            let (key, proof) = LinkProof::new(context, &shared.share, rng);
+            proof.write(out.raw(key.to_bytes().as_ref()));
+        });
         out.finish()
     }
 
-    pub fn accept(&mut self, mut request: Reader<'_>) -> Result<Vec<u8>, Refusal> {
-        let (member, message) = (request.member()?, request.bytes(limits::FILE)?);
-        request.finish()?;
-        Ok(alloc::vec![self.take_keys(member, message).is_some().into()])
-    }
-
-    fn take_keys(&mut self, member: MemberId, message: &[u8]) -> Option<()> {
+    /// Keeps what another member published, if every proof holds.
+    pub fn take_keys(&mut self, member: MemberId, message: &[u8]) -> Option<()> {
         self.members.get(&member)?;
         let (context, mut reader) = (self.context(member), Reader::new("verification keys", message));
-        let ristretto = verify(&self.ristretto, &context, member, &mut reader)?;
-        let bls = verify(&self.bls, &context, member, &mut reader)?;
+        let keys: PerCurve<VerificationKeys> =
+            per_curve!(|C| verify(self.secrets.on::<C>(), &context, member, &mut reader)?);
         reader.finish().ok()?;
-        keep(&mut self.ristretto, member, ristretto);
-        keep(&mut self.bls, member, bls);
+        for_each_curve!(|C| {
+            let keyed = self.secrets.on_mut::<C>().iter_mut().filter(|shared| shared.secret.key.is_some());
+            keyed.zip(keys.on::<C>()).for_each(|(shared, &key)| _ = shared.keys.insert(member, key))
+        });
         Some(())
     }
 
-    /// The public record and this member's share of each shared key, by its position in the roster.
-    pub fn records(&self, own: &Own) -> Result<BTreeMap<usize, KeyRecord>, Refusal> {
+    /// The public record of each shared key, by its position in the roster.
+    pub fn records(&self, run: &RunContext) -> Result<BTreeMap<usize, KeyRecord>, Refusal> {
         let mut records = BTreeMap::new();
-        for (position, spec) in own.plan.roster.keys().iter().enumerate() {
-            if let Some(shared) = find(&self.ristretto, position) {
-                records.insert(position, shared.record(own, spec, &self.members)?);
-            } else if let Some(shared) = find(&self.bls, position) {
-                records.insert(position, shared.record(own, spec, &self.members)?);
-            }
+        for (position, spec) in run.plan.roster.keys().iter().enumerate() {
+            for_each_curve!(|C| if let Some(shared) = find(self.secrets.on::<C>(), position) {
+                records.insert(position, shared.record(run, spec, &self.members)?);
+            });
         }
         Ok(records)
     }
 
     /// This member's share of the key at `position`, if that is a shared key.
     pub fn share(&self, position: usize) -> Option<Secret> {
-        let ristretto =
-            find(&self.ristretto, position).map(|shared| Zeroizing::new(shared.share.value.encode()));
-        ristretto
-            .or_else(|| find(&self.bls, position).map(|shared| Zeroizing::new(shared.share.value.encode())))
+        for_each_curve!(|C| if let Some(shared) = find(self.secrets.on::<C>(), position) {
+            return Some(Zeroizing::new(shared.share.value.encode()));
+        });
+        None
     }
 }
 
-fn find<C: Curve>(lanes: &[Shared<C>], position: usize) -> Option<&Shared<C>> {
-    lanes.iter().find(|shared| shared.lane.key == Some(position))
+fn find<C: Curve>(secrets: &[Shared<C>], position: usize) -> Option<&Shared<C>> {
+    secrets.iter().find(|shared| shared.secret.key == Some(position))
 }
 
-/// The lanes that have public keys, each with the context of its proofs.
+/// The secrets that have public keys, each with the context of its proofs.
 fn keyed<'a, C: Curve>(
-    lanes: &'a [Shared<C>],
+    secrets: &'a [Shared<C>],
     context: &Transcript,
 ) -> impl Iterator<Item = (&'a Shared<C>, Transcript)> {
-    lanes
-        .iter()
-        .filter_map(|shared| Some((shared, shared.lane.key.map(|key| context.clone().number(key as u64))?)))
+    secrets.iter().filter_map(|shared| Some((shared, context.clone().number(shared.secret.key? as u64))))
 }
 
-fn publish<C: Curve>(lanes: &[Shared<C>], context: &Transcript, out: &mut Writer, rng: &mut Stream) {
-    for (shared, context) in keyed(lanes, context) {
-        let (key, proof) = prove_link(context, &shared.share, rng);
-        out.raw(key.to_bytes().as_ref()).raw(proof.as_flattened());
-    }
-}
-
+/// A verification key may be the identity. A member who deals last can make its own share zero, and
+/// refusing that would let it stop a run whose keys it has seen.
 fn verify<C: Curve>(
-    lanes: &[Shared<C>],
+    secrets: &[Shared<C>],
     context: &Transcript,
     member: MemberId,
     reader: &mut Reader<'_>,
 ) -> Option<Vec<C::Key>> {
-    let keys = keyed(lanes, context).map(|(shared, context)| {
-        let (key, proof) = (read_verification_key(reader.raw(C::Key::LEN).ok()?)?, read_proof(reader).ok()?);
-        link_holds::<C>(context, commitment_at(&shared.commitments, member), key, &proof).then_some(key)
+    let keys = keyed(secrets, context).map(|(shared, context)| {
+        let key = C::Key::from_bytes_or_identity(reader.raw(C::Key::LEN).ok()?)?;
+        let commitment = commitment_at(&shared.commitments, member);
+        LinkProof::read(reader).ok()?.holds::<C>(context, commitment, key).then_some(key)
     });
     keys.collect()
 }
 
-fn keep<C: Curve>(lanes: &mut [Shared<C>], member: MemberId, keys: Vec<C::Key>) {
-    for (shared, key) in lanes.iter_mut().filter(|shared| shared.lane.key.is_some()).zip(keys) {
-        shared.keys.insert(member, key);
-    }
-}
-
 impl<C: Curve> Shared<C> {
-    fn record(&self, own: &Own, spec: &KeySpec, members: &BTreeSet<MemberId>) -> Result<KeyRecord, Refusal> {
-        let (name, have, need) = (&spec.name, self.keys.len(), self.lane.quorum);
+    fn record(
+        &self,
+        run: &RunContext,
+        spec: &KeySpec,
+        members: &BTreeSet<MemberId>,
+    ) -> Result<KeyRecord, Refusal> {
+        let (name, have, need) = (&spec.name, self.keys.len(), self.secret.quorum);
         if have < need {
             return Err(refuse(format!("key {name} has {have} proved verification keys, and needs {need}")));
         }
@@ -150,13 +154,13 @@ impl<C: Curve> Shared<C> {
             Some(&key) => key,
             None => C::Key::vartime_sum(&coefficients_at(&ids, member), &points),
         };
-        if key_of(own.member) != C::Key::mul_base(&self.share.value) {
+        if key_of(run.member) != C::Key::mul_base(&self.share.value) {
             return Err(refuse(format!(
                 "this enclave's share of key {name} does not fit its verification key"
             )));
         }
         let public = Interpolator::new(&ids).vartime_at_zero(&points).to_bytes().as_ref().to_vec();
-        if own.plan.carried(spec).is_some_and(|(_, old)| old.public != public) {
+        if run.plan.carried(spec).is_some_and(|(_, old)| old.public != public) {
             return Err(refuse(format!("the resharings of key {name} do not give its public key")));
         }
         let mut verification = Vec::with_capacity(members.len() * C::Key::LEN);

@@ -4,56 +4,46 @@
 //! enclave lets go of nothing that a key depends on until `n-t` operators have signed the outcome
 //! that it computed itself. Each step runs once, and a refused call changes nothing.
 
+mod context;
+mod contribution;
 mod dealer;
 mod extract;
-mod keys;
 mod opening;
 mod release;
 mod sharing;
+mod transfer;
 
 use alloc::boxed::Box;
-use alloc::format;
-use alloc::string::String;
 use alloc::vec::Vec;
 
-use quorate_common::internal::base::wire::{Reader, Writer};
-use quorate_common::internal::calls::setup as calls;
-use quorate_common::internal::committee::Body;
+use quorate_common::internal::base::codec::Codec;
+use quorate_common::internal::base::wire::Reader;
+use quorate_common::internal::calls::setup::SetupCall;
 use quorate_common::internal::math::transcript::{Stream, Transcript};
-use quorate_common::internal::setup::Plan;
-use quorate_common::setup::Roster;
-use quorate_common::{MemberId, Refusal, RefusalKind, Variant, limits};
+use quorate_common::{Refusal, RefusalKind};
 use spin::mutex::SpinMutex;
 use zeroize::Zeroizing;
 
+use self::context::{RunContext, out_of_turn};
 use self::extract::Extracting;
-use self::keys::OwnKeys;
 use self::opening::Active;
 use self::sharing::Sharing;
-use crate::Platform;
-use crate::enclave::Opened;
-use crate::keys::common_public_key;
+use crate::member::Opened;
+use crate::platform::Platform;
 
 /// What a test needs to forge a broken enclave's messages.
 #[cfg(feature = "testing")]
 #[doc(hidden)]
 pub mod forgery {
     pub use super::dealer::{Source, Unsigned};
-    pub use super::keys::{Cargo, Route};
+    pub use super::transfer::{Transfer, TransferKind};
 }
 
 /// How far this enclave has come.
 pub struct Setup(SpinMutex<Option<Box<Run>>>);
 
-/// What stays the same through a run.
-struct Own {
-    plan: Plan,
-    member: MemberId,
-    keys: OwnKeys,
-}
-
 struct Run {
-    own: Own,
+    context: RunContext,
     stage: Stage,
 }
 
@@ -64,22 +54,10 @@ enum Stage {
     Active(Extracting, Active),
 }
 
-fn refuse(detail: impl Into<String>) -> Refusal {
-    Refusal::new(RefusalKind::Protocol, detail)
-}
-
-fn out_of_turn() -> Refusal {
-    Refusal::new(RefusalKind::State, "this set-up call is unknown or out of turn; each step runs once")
-}
-
 fn randomness(platform: &dyn Platform) -> Result<Stream, Refusal> {
     let mut seed = Zeroizing::new([0; 32]);
     platform.random(seed.as_mut())?;
     Ok(Transcript::new("set-up randomness").bytes(seed.as_ref()).stream())
-}
-
-fn plan(roster: &[u8], old: Option<Body>) -> Result<Plan, Refusal> {
-    Plan::new(Roster::from_bytes(roster)?, old).map_err(|error| refuse(format!("{error}")))
 }
 
 impl Setup {
@@ -93,89 +71,63 @@ impl Setup {
         platform: &dyn Platform,
         opened: Option<&Opened>,
         name: u8,
-        request: Reader<'_>,
+        mut fields: Reader<'_>,
     ) -> Result<Vec<u8>, Refusal> {
         // Steps can take seconds, too long for another thread to spin. One at a time also bounds
         // the heap that they take.
         let busy = || Refusal::new(RefusalKind::State, "another set-up call is running");
-        let mut slot = self.0.try_lock().ok_or_else(busy)?;
+        let mut run = self.0.try_lock().ok_or_else(busy)?;
+        let call = SetupCall::named(name, &mut fields)?;
+        fields.finish()?;
         let rng = &mut randomness(platform)?;
-        match (name, slot.as_deref_mut(), opened) {
-            (calls::RELEASE, None, Some(opened)) => release::release(opened, request, rng),
-            (calls::BEGIN, None, None) => {
-                let (own, reply) = begin(platform, request, rng)?;
-                *slot = Some(Box::new(Run { own, stage: Stage::Announced }));
+        match (call, run.as_deref_mut(), opened) {
+            (SetupCall::Release(call), None, Some(opened)) => release::release(opened, call, rng),
+            (SetupCall::Begin(call), None, None) => {
+                let (context, reply) = RunContext::begin(platform, call, rng)?;
+                *run = Some(Box::new(Run { context, stage: Stage::Announced }));
                 Ok(reply)
             }
-            (calls::FINISH, Some(Run { own, stage: Stage::Active(extracted, active) }), _) => {
-                request.finish()?;
-                let reply = active.finish(platform, own, extracted)?;
-                *slot = None;
+            (SetupCall::Finish(_), Some(Run { context, stage: Stage::Active(extracted, active) }), _) => {
+                let reply = active.finish(platform, context, extracted)?;
+                *run = None;
                 Ok(reply)
             }
-            (_, Some(run), _) => run.step(name, request, rng),
+            (call, Some(run), _) => run.step(call, rng),
             _ => Err(out_of_turn()),
         }
     }
 }
 
-fn begin(
-    platform: &dyn Platform,
-    mut request: Reader<'_>,
-    rng: &mut Stream,
-) -> Result<(Own, Vec<u8>), Refusal> {
-    let (member, roster) = (request.member()?, request.bytes(limits::FILE)?);
-    // The roster names the old body's hash, so the body needs no signatures.
-    let old = if request.flag()? { Some(Body::read(&mut request)?) } else { None };
-    old.as_ref().map(Body::check).transpose()?;
-    let target = request.bytes(limits::FILE)?;
-    request.finish()?;
-
-    let plan = plan(roster, old)?;
-    if plan.roster.operator(member).is_none() {
-        return Err(refuse(format!("the roster has no member {member}")));
-    }
-    let (have, need) = (platform.kind(), plan.roster.policy().kind());
-    if have.is_weaker_than(need) {
-        return Err(refuse(format!("the roster's policy is {need}, and this enclave's kind is {have}")));
-    }
-    // A build that lacks a scheme should say so now, and not after everyone's work.
-    for spec in plan.roster.keys().iter().filter(|spec| spec.scheme.variant() == Variant::Common) {
-        common_public_key(spec, &[1; 32])?;
-    }
-
-    let keys = OwnKeys::new(rng);
-    let binding = keys.public.binding(&plan.roster.id(), member);
-    let mut out = Writer::default();
-    keys.public.write(&mut out);
-    out.raw(&keys.sign(&binding)).bytes(&platform.attest(target, &binding)?);
-    Ok((Own { plan, member, keys }, out.finish()))
-}
-
 impl Run {
-    fn step(&mut self, name: u8, request: Reader<'_>, rng: &mut Stream) -> Result<Vec<u8>, Refusal> {
-        let own = &self.own;
-        match (name, &mut self.stage) {
-            (calls::DEAL, Stage::Announced) => {
-                let (sharing, reply) = Sharing::deal(own, request, rng)?;
+    fn step(&mut self, call: SetupCall<'_>, rng: &mut Stream) -> Result<Vec<u8>, Refusal> {
+        let run = &self.context;
+        match (call, &mut self.stage) {
+            (SetupCall::Deal(enclaves), Stage::Announced) => {
+                let (sharing, reply) = Sharing::deal(run, enclaves, rng)?;
                 self.stage = Stage::Sharing(sharing);
-                Ok(reply)
+                Ok(reply.to_bytes())
             }
-            (calls::CHECK, Stage::Sharing(sharing)) => sharing.check(own, request, rng),
-            (calls::FIX, Stage::Sharing(sharing)) => {
-                let (extracting, reply) = sharing.fix(own, request, rng)?;
+            (SetupCall::Check(call), Stage::Sharing(sharing)) => {
+                Ok(sharing.check(run, &call, rng)?.to_bytes())
+            }
+            (SetupCall::Fix(dealers), Stage::Sharing(sharing)) => {
+                let (extracting, reply) = sharing.fix(run, dealers, rng)?;
                 self.stage = Stage::Extracting(extracting);
-                Ok(reply)
+                Ok(reply.to_bytes())
             }
-            (calls::EXTRACTED, Stage::Extracting(extracting)) => extracting.accept(request),
-            (calls::ACTIVATE, Stage::Extracting(extracting)) => {
-                let (active, reply) = Active::new(own, extracting, request, rng)?;
+            (SetupCall::Extracted(offer), Stage::Extracting(extracting)) => {
+                Ok(extracting.take_keys(offer.from, &offer.message).is_some().to_bytes())
+            }
+            (SetupCall::Activate(signatures), Stage::Extracting(extracting)) => {
+                let (active, letters) = Active::new(run, extracting, &signatures, rng)?;
                 if let Stage::Extracting(extracted) = core::mem::replace(&mut self.stage, Stage::Announced) {
                     self.stage = Stage::Active(extracted, active);
                 }
-                Ok(reply)
+                Ok(letters.to_bytes())
             }
-            (calls::OPENED, Stage::Active(extracted, active)) => active.accept(own, extracted, request),
+            (SetupCall::Opened(offer), Stage::Active(extracted, active)) => {
+                Ok(active.take_opening(run, extracted, offer.from, &offer.message).is_some().to_bytes())
+            }
             _ => Err(out_of_turn()),
         }
     }

@@ -8,41 +8,24 @@ use alloc::collections::BTreeMap;
 use alloc::format;
 use alloc::vec::Vec;
 
-use ctutils::CtEq;
-use quorate_common::internal::base::wire::{Reader, Writer};
-use quorate_common::internal::committee::{Body, KeyRecord, Seat};
+use quorate_common::internal::base::codec::Codec;
+use quorate_common::internal::calls::setup::{FinishReply, Letters};
+use quorate_common::internal::committee::{Body, Endorsements, KeyRecord, Seat, signers};
 use quorate_common::internal::math::group::Scalar;
 use quorate_common::internal::math::lagrange::coefficients;
 use quorate_common::internal::math::pedersen::{OPENING_LEN, Opening, Ristretto255};
 use quorate_common::internal::math::transcript::{Stream, Transcript};
-use quorate_common::internal::setup::{Role, Slot, count_signers};
+use quorate_common::internal::setup::Role;
 use quorate_common::setup::RosterMember;
-use quorate_common::{MemberId, Refusal, limits};
+use quorate_common::{MemberId, Refusal};
 use zeroize::Zeroizing;
 
+use super::context::{RunContext, refuse};
 use super::extract::{Extracting, Shared};
-use super::keys::{Cargo, Route};
-use super::{Own, refuse};
-use crate::Platform;
+use super::transfer::{Transfer, TransferKind};
 use crate::keys::common_public_key;
+use crate::platform::Platform;
 use crate::state::{Secret, Secrets};
-
-/// A member's contribution, as far as this enclave knows it.
-#[derive(Clone)]
-pub struct Contribution {
-    pub hash: [u8; 32],
-    /// Boxed, so that the maps that move it about leave no copy behind.
-    pub value: Option<alloc::boxed::Box<Secret>>,
-}
-
-impl Contribution {
-    /// Keeps `value` if it is the one that the deal in `slot` committed to.
-    pub fn offer(&mut self, slot: Slot<'_>, value: &[u8; 32]) {
-        if self.value.is_none() && slot.contribution_hash(value).ct_eq(&self.hash).to_bool() {
-            self.value = Some(Zeroizing::new(*value).into());
-        }
-    }
-}
 
 /// An enclave whose outcome `n-t` operators have certified.
 pub struct Active {
@@ -53,7 +36,7 @@ pub struct Active {
 }
 
 fn common(extracted: &Extracting) -> Result<&Shared<Ristretto255>, Refusal> {
-    extracted.ristretto.first().ok_or_else(|| refuse("there is no common secret"))
+    extracted.secrets.ristretto255.first().ok_or_else(|| refuse("there is no common secret"))
 }
 
 fn opening_len(extracted: &Extracting) -> usize {
@@ -62,21 +45,21 @@ fn opening_len(extracted: &Extracting) -> usize {
 
 impl Active {
     pub fn new(
-        own: &Own,
+        run: &RunContext,
         extracted: &Extracting,
-        mut request: Reader<'_>,
+        signatures: &Endorsements,
         rng: &mut Stream,
-    ) -> Result<(Self, Vec<u8>), Refusal> {
+    ) -> Result<(Self, Letters<'static>), Refusal> {
         // One of any `n-t` signers is honest, and has checked the attestation of each enclave in the table.
-        let need = own.plan.honest();
-        let have = count_signers(&mut request, &extracted.outcome, need, |id| own.plan.roster.operator(id))?;
-        request.finish()?;
-        if have < need {
+        let signers = signers(signatures, &extracted.outcome, |id| run.plan.roster.operator(id));
+        let tally = run.plan.count(signers, run.plan.n_minus_t());
+        if !tally.is_reached() {
+            let (have, need) = (tally.have(), tally.need());
             return Err(refuse(format!(
                 "{have} operators sign this enclave's outcome, and n-t = {need} must"
             )));
         }
-        let records = extracted.records(own)?;
+        let records = extracted.records(run)?;
 
         // `n-t` members hold each contribution that counts, so an honest one forwards it. Zeros stand
         // for those that this enclave lacks.
@@ -85,34 +68,28 @@ impl Active {
         for contribution in extracted.contributions.values() {
             opening.extend_from_slice(contribution.value.as_ref().map_or(&[0; 32], |value| value.as_slice()));
         }
-        let mut out = Writer::default();
-        let route = Route { table: &extracted.table, cargo: Cargo::Opening, from: own.member };
-        route.send(&opening, extracted.members.iter().copied(), &mut out, rng);
+        let transfer = Transfer {
+            context: run.plan.context(&extracted.table, Role::Fresh, run.member),
+            kind: TransferKind::Opening,
+        };
+        let letters = transfer.send(&opening, extracted.members.iter().copied(), rng);
         let shares = Zeroizing::new(Vec::with_capacity(extracted.members.len()));
-        Ok((Self { records, senders: Vec::new(), shares }, out.finish()))
+        Ok((Self { records, senders: Vec::new(), shares }, letters))
     }
 
-    pub fn accept(
+    pub fn take_opening(
         &mut self,
-        own: &Own,
-        extracted: &mut Extracting,
-        mut request: Reader<'_>,
-    ) -> Result<Vec<u8>, Refusal> {
-        let (from, message) = (request.member()?, request.bytes(limits::FILE)?);
-        request.finish()?;
-        Ok(alloc::vec![self.take_opening(own, extracted, from, message).is_some().into()])
-    }
-
-    fn take_opening(
-        &mut self,
-        own: &Own,
+        run: &RunContext,
         extracted: &mut Extracting,
         from: MemberId,
         message: &[u8],
     ) -> Option<()> {
         extracted.members.get(&from)?;
-        let route = Route { table: &extracted.table, cargo: Cargo::Opening, from };
-        let opening = own.keys.receive(route, own.member, message, opening_len(extracted))?;
+        let transfer = Transfer {
+            context: run.plan.context(&extracted.table, Role::Fresh, from),
+            kind: TransferKind::Opening,
+        };
+        let opening = run.receive(transfer, message, opening_len(extracted))?;
         let (share, forwarded) = opening.split_first_chunk()?;
         let share = Opening::<Ristretto255>::decode(share)?;
         if !share.is_share(&common(extracted).ok()?.commitments, from) {
@@ -125,15 +102,14 @@ impl Active {
         for ((&dealer, contribution), value) in
             extracted.contributions.iter_mut().zip(forwarded.as_chunks().0)
         {
-            contribution
-                .offer(Slot { plan: &own.plan, table: &extracted.table, role: Role::Fresh, dealer }, value);
+            contribution.offer(run.plan.context(&extracted.table, Role::Fresh, dealer), value);
         }
         Some(())
     }
 
     /// The secret from which the new common keys and the MAC keys derive.
-    fn mix(&self, own: &Own, extracted: &Extracting) -> Result<Secret, Refusal> {
-        let (have, need) = (self.senders.len(), own.plan.honest());
+    fn mix(&self, run: &RunContext, extracted: &Extracting) -> Result<Secret, Refusal> {
+        let (have, need) = (self.senders.len(), run.plan.n_minus_t());
         if have < need {
             return Err(refuse(format!("the common secret has {have} good shares, and needs n-t = {need}")));
         }
@@ -150,12 +126,12 @@ impl Active {
     pub fn finish(
         &self,
         platform: &dyn Platform,
-        own: &Own,
+        run: &RunContext,
         extracted: &Extracting,
     ) -> Result<Vec<u8>, Refusal> {
-        let mixed = self.mix(own, extracted)?;
+        let mixed = self.mix(run, extracted)?;
         let derive = |domain| Transcript::new(domain).bytes(mixed.as_ref());
-        let specs = own.plan.roster.keys();
+        let specs = run.plan.roster.keys();
         let (mut records, mut keys) = (Vec::new(), Vec::with_capacity(specs.len()));
         let mut carried = extracted.seeds.as_chunks::<32>().0.iter();
         for (position, spec) in specs.iter().enumerate() {
@@ -164,7 +140,7 @@ impl Active {
                 keys.push(share);
                 continue;
             }
-            let old = own.plan.carried(spec);
+            let old = run.plan.carried(spec);
             let seed = match old {
                 Some(_) => Zeroizing::new(*carried.next().ok_or_else(|| refuse("a carried key is missing"))?),
                 None => derive("common key").bytes(spec.name.as_bytes()).secret(),
@@ -181,25 +157,21 @@ impl Active {
             keys.push(seed);
         }
 
-        let body = body(own, extracted, records)?;
+        let body = body(run, extracted, records)?;
         let secrets = Secrets {
             fingerprint: body.fingerprint(),
-            member: own.member,
-            validity: own.keys.validity.clone(),
+            member: run.member,
+            validity: run.validity.clone(),
             mac: derive("mac root").secret(),
             keys,
         };
-        // On the software back end the sealed keys are plain, so the reply must not grow once it holds them.
-        let (mut public, sealed) = (Writer::default(), Zeroizing::new(secrets.seal(platform)?));
-        body.write(&mut public);
-        let mut out = Writer::with_capacity(4 + sealed.len() + public.as_bytes().len());
-        out.bytes(&sealed).raw(public.as_bytes());
-        Ok(out.finish())
+        let sealed = Zeroizing::new(secrets.seal(platform)?);
+        Ok(FinishReply { sealed: sealed.as_slice().into(), body }.to_bytes())
     }
 }
 
-fn body(own: &Own, extracted: &Extracting, keys: Vec<KeyRecord>) -> Result<Body, Refusal> {
-    let roster = &own.plan.roster;
+fn body(run: &RunContext, extracted: &Extracting, keys: Vec<KeyRecord>) -> Result<Body, Refusal> {
+    let roster = &run.plan.roster;
     let (mut members, mut left_out) = (Vec::new(), Vec::new());
     for &RosterMember { id, operator, .. } in roster.members() {
         match extracted.table.enclaves.get(&id).filter(|_| extracted.members.contains(&id)) {
@@ -209,12 +181,12 @@ fn body(own: &Own, extracted: &Extracting, keys: Vec<KeyRecord>) -> Result<Body,
     }
     let body = Body {
         name: roster.name().into(),
-        epoch: own.plan.epoch()?,
+        epoch: run.plan.epoch()?,
         previous: roster.previous(),
         roster: roster.id(),
         enclave: roster.policy().kind(),
         faults: roster.faults(),
-        terms: Some(own.plan.terms(&left_out)),
+        terms: Some(run.plan.terms(&left_out)),
         members,
         left_out,
         keys,

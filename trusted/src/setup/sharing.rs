@@ -1,37 +1,35 @@
-//! Dealing, checking the others' deals, and adding up those that count.
+//! Dealing, checking the others' deals, and adding up those that count: GJKR's steps 1 to 3.
 
 use alloc::collections::{BTreeMap, BTreeSet};
 use alloc::format;
 use alloc::sync::Arc;
 use alloc::vec::Vec;
 
-use quorate_common::internal::base::wire::{Reader, Writer};
+use quorate_common::internal::calls::setup::{CheckDeal, CheckReply, Checked, DealReply, FixReply};
 use quorate_common::internal::committee::KeyRecord;
 use quorate_common::internal::math::group::{Field, Group};
 use quorate_common::internal::math::lagrange::{Interpolator, coefficients};
-use quorate_common::internal::math::pedersen::{Bls12381, Curve, Opening, Ristretto255};
+use quorate_common::internal::math::pedersen::Opening;
+use quorate_common::internal::math::per_curve::{Listed, PerCurve};
 use quorate_common::internal::math::transcript::{Stream, Transcript};
-use quorate_common::internal::setup::{Commitments, Complaint, Deal, Dealers, Role, Slot, Table, prove_log};
-use quorate_common::{MemberId, Refusal, limits};
+use quorate_common::internal::setup::{
+    Commitments, Complaint, Deal, DealContext, Dealers, Enclaves, Role, Shares, Table,
+};
+use quorate_common::{MemberId, Refusal, limits, per_curve};
 use zeroize::Zeroizing;
 
+use super::context::{RunContext, out_of_turn, refuse};
+use super::contribution::Contribution;
 use super::dealer::{Source, Unsigned};
 use super::extract::{Extracting, Shared};
-use super::keys::{Cargo, Route};
-use super::opening::Contribution;
-use super::{Own, out_of_turn, refuse};
+use super::transfer::{Transfer, TransferKind};
 
-/// One curve's part of a deal whose shares were good.
-struct Part<C: Curve> {
-    commitments: Commitments<C>,
-    shares: Vec<Opening<C>>,
-}
-
+/// A deal whose shares for this enclave were good.
 struct Received {
     digest: [u8; 32],
     contribution: Option<Contribution>,
-    ristretto: Part<Ristretto255>,
-    bls: Part<Bls12381>,
+    commitments: PerCurve<Commitments>,
+    shares: PerCurve<Shares>,
 }
 
 pub struct Sharing {
@@ -43,35 +41,36 @@ pub struct Sharing {
 }
 
 impl Sharing {
-    pub fn deal(own: &Own, mut request: Reader<'_>, rng: &mut Stream) -> Result<(Self, Vec<u8>), Refusal> {
-        let table = Table::read(&own.plan, &mut request)?;
-        request.finish()?;
-        let (roster, member) = (own.plan.roster.id(), own.member);
-        let listed = table.enclaves.get(&member).map(|keys| keys.binding(&roster, member));
-        if listed != Some(own.keys.public.binding(&roster, member)) {
+    pub fn deal(
+        run: &RunContext,
+        enclaves: Enclaves,
+        rng: &mut Stream,
+    ) -> Result<(Self, DealReply<'static>), Refusal> {
+        let table = run.plan.table(enclaves)?;
+        if table.enclaves.get(&run.member) != Some(&run.public) {
             return Err(refuse("the table does not list this enclave's keys"));
         }
-        let contribution = rng.array();
-        let slot = Slot { plan: &own.plan, table: &table, role: Role::Fresh, dealer: member };
-        let mut out = Writer::default();
-        out.bytes(&Unsigned::new(slot, Source::Fresh(&contribution), rng)?.sign(slot, rng));
-        let route = Route { table: &table, cargo: Cargo::Contribution, from: member };
-        route.send(contribution.as_ref(), table.enclaves.keys().copied(), &mut out, rng);
-        Ok((Self { table: Arc::new(table), deals: BTreeMap::new(), seeds: None }, out.finish()))
+        let (context, contribution) = (run.plan.context(&table, Role::Fresh, run.member), rng.array());
+        let deal = Unsigned::new(context, Source::Fresh(&contribution), rng)?.sign(context, rng).into();
+        let transfer = Transfer { context, kind: TransferKind::Contribution };
+        let letters = transfer.send(contribution.as_ref(), table.enclaves.keys().copied(), rng);
+        Ok((
+            Self { table: Arc::new(table), deals: BTreeMap::new(), seeds: None },
+            DealReply { deal, letters },
+        ))
     }
 
+    /// Step 1b: checks this enclave's shares against the commitments, and complains if they do not fit.
     pub fn check(
         &mut self,
-        own: &Own,
-        mut request: Reader<'_>,
+        run: &RunContext,
+        call: &CheckDeal<'_>,
         rng: &mut Stream,
-    ) -> Result<Vec<u8>, Refusal> {
-        let (role, dealer) = (Role::from_flag(request.flag()?), request.member()?);
-        let (bytes, private) = (request.bytes(limits::FILE)?, request.bytes(limits::FILE)?);
-        request.finish()?;
+    ) -> Result<CheckReply, Refusal> {
+        let &CheckDeal { role, dealer, .. } = call;
         let may_deal = match role {
             Role::Fresh => self.table.enclaves.contains_key(&dealer),
-            Role::Carried => own.plan.old_operator(dealer).is_some(),
+            Role::Carried => run.plan.old_operator(dealer).is_some(),
         };
         if !may_deal {
             return Err(refuse(format!("member {dealer} has no such deal to make")));
@@ -79,67 +78,43 @@ impl Sharing {
         if self.deals.contains_key(&(role, dealer)) {
             return Err(out_of_turn());
         }
+        let received = self.deals.entry((role, dealer)).or_default();
 
-        let slot = Slot { plan: &own.plan, table: &self.table, role, dealer };
-        let mut out = Writer::default();
-        let deal = match Deal::read(slot, bytes) {
+        let context = run.plan.context(&self.table, role, dealer);
+        let deal = match Deal::read(context, &call.deal) {
             Ok(deal) => deal,
-            Err(flaw) => {
-                self.deals.insert((role, dealer), None);
-                out.u8(flaw.code());
-                return Ok(out.finish());
-            }
+            Err(flaw) => return Ok(CheckReply(Err(flaw))),
         };
-        let shared = Zeroizing::new(deal.ephemeral * *own.keys.deal);
-        let Some((ristretto, bls)) = deal.open(own.member, &shared) else {
+        let shared = Zeroizing::new(deal.ephemeral * *run.deal_key);
+        let Some(shares) = deal.open(run.member, &shared) else {
             // The dealer has proved that it knows the ephemeral secret, so it knows this value too.
-            let statement = Complaint::statement(own.keys.public.deal, deal.ephemeral, *shared);
-            let proof = prove_log(slot.complaint(own.member), &statement, &own.keys.deal, rng);
-            Complaint { shared: *shared, proof }.write(out.u8(0).u8(false.into()).u8(true.into()));
-            self.deals.insert((role, dealer), None);
-            return Ok(out.finish());
+            let complaint = Complaint::new(context, &deal, (run.member, &run.deal_key), *shared, rng);
+            return Ok(CheckReply(Ok(Checked { held: false, complaint: Some(complaint) })));
         };
 
-        let contribution = deal.contribution.map(|hash| receive_contribution(own, slot, hash, private));
+        let contribution =
+            deal.contribution.map(|hash| receive_contribution(run, context, hash, &call.letter));
         let held = match &contribution {
             Some(contribution) => contribution.value.is_some(),
-            None => receive_seeds(own, slot, private).map(|seeds| self.seeds = Some(seeds)).is_some(),
+            None => receive_seeds(run, context, &call.letter).map(|seeds| self.seeds = Some(seeds)).is_some(),
         };
-        let received = Received {
-            digest: Transcript::new("deal digest").bytes(bytes).digest(),
-            contribution,
-            ristretto: Part { commitments: deal.ristretto, shares: ristretto },
-            bls: Part { commitments: deal.bls, shares: bls },
-        };
-        self.deals.insert((role, dealer), Some(received));
-        out.u8(0).u8(held.into()).u8(false.into());
-        Ok(out.finish())
+        let digest = Transcript::new("deal digest").bytes(&call.deal).digest();
+        *received = Some(Received { digest, contribution, commitments: deal.commitments, shares });
+        Ok(CheckReply(Ok(Checked { held, complaint: None })))
     }
 
-    /// Adds up the deals that count. Only now does anything about a key become visible, and it
-    /// happens once, so that no dealer can choose between two keys.
+    /// Steps 2 and 3: adds up the deals that count. Only now does anything about a key become visible,
+    /// and it happens once, so that no dealer can choose between two keys.
     pub fn fix(
         &self,
-        own: &Own,
-        mut request: Reader<'_>,
+        run: &RunContext,
+        dealers: Dealers,
         rng: &mut Stream,
-    ) -> Result<(Extracting, Vec<u8>), Refusal> {
-        let dealers = Dealers::read(&mut request)?;
-        request.finish()?;
-        let plan = &own.plan;
-        if !dealers.members.contains(&own.member) || dealers.members.len() < plan.fewest() {
-            return Err(refuse("this member is left out, or more members are than the roster allows"));
-        }
-        if dealers.resharers.len() < plan.resharers_needed() {
-            return Err(refuse("the carried keys need more resharings"));
-        }
-        let enough = dealers.contributors.len() > usize::from(plan.roster.faults());
-        if !enough || !dealers.contributors.is_subset(&dealers.members) {
-            return Err(refuse("the contributions of at least t+1 remaining members must count"));
-        }
+    ) -> Result<(Extracting, FixReply<'static>), Refusal> {
+        check_enough(run, &dealers)?;
         let (fresh, carried) =
             (self.good(Role::Fresh, &dealers.members)?, self.good(Role::Carried, &dealers.resharers)?);
-        if self.seeds.is_none() && plan.carried_seeds().next().is_some() {
+        if self.seeds.is_none() && run.plan.carried_seeds().next().is_some() {
             return Err(refuse("no old member sent the common keys that the old committee file commits to"));
         }
 
@@ -149,15 +124,13 @@ impl Sharing {
         let extracting = Extracting {
             outcome: dealers.outcome(&self.table, &deals),
             table: self.table.clone(),
-            ristretto: add_up(own, &fresh, &carried, |deal| &deal.ristretto),
-            bls: add_up(own, &fresh, &carried, |deal| &deal.bls),
+            secrets: per_curve!(|C| add_up::<C>(run, &fresh, &carried)),
             contributions: counted.filter_map(|(id, deal)| Some((*id, deal.contribution.clone()?))).collect(),
             seeds: self.seeds.clone().unwrap_or_default(),
             members: dealers.members,
         };
-        let mut out = Writer::default();
-        out.raw(&deals).bytes(&extracting.publish(own.member, rng));
-        Ok((extracting, out.finish()))
+        let keys = extracting.publish(run.member, rng).into();
+        Ok((extracting, FixReply { deals, keys }))
     }
 
     fn good(&self, role: Role, dealers: &BTreeSet<MemberId>) -> Result<Vec<(MemberId, &Received)>, Refusal> {
@@ -171,55 +144,78 @@ impl Sharing {
     }
 }
 
-fn receive_contribution(own: &Own, slot: Slot<'_>, hash: [u8; 32], message: &[u8]) -> Contribution {
-    let mut contribution = Contribution { hash, value: None };
-    let route = Route { table: slot.table, cargo: Cargo::Contribution, from: slot.dealer };
-    if let Some(value) =
-        own.keys.receive(route, own.member, message, 32).as_ref().and_then(|v| v.first_chunk())
+fn check_enough(run: &RunContext, dealers: &Dealers) -> Result<(), Refusal> {
+    let (plan, Dealers { members, resharers, contributors }) = (&run.plan, dealers);
+    if !members.contains(&run.member) || !plan.count(members.iter().copied(), plan.min_members()).is_reached()
     {
-        contribution.offer(slot, value);
+        return Err(refuse("this member is left out, or more members are than the roster allows"));
+    }
+    if !plan.count_old(resharers.iter().copied(), plan.resharers_needed()).is_reached() {
+        return Err(refuse("the carried keys need more resharings"));
+    }
+    let enough = plan.count(contributors.iter().copied(), usize::from(plan.roster.faults()) + 1).is_reached();
+    if !enough || !contributors.is_subset(members) {
+        return Err(refuse("the contributions of at least t+1 remaining members must count"));
+    }
+    Ok(())
+}
+
+fn receive_contribution(
+    run: &RunContext,
+    context: DealContext<'_>,
+    hash: [u8; 32],
+    letter: &[u8],
+) -> Contribution {
+    let mut contribution = Contribution { hash, value: None };
+    let value = run.receive(Transfer { context, kind: TransferKind::Contribution }, letter, 32);
+    if let Some(value) = value.as_ref().and_then(|value| value.first_chunk()) {
+        contribution.offer(context, value);
     }
     contribution
 }
 
 /// A common coin has no public key, so only the old committee's commitment tells its real seed.
-fn receive_seeds(own: &Own, slot: Slot<'_>, message: &[u8]) -> Option<Zeroizing<Vec<u8>>> {
-    let route = Route { table: slot.table, cargo: Cargo::Seeds, from: slot.dealer };
-    let seeds = own.keys.receive(route, own.member, message, 32 * own.plan.carried_seeds().count())?;
+fn receive_seeds(run: &RunContext, context: DealContext<'_>, letter: &[u8]) -> Option<Zeroizing<Vec<u8>>> {
+    let transfer = Transfer { context, kind: TransferKind::Seeds };
+    let seeds = run.receive(transfer, letter, 32 * run.plan.carried_seeds().count())?;
     let found = seeds.as_chunks().0.iter().map(KeyRecord::seed_commitment);
-    let expected = own.plan.carried_seeds().map(|(_, key)| key.verification.as_slice());
+    let expected = run.plan.carried_seeds().map(|(_, key)| key.verification.as_slice());
     expected.eq(found).then_some(seeds)
 }
 
 /// A new key is the sum of its deals. A carried key is the interpolation of its resharings at zero.
-fn add_up<C: Curve>(
-    own: &Own,
+fn add_up<C: Listed>(
+    run: &RunContext,
     fresh: &[(MemberId, &Received)],
     carried: &[(MemberId, &Received)],
-    part: impl Fn(&Received) -> &Part<C>,
 ) -> Vec<Shared<C>> {
     let resharers: Vec<_> = carried.iter().map(|(id, _)| *id).collect();
     let interpolator = Interpolator::new(&resharers);
     let (ones, lagrange) = (alloc::vec![Field::from_u128(1); fresh.len()], coefficients(&resharers));
 
-    let lanes = |role| own.plan.lanes::<C>(role).enumerate().map(move |(index, lane)| (role, index, *lane));
-    let mut shared = Vec::with_capacity(limits::KEYS + 1);
-    for (role, index, lane) in lanes(Role::Fresh).chain(lanes(Role::Carried)) {
-        let (deals, weights) = if role == Role::Fresh { (fresh, &ones) } else { (carried, &lagrange) };
-        let parts = || deals.iter().map(|(_, deal)| part(deal));
-        let commitments = (0..lane.quorum).map(|power| {
-            let terms = parts().filter_map(|part| part.commitments.get(index)?.get(power).copied());
-            match role {
-                Role::Fresh => terms.fold(Group::identity(), |sum, term| sum + term),
-                Role::Carried => interpolator.vartime_at_zero(&terms.collect::<Vec<_>>()),
+    // A vector that grew would leave copies of the shares behind.
+    let mut sums = Vec::with_capacity(limits::KEYS + 1);
+    for (role, deals, factors) in [(Role::Fresh, fresh, &ones), (Role::Carried, carried, &lagrange)] {
+        let secrets = run.plan.secrets.iter().filter(|secret| secret.curve == C::ID && secret.role() == role);
+        for (index, &secret) in secrets.enumerate() {
+            let commitments = (0..secret.quorum).map(|power| {
+                let terms = deals
+                    .iter()
+                    .filter_map(|(_, deal)| deal.commitments.on::<C>().get(index)?.get(power).copied());
+                match role {
+                    Role::Fresh => terms.fold(Group::identity(), |sum, term| sum + term),
+                    Role::Carried => interpolator.vartime_at_zero(&terms.collect::<Vec<_>>()),
+                }
+            });
+            let mut share = Opening::<C> { value: Field::from_u128(0), blinding: Field::from_u128(0) };
+            for (term, &factor) in
+                deals.iter().filter_map(|(_, deal)| deal.shares.on::<C>().get(index)).zip(factors)
+            {
+                share.value = share.value + term.value * factor;
+                share.blinding = share.blinding + term.blinding * factor;
             }
-        });
-        let mut share = Opening::<C> { value: Field::from_u128(0), blinding: Field::from_u128(0) };
-        for (term, &weight) in parts().filter_map(|part| part.shares.get(index)).zip(weights) {
-            share.value = share.value + term.value * weight;
-            share.blinding = share.blinding + term.blinding * weight;
+            sums.push(Shared { secret, commitments: commitments.collect(), share, keys: BTreeMap::new() });
         }
-        shared.push(Shared { lane, commitments: commitments.collect(), share, keys: BTreeMap::new() });
     }
-    shared
+    sums
 }

@@ -17,22 +17,19 @@
 //! member's messages meet the deadlines. On a slower network a run may fail, but it reveals no secret,
 //! and one roster never gives two committees.
 
-mod broadcast;
-mod bundle;
 mod changes;
-mod enclave;
 mod error;
 mod event;
-mod exchange;
 #[cfg(feature = "files")]
 mod files;
 mod identity;
 mod local;
-mod protocol;
+mod outcome;
 mod record;
 mod released;
 mod review;
-mod session;
+mod rounds;
+mod steps;
 #[cfg(test)]
 mod tests;
 
@@ -49,10 +46,11 @@ pub use identity::Identity;
 pub use local::{Local, LocalMember, local, run_local};
 #[doc(hidden)]
 pub use local::{local_roster, run_local_with};
+pub use outcome::{Outcome, Previous};
 pub use quorate_common::setup::{
     Draft, Field, HandoverError, Policy, Problem, Roster, RosterError, RosterMember, TcbStatus, TooLarge,
     UnixTime,
 };
 pub use released::Released;
 pub use review::{Consent, Reviewer, changes, review};
-pub use session::{Outcome, Output, Previous, Session};
+pub use rounds::{Output, Session};

@@ -2,7 +2,7 @@
 
 use quorate_common::internal::committee::{Body, Terms};
 use quorate_common::internal::setup::Plan;
-use quorate_common::{Approvals, Committee, Forensics, KeySpec, MemberId};
+use quorate_common::{Committee, KeySpec, MemberId};
 
 use super::{Change, Policy, Roster, RosterMember, SetupError, TcbStatus};
 use crate::{Backend, Member};
@@ -63,8 +63,11 @@ pub struct Reviewer {
 
 impl Reviewer {
     /// An operator who starts its new enclave on `backend`, and has this old member, if any.
-    pub(super) fn of(backend: &Backend, _old: Option<&Member>) -> Self {
-        Self { images: backend.measurement().into_iter().collect(), convicted: Vec::new() }
+    pub(super) fn of(backend: &Backend, old: Option<&Member>) -> Self {
+        Self {
+            images: backend.measurement().into_iter().collect(),
+            convicted: old.map(Member::convicted).unwrap_or_default(),
+        }
     }
 }
 
@@ -165,6 +168,5 @@ fn key_changes(old: &Body, plan: &Plan) -> Vec<Change> {
 }
 
 fn is_weaker(new: &KeySpec, old: &KeySpec) -> bool {
-    (new.approvals != old.approvals && new.approvals == Approvals::Mac)
-        || (new.forensics != old.forensics && new.forensics != Forensics::Direct)
+    new.approvals.is_weaker_than(old.approvals, new.scheme) || new.forensics.is_weaker_than(old.forensics)
 }

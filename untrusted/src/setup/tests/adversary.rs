@@ -10,10 +10,10 @@ use quorate_common::{EnclaveKind, MemberId};
 use super::network::{Dice, Time, deadline};
 use super::{ROUND, START, Seeded, identity, stream, time};
 use crate::setup::Step;
-use crate::setup::broadcast::{Broadcast, Value};
-use crate::setup::bundle::{Bundle, Header, Parts};
-use crate::setup::enclave::Calls;
-use crate::setup::exchange::Parties;
+use crate::setup::rounds::broadcast::{Broadcast, Value};
+use crate::setup::rounds::bundle::{Bundle, Header, Parts};
+use crate::setup::steps::Parties;
+use crate::setup::steps::enclave::NewEnclave;
 
 use super::faults::{Fault, Padding};
 
@@ -49,8 +49,9 @@ impl Adversary {
         let length = |step: Step| if step.is_broadcast() { Broadcast::rounds(parties.faults) } else { 1 };
         let rounds =
             Step::all(plan.old.is_some()).flat_map(|step| (0..length(step)).map(move |round| (step, round)));
-        let announce =
-            |plan: &Plan, member| Calls(Seeded::start(EnclaveKind::Software, !seed)).begin(plan, member).ok();
+        let announce = |plan: &Plan, member| {
+            NewEnclave(Seeded::start(EnclaveKind::Software, !seed)).begin(plan, member).ok()
+        };
         let mut earlier = super::draft(&[], 0, super::keys(1));
         (earlier.members, earlier.start) = (plan.roster.members().into(), time(START - ROUND));
         let earlier = Plan::new(crate::setup::Roster::new(earlier).unwrap(), None).unwrap();

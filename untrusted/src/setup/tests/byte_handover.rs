@@ -1,17 +1,17 @@
 //! A hostile host against its old enclave, and a hostile old member against new enclaves.
 
-use quorate_common::internal::base::wire::Writer;
-use quorate_common::internal::calls::setup as calls;
+use quorate_common::internal::base::codec::Codec;
+use quorate_common::internal::calls::setup::{Release, SetupCall};
 use quorate_common::internal::committee::Body;
 use quorate_common::internal::math::group::{Field, Scalar};
-use quorate_common::internal::setup::{DealFlaw, Plan, Role, Table, write_signatures};
+use quorate_common::internal::setup::{DealFlaw, Plan, Role, Table};
 use quorate_common::{Fingerprint, Scheme};
-use quorate_trusted::testing::forgery::{Cargo, Source};
+use quorate_trusted::testing::forgery::{Source, TransferKind};
 
-use super::hosts::{Hosts, assert_refused, forge, letter, signatures, start};
+use super::hosts::{Hosts, assert_refused, forge, letter, reshare, signatures, start};
 use super::{ROUND, START, draft, id, key, keys, results, time};
 use crate::Member;
-use crate::setup::enclave::release;
+use crate::setup::steps::enclave::{Dealt, release};
 use crate::setup::{Draft, Policy, Roster};
 
 /// Old members 1 and 2 stay, 3 and 4 leave, and 5 and 6 join.
@@ -29,15 +29,6 @@ fn handover() -> (Vec<Member>, Hosts) {
     (old, hosts)
 }
 
-fn reshare(hosts: &mut Hosts, old: &[Member]) {
-    let authorization = signatures(&[1, 2, 3], &hosts.table.authorization(&hosts.plan));
-    for member in old {
-        let resharing = release(member, &hosts.plan, &hosts.table, &authorization).unwrap();
-        hosts.deals.insert((Role::Carried, member.id()), resharing);
-        hosts.dealers.resharers.insert(member.id());
-    }
-}
-
 /// A plan for the changed roster, made without the checks that an honest host runs.
 fn changed(hosts: &Hosts, change: impl FnOnce(&mut Draft)) -> (Plan, Table) {
     let mut draft = next_draft();
@@ -45,7 +36,7 @@ fn changed(hosts: &Hosts, change: impl FnOnce(&mut Draft)) -> (Plan, Table) {
     change(&mut draft);
     let mut plan = Plan::new(hosts.plan.roster.clone(), hosts.plan.old.clone()).unwrap();
     plan.roster = Roster::new(draft).unwrap();
-    let table = Table::new(&plan, hosts.table.enclaves.clone()).unwrap();
+    let table = plan.table(hosts.table.enclaves.clone()).unwrap();
     (plan, table)
 }
 
@@ -54,7 +45,7 @@ fn an_old_enclave_releases_nothing_to_a_weaker_policy_or_another_scheme_whoever_
     let (old, hosts) = handover();
     let attempt = |change: &dyn Fn(&mut Draft)| {
         let (plan, table) = changed(&hosts, change);
-        release(&old[0], &plan, &table, &signatures(&[1, 2, 3, 4], &table.authorization(&plan)))
+        release(&old[0], &plan, &table, &signatures(&[1, 2, 3, 4], &plan.authorization(&table)))
     };
     assert_refused(attempt(&|draft| draft.policy = Policy::Software), "weaker software", "policy");
     for (position, scheme) in
@@ -76,7 +67,7 @@ fn an_old_enclave_releases_nothing_to_a_weaker_policy_or_another_scheme_whoever_
 #[test]
 fn an_old_enclave_releases_nothing_with_one_signature_too_few() {
     let (old, hosts) = handover();
-    let statement = hosts.table.authorization(&hosts.plan);
+    let statement = hosts.plan.authorization(&hosts.table);
     let attempt =
         |signers: &[u16]| release(&old[0], &hosts.plan, &hosts.table, &signatures(signers, &statement));
     for signers in [&[1, 2][..], &[1, 2, 2], &[1, 2, 5, 6]] {
@@ -88,7 +79,7 @@ fn an_old_enclave_releases_nothing_with_one_signature_too_few() {
 #[test]
 fn a_certificate_does_not_carry_over_to_another_roster_or_table() {
     let (old, hosts) = handover();
-    let certificate = signatures(&[1, 2, 3, 4], &hosts.table.authorization(&hosts.plan));
+    let certificate = signatures(&[1, 2, 3, 4], &hosts.plan.authorization(&hosts.table));
     let refused = |plan: &Plan, table: &Table, certificate, case| {
         assert_refused(release(&old[0], plan, table, certificate), "0 old operators sign", case);
     };
@@ -99,15 +90,15 @@ fn a_certificate_does_not_carry_over_to_another_roster_or_table() {
 
     let mut swapped = hosts.table.enclaves.clone();
     swapped.get_mut(&id(6)).unwrap().transfer = swapped[&id(5)].transfer;
-    refused(&hosts.plan, &Table::new(&hosts.plan, swapped).unwrap(), &certificate, "one other transfer key");
+    refused(&hosts.plan, &hosts.plan.table(swapped).unwrap(), &certificate, "one other transfer key");
 
     let endorsements = signatures(&[1, 2, 3, 4], &Body::endorsement(&old[0].committee().fingerprint()));
     refused(&hosts.plan, &hosts.table, &endorsements, "the committee file's signatures");
 
-    let mut request = Writer::default();
-    hosts.table.write(request.u8(calls::RELEASE).bytes(&hosts.plan.roster.to_bytes()));
-    write_signatures(&mut request, &certificate);
-    let reply = start().call(request.as_bytes()).unwrap();
+    let (roster, enclaves) = (hosts.plan.roster.to_bytes().into(), hosts.table.enclaves.clone());
+    let reply = start()
+        .call(&SetupCall::Release(Release { roster, enclaves, signatures: certificate }).to_bytes())
+        .unwrap();
     assert_refused(
         quorate_common::internal::calls::payload(&reply),
         "out of turn",
@@ -120,9 +111,9 @@ fn a_resharing_of_anything_but_the_old_share_does_not_count() {
     let (old, mut hosts) = handover();
     reshare(&mut hosts, &old[..3]);
     let own_choice = vec![Scalar::ONE.encode().into(); 3];
-    let wrong = forge(hosts.slot(Role::Carried, 4), Source::Carried(&own_choice), |_| ());
-    let letters = hosts.deals[&(Role::Carried, id(3))].1.clone();
-    hosts.deals.insert((Role::Carried, id(4)), (wrong, letters));
+    let wrong = forge(hosts.context(Role::Carried, 4), Source::Carried(&own_choice), |_| ());
+    let letters = hosts.deals[&(Role::Carried, id(3))].letters.clone();
+    hosts.deals.insert((Role::Carried, id(4)), Dealt { deal: wrong, letters });
     let verdicts = hosts.check();
     assert!(
         hosts
@@ -147,8 +138,8 @@ fn new_enclaves_refuse_an_old_members_own_coin_key_and_take_the_real_one() {
     reshare(&mut hosts, &old[..3]);
     // The impostor is heard first by some enclaves, and last by others.
     for (impostor, to) in [(1, 5), (1, 6), (3, 1), (3, 2)] {
-        let own = letter(&hosts.table, Cargo::Seeds, id(impostor), id(to), &[7; 32]);
-        hosts.deals.get_mut(&(Role::Carried, id(impostor))).unwrap().1.insert(id(to), own);
+        let own = letter(hosts.context(Role::Carried, impostor), TransferKind::Seeds, id(to), &[7; 32]);
+        hosts.deals.get_mut(&(Role::Carried, id(impostor))).unwrap().letters.insert(id(to), own);
     }
     let verdicts = hosts.check();
     let held =
@@ -162,8 +153,8 @@ fn a_new_enclave_that_gets_no_real_common_key_stops() {
     let (old, mut hosts) = handover();
     reshare(&mut hosts, &old[..2]);
     for dealer in [1, 2] {
-        let own = letter(&hosts.table, Cargo::Seeds, id(dealer), id(5), &[7; 32]);
-        hosts.deals.get_mut(&(Role::Carried, id(dealer))).unwrap().1.insert(id(5), own);
+        let own = letter(hosts.context(Role::Carried, dealer), TransferKind::Seeds, id(5), &[7; 32]);
+        hosts.deals.get_mut(&(Role::Carried, id(dealer))).unwrap().letters.insert(id(5), own);
     }
     hosts.check();
     assert_refused(
@@ -178,8 +169,8 @@ fn an_old_enclave_sends_only_the_common_keys_that_are_carried() {
     let (old, hosts) = handover();
     let seeds_sent = |change: &dyn Fn(&mut Draft)| {
         let (plan, table) = changed(&hosts, change);
-        let authorization = signatures(&[1, 2, 3], &table.authorization(&plan));
-        let (_, letters) = release(&old[0], &plan, &table, &authorization).unwrap();
+        let authorization = signatures(&[1, 2, 3], &plan.authorization(&table));
+        let letters = release(&old[0], &plan, &table, &authorization).unwrap().letters;
         (letters[&id(5)].len() - quorate_common::internal::setup::TRANSFER_OVERHEAD) / 32
     };
     assert_eq!(seeds_sent(&|_| ()), 1);

@@ -1,34 +1,34 @@
 //! A hostile host against its enclave, during set-up.
 
-use quorate_common::internal::base::wire::Writer;
+use quorate_common::internal::base::codec::Codec;
 use quorate_common::internal::calls as call;
-use quorate_common::internal::calls::setup as calls;
 use quorate_common::internal::committee::KeyRecord;
 use quorate_common::internal::math::group::{Field, Group, Ristretto, Scalar};
 use quorate_common::internal::math::lagrange::coefficients;
 use quorate_common::internal::math::pedersen::{Curve, Opening, Ristretto255};
 use quorate_common::internal::math::transcript::Transcript;
-use quorate_common::internal::setup::{Deal, DealFlaw, Role, Table};
+use quorate_common::internal::setup::{Deal, DealFlaw, Role};
 use quorate_common::{EnclaveKind, Scheme};
-use quorate_trusted::testing::forgery::{Cargo, Source};
+use quorate_trusted::testing::forgery::{Source, TransferKind};
 
 use super::hosts::{Hosts, assert_refused, change_degree, forge, letter, signatures, spoil_share, start};
 use super::{ROUND, START, Seeded, draft, id, key, keys, results, stream, time};
 use crate::setup::Roster;
-use crate::setup::enclave::Calls;
+use crate::setup::steps::enclave::NewEnclave;
 
 fn hosts(broken: &[u16]) -> Hosts {
     Hosts::new(draft(&[1, 2, 3, 4], 1, keys(2)), None, broken)
 }
 
-/// A broken enclave's share of a ristretto255 lane: the sum over all deals.
-fn stolen_share(hosts: &Hosts, member: u16, lane: usize) -> Opening<Ristretto255> {
+/// A broken enclave's share of a ristretto255 secret: the sum over all deals.
+fn stolen_share(hosts: &Hosts, member: u16, secret: usize) -> Opening<Ristretto255> {
     let mut sum = Opening { value: Scalar::ZERO, blinding: Scalar::ZERO };
     for dealer in hosts.ids() {
-        let deal = Deal::read(hosts.slot(Role::Fresh, dealer), hosts.deal_of(dealer)).unwrap();
-        let (shares, _) = deal.open(id(member), &(deal.ephemeral * hosts.stolen[&id(member)])).unwrap();
-        sum.value += shares[lane].value;
-        sum.blinding += shares[lane].blinding;
+        let deal = Deal::read(hosts.context(Role::Fresh, dealer), hosts.deal_of(dealer)).unwrap();
+        let shares =
+            deal.open(id(member), &(deal.ephemeral * hosts.stolen[&id(member)])).unwrap().ristretto255;
+        sum.value += shares[secret].value;
+        sum.blinding += shares[secret].blinding;
     }
     sum
 }
@@ -52,21 +52,25 @@ fn nothing_about_a_key_shows_before_the_dealers_are_fixed_and_they_are_fixed_onc
     let mut hosts = hosts(&[]);
     let withheld = hosts.deals.remove(&(Role::Fresh, id(4))).unwrap();
     hosts.check();
-    assert_refused(hosts.enclave(1).offer(calls::EXTRACTED, id(1), &[]), "out of turn", "before");
+    assert_refused(hosts.enclave(1).take_keys(id(1), &[]), "out of turn", "before");
     assert_refused(hosts.enclave(1).activate(&hosts.dealers, &Vec::new()), "out of turn", "before");
 
     let all = hosts.dealers.clone();
     hosts.leave_out(4);
     hosts.fix();
     // Member 4 has now seen the key, and would like another.
-    let late = hosts.enclave(1).check(Role::Fresh, id(4), &withheld.0, &withheld.1[&id(1)]);
+    let late = hosts.enclave(1).check(Role::Fresh, id(4), &withheld.deal, &withheld.letters[&id(1)]);
     assert_refused(late, "out of turn", "a late deal");
     assert_refused(hosts.enclave(1).fix(&all), "out of turn", "other dealers");
 
     hosts.extract();
     hosts.activate();
-    let constant =
-        |dealer| Deal::read(hosts.slot(Role::Fresh, dealer), hosts.deal_of(dealer)).unwrap().ristretto[1][0];
+    let constant = |dealer| {
+        Deal::read(hosts.context(Role::Fresh, dealer), hosts.deal_of(dealer))
+            .unwrap()
+            .commitments
+            .ristretto255[1][0]
+    };
     let visible: Ristretto = (1..=3).map(constant).sum();
     assert_ne!(
         hosts.finish()[0].committee().body().keys[0].public,
@@ -79,7 +83,7 @@ fn nothing_about_a_key_shows_before_the_dealers_are_fixed_and_they_are_fixed_onc
 fn a_dealer_who_reuses_an_ephemeral_key_gets_no_complaint() {
     let hosts = hosts(&[]);
     let honest = hosts.deal_of(2);
-    let reusing = forge(hosts.slot(Role::Fresh, 4), Source::Fresh(&[4; 32]), |deal| {
+    let reusing = forge(hosts.context(Role::Fresh, 4), Source::Fresh(&[4; 32]), |deal| {
         deal[5..37].copy_from_slice(&honest[5..37]);
     });
     let mut changed = honest.to_vec();
@@ -111,14 +115,14 @@ fn a_common_secret_message_fed_as_a_deal_gets_no_complaint() {
     hosts.activate();
     // Member 4's host has kept its enclave in the step where it still complains.
     let opening = &hosts.openings[&id(1)][&id(4)];
-    let contribution = &hosts.deals[&(Role::Fresh, id(2))].1[&id(4)];
-    let dressed = forge(hosts.slot(Role::Fresh, 3), Source::Fresh(&[3; 32]), |deal| {
+    let contribution = &hosts.deals[&(Role::Fresh, id(2))].letters[&id(4)];
+    let dressed = forge(hosts.context(Role::Fresh, 3), Source::Fresh(&[3; 32]), |deal| {
         deal[5..37].copy_from_slice(&opening[1088..1120]);
     });
     for (dealer, message) in [(1, opening), (2, contribution), (3, &dressed)] {
         assert!(slow.check(Role::Fresh, id(dealer), message, opening).unwrap().is_err());
     }
-    assert_refused(slow.offer(calls::OPENED, id(1), opening), "out of turn", "not activated");
+    assert_refused(slow.take_opening(id(1), opening), "out of turn", "not activated");
 }
 
 #[test]
@@ -139,8 +143,7 @@ fn a_verification_key_shifted_by_the_blinding_base_is_refused() {
         let responses = [nonce.value + c * share.value, nonce.blinding + c * claimed_blinding];
         [key.to_bytes(), c.encode(), responses[0].encode(), responses[1].encode()].concat()
     };
-    let offer =
-        |member, from, keys: &[u8]| hosts.enclave(member).offer(calls::EXTRACTED, id(from), keys).unwrap();
+    let offer = |member, from, keys: &[u8]| hosts.enclave(member).take_keys(id(from), keys).unwrap();
     assert!(offer(2, 4, &shifted(Scalar::ZERO, share.blinding)), "with no shift, this prover is honest");
     assert!(!offer(1, 4, &shifted(Scalar::ONE, share.blinding - Scalar::ONE)));
     assert!(!offer(1, 4, &shifted(Scalar::ONE, share.blinding)));
@@ -201,17 +204,17 @@ fn a_wrong_share_of_the_common_secret_is_refused_and_the_others_hold_the_same_ke
     let mut share = stolen_share(&hosts, 4, 0);
     let offer = |member, share: &Opening<Ristretto255>| {
         let opening = [share.encode().as_flattened(), &[7; 4 * 32]].concat();
-        let message = letter(&hosts.table, Cargo::Opening, id(4), id(member), &opening);
-        hosts.enclave(member).offer(calls::OPENED, id(4), &message).unwrap()
+        let message = letter(hosts.context(Role::Fresh, 4), TransferKind::Opening, id(member), &opening);
+        hosts.enclave(member).take_opening(id(4), &message).unwrap()
     };
     assert!(offer(2, &share), "the true share counts, though the contributions beside it are wrong");
     share.value += Scalar::ONE;
     assert!(!offer(1, &share));
 
     for from in [1, 2, 2] {
-        assert!(hosts.enclave(1).offer(calls::OPENED, id(from), &hosts.openings[&id(from)][&id(1)]).unwrap());
+        assert!(hosts.enclave(1).take_opening(id(from), &hosts.openings[&id(from)][&id(1)]).unwrap());
     }
-    assert!(!hosts.enclave(1).offer(calls::OPENED, id(3), &hosts.openings[&id(3)][&id(2)]).unwrap());
+    assert!(!hosts.enclave(1).take_opening(id(3), &hosts.openings[&id(3)][&id(2)]).unwrap());
     assert_refused(hosts.enclave(1).finish(), "2 good shares", "below n-t");
     hosts.openings.remove(&id(4));
     results(&hosts.finish());
@@ -220,8 +223,8 @@ fn a_wrong_share_of_the_common_secret_is_refused_and_the_others_hold_the_same_ke
 #[test]
 fn a_contribution_needs_both_halves_of_the_transfer_key_and_its_hash() {
     let mut hosts = hosts(&[]);
-    let other = letter(&hosts.table, Cargo::Contribution, id(4), id(3), &[9; 32]);
-    let letters = &mut hosts.deals.get_mut(&(Role::Fresh, id(4))).unwrap().1;
+    let other = letter(hosts.context(Role::Fresh, 4), TransferKind::Contribution, id(3), &[9; 32]);
+    let letters = &mut hosts.deals.get_mut(&(Role::Fresh, id(4))).unwrap().letters;
     // ML-KEM's ciphertext has 1,088 bytes, and X25519's follows.
     letters.get_mut(&id(1)).unwrap()[0] ^= 1;
     letters.get_mut(&id(2)).unwrap()[1088] ^= 1;
@@ -235,7 +238,7 @@ fn a_contribution_needs_both_halves_of_the_transfer_key_and_its_hash() {
     hosts.extract();
     hosts.activate();
     for from in 1..=3 {
-        assert!(hosts.enclave(1).offer(calls::OPENED, id(from), &hosts.openings[&id(from)][&id(1)]).unwrap());
+        assert!(hosts.enclave(1).take_opening(id(from), &hosts.openings[&id(from)][&id(1)]).unwrap());
     }
     assert_refused(hosts.enclave(1).finish(), "member 4's contribution", "nobody has forwarded it yet");
     results(&hosts.finish());
@@ -290,25 +293,25 @@ fn an_enclave_takes_part_once_and_only_in_a_table_that_lists_it() {
         "stranger",
     );
 
-    let twin = Calls(start());
+    let twin = NewEnclave(start());
     assert_refused(twin.begin(&hosts.plan, id(9)), "no member 9", "a stranger");
     twin.begin(&hosts.plan, id(1)).unwrap();
     assert_refused(twin.deal(&hosts.table), "does not list", "a second enclave of member 1");
 
-    let software = Calls(Seeded::start(EnclaveKind::Software, 0));
+    let software = NewEnclave(Seeded::start(EnclaveKind::Software, 0));
     assert_refused(software.begin(&hosts.plan, id(1)), "policy is simulation", "a weaker enclave");
 }
 
 #[test]
 fn a_transfer_key_that_is_no_key_stops_nobody() {
     let hosts = hosts(&[]);
-    let enclave = Calls(start());
+    let enclave = NewEnclave(start());
     let announcement = enclave.begin(&hosts.plan, id(1)).unwrap();
     let mut enclaves = hosts.table.enclaves.clone();
     let mut reader = quorate_common::internal::base::wire::Reader::new("keys", &announcement);
     enclaves.insert(id(1), quorate_common::internal::setup::EnclaveKeys::read(&mut reader).unwrap());
     enclaves.get_mut(&id(4)).unwrap().transfer.fill(0xff);
-    let (_, letters) = enclave.deal(&Table::new(&hosts.plan, enclaves).unwrap()).unwrap();
+    let letters = enclave.deal(&hosts.plan.table(enclaves).unwrap()).unwrap().letters;
     assert_eq!(letters.values().map(Vec::len).collect::<Vec<_>>(), [1168, 1168, 1168, 0]);
 }
 
@@ -325,15 +328,11 @@ fn cut_and_random_calls_are_refused_at_every_stage_and_change_nothing() {
     let mut hosts = hosts(&[]);
     let rng = &mut stream("junk", 0);
     let mut assault = |hosts: &Hosts| {
-        let mut table = Writer::default();
-        hosts.table.write(&mut table);
-        let mut dealers = Writer::default();
-        hosts.dealers.write(&mut dealers);
-        let (table, dealers) = (table.finish(), dealers.finish());
+        let (table, dealers) = (hosts.table.enclaves.to_bytes(), hosts.dealers.to_bytes());
         let cut = (0..dealers.len()).map(|len| dealers[..len].to_vec());
         let junk = [vec![0xff; 64], rng.array::<200>().to_vec(), table[..table.len() - 1].to_vec()];
         for payload in cut.skip(1).chain(junk) {
-            for name in call::SETUP..=calls::RELEASE + 1 {
+            for name in call::SETUP..call::SETUP + 16 {
                 let reply = hosts.enclave(1).0.call(&[&[name], &payload[..]].concat()).unwrap();
                 // A cut that happens to parse is at most a message that does not hold.
                 assert!(

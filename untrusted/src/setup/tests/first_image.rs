@@ -8,12 +8,12 @@ use std::sync::Arc;
 
 use quorate_common::internal::base::wire::Reader;
 use quorate_common::internal::setup::Plan;
-use quorate_common::{Committee, EnclaveKind, Result};
+use quorate_common::{Committee, EnclaveKind, Forensics, Result};
 
 use super::{ROUND, START, Seeded, id, identity, open, results, time};
 use crate::Member;
 use crate::backend::Instance;
-use crate::setup::enclave::Calls;
+use crate::setup::steps::enclave::NewEnclave;
 use crate::setup::{Draft, HandoverError, Policy, Roster, Session, SetupError, changes, run_local};
 
 fn golden(file: &str) -> Vec<u8> {
@@ -86,8 +86,12 @@ fn the_first_image_opens_its_keys_and_hands_them_over_to_this_release() {
     let session = |member: u16| {
         let plan = Plan::new(roster.clone(), Some(old[0].committee().body().clone())).unwrap();
         // These seeds give the enclave keys that the recorded resharings are encrypted to.
-        let start =
-            || Ok(Calls(Arc::new(Simulated(Seeded::start(EnclaveKind::Simulation, 10 + u64::from(member))))));
+        let start = || {
+            Ok(NewEnclave(Arc::new(Simulated(Seeded::start(
+                EnclaveKind::Simulation,
+                10 + u64::from(member),
+            )))))
+        };
         Session::new(plan, &identity(id(member)), start, old.get(usize::from(member) - 1).cloned()).unwrap()
     };
     let made = run_local([1, 2, 3, 4, 9].map(session).into()).unwrap();
@@ -126,4 +130,6 @@ fn a_roster_that_the_first_image_cannot_read_is_refused_beforehand() {
     let unknown = |field| Some(SetupError::Handover(HandoverError::FirstImage(field)));
     assert_eq!(refusal(|_| ()), None);
     assert_eq!(refusal(|draft| draft.exposed.push("wallet".into())), unknown("`exposed`"));
+    let prove = |draft: &mut Draft| draft.keys[3].forensics = Forensics::Proved;
+    assert_eq!(refusal(prove), unknown("`forensics = \"proved\"`"));
 }

@@ -7,17 +7,18 @@ use std::fmt::Debug;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
 
-use quorate_common::internal::base::wire::{Reader, Writer};
-use quorate_common::internal::calls::setup as calls;
+use quorate_common::internal::base::codec::Codec;
+use quorate_common::internal::base::wire::Reader;
+use quorate_common::internal::calls::setup::Checked;
 use quorate_common::internal::committee::{Body, Endorsements};
 use quorate_common::internal::math::group::Scalar;
-use quorate_common::internal::setup::{DealFlaw, Dealers, EnclaveKeys, Plan, Role, Slot, Table};
+use quorate_common::internal::setup::{DealContext, DealFlaw, Dealers, EnclaveKeys, Plan, Role, Table};
 use quorate_common::{Committee, EnclaveKind, Error, MemberId, Result};
-use quorate_trusted::testing::forgery::{Cargo, Route, Source, Unsigned};
+use quorate_trusted::testing::forgery::{Source, Transfer, TransferKind, Unsigned};
 
 use super::{Seeded, id, identity, open, stream};
 use crate::backend::Instance;
-use crate::setup::enclave::{Calls, Checked, Letters};
+use crate::setup::steps::enclave::{Dealt, Letters, NewEnclave, release};
 use crate::setup::{Draft, Policy, Roster};
 use crate::{Backend, Member};
 
@@ -55,28 +56,26 @@ pub fn signatures(signers: &[u16], statement: &[u8; 64]) -> Endorsements {
     signers.iter().map(|&signer| (id(signer), identity(id(signer)).sign(statement))).collect()
 }
 
-/// `secret`, encrypted to `to` as if `from`'s enclave had sent it.
-pub fn letter(table: &Table, cargo: Cargo, from: MemberId, to: MemberId, secret: &[u8]) -> Vec<u8> {
-    let mut out = Writer::default();
-    Route { table, cargo, from }.send(secret, [to].into_iter(), &mut out, &mut stream("letter", 0));
-    out.as_bytes()[4..].into()
+/// `secret`, encrypted to `to` as if the enclave of the context's dealer had sent it.
+pub fn letter(context: DealContext<'_>, kind: TransferKind, to: MemberId, secret: &[u8]) -> Vec<u8> {
+    Transfer { context, kind }.send(secret, [to].into_iter(), &mut stream("letter", 0)).0.remove(0).into()
 }
 
 /// A deal that `edit` changed before it was signed.
-pub fn forge(slot: Slot<'_>, source: Source<'_>, edit: impl FnOnce(&mut Vec<u8>)) -> Vec<u8> {
-    let rng = &mut stream("forged deal", slot.dealer.get().into());
-    let mut unsigned = Unsigned::new(slot, source, rng).unwrap();
+pub fn forge(context: DealContext<'_>, source: Source<'_>, edit: impl FnOnce(&mut Vec<u8>)) -> Vec<u8> {
+    let rng = &mut stream("forged deal", context.dealer.get().into());
+    let mut unsigned = Unsigned::new(context, source, rng).unwrap();
     edit(&mut unsigned.bytes);
-    unsigned.sign(slot, rng)
+    unsigned.sign(context, rng)
 }
 
-/// Spoils `victim`'s last share in an unsigned deal of `lanes` lanes.
-pub fn spoil_share(deal: &mut [u8], table: &Table, lanes: usize, victim: MemberId) {
+/// Spoils `victim`'s last share in an unsigned deal of `secrets` secrets.
+pub fn spoil_share(deal: &mut [u8], table: &Table, secrets: usize, victim: MemberId) {
     let after = table.enclaves.keys().filter(|&&member| member > victim).count();
-    deal[deal.len() - (after * lanes + 1) * 64] ^= 1;
+    deal[deal.len() - (after * secrets + 1) * 64] ^= 1;
 }
 
-/// Gives the first lane of an unsigned fresh deal one coefficient more, or one fewer.
+/// Gives the first secret of an unsigned fresh deal one coefficient more, or one fewer.
 pub fn change_degree(deal: &mut Vec<u8>, raise: bool) {
     const POINTS: usize = 5 + 32 + 32 + 4;
     let point = deal[POINTS..POINTS + 32].to_vec();
@@ -84,13 +83,28 @@ pub fn change_degree(deal: &mut Vec<u8>, raise: bool) {
     deal.splice(POINTS..POINTS + 32, point.repeat(if raise { 2 } else { 0 }));
 }
 
+/// The ephemeral secret of each deal that [`forge`] makes for this dealer.
+pub fn forged_ephemeral(dealer: MemberId) -> Scalar {
+    stream("forged deal", dealer.get().into()).scalar()
+}
+
+/// Has these old members reshare, on the signatures of operators 1 to 3.
+pub fn reshare(hosts: &mut Hosts, old: &[Member]) {
+    let authorization = signatures(&[1, 2, 3], &hosts.plan.authorization(&hosts.table));
+    for member in old {
+        let resharing = release(member, &hosts.plan, &hosts.table, &authorization).unwrap();
+        hosts.deals.insert((Role::Carried, member.id()), resharing);
+        hosts.dealers.resharers.insert(member.id());
+    }
+}
+
 pub struct Hosts {
     pub plan: Plan,
     pub table: Table,
-    pub enclaves: BTreeMap<MemberId, Calls>,
+    pub enclaves: BTreeMap<MemberId, NewEnclave>,
     /// The deal keys of the broken enclaves.
     pub stolen: BTreeMap<MemberId, Scalar>,
-    pub deals: BTreeMap<(Role, MemberId), (Vec<u8>, Letters)>,
+    pub deals: BTreeMap<(Role, MemberId), Dealt>,
     pub dealers: Dealers,
     pub outcome: [u8; 64],
     pub verification_keys: Letters,
@@ -106,7 +120,8 @@ impl Hosts {
         let (mut enclaves, mut keys, mut stolen) = (BTreeMap::new(), BTreeMap::new(), BTreeMap::new());
         for member in plan.roster.members().iter().map(|member| member.id) {
             let seed = broken.contains(&member.get()).then(next_seed);
-            let enclave = Calls(seed.map_or_else(start, |seed| Seeded::start(EnclaveKind::Simulation, seed)));
+            let enclave =
+                NewEnclave(seed.map_or_else(start, |seed| Seeded::start(EnclaveKind::Simulation, seed)));
             let announcement = enclave.begin(&plan, member).unwrap();
             let announced = EnclaveKeys::read(&mut Reader::new("keys", &announcement)).unwrap();
             if let Some((secret, public)) = seed.map(Seeded::deal_key) {
@@ -116,7 +131,7 @@ impl Hosts {
             keys.insert(member, announced);
             enclaves.insert(member, enclave);
         }
-        let table = Table::new(&plan, keys).unwrap();
+        let table = plan.table(keys).unwrap();
         let deals =
             enclaves.iter().map(|(&dealer, enclave)| ((Role::Fresh, dealer), enclave.deal(&table).unwrap()));
         let members: std::collections::BTreeSet<_> = enclaves.keys().copied().collect();
@@ -133,33 +148,38 @@ impl Hosts {
         }
     }
 
-    pub fn enclave(&self, member: u16) -> &Calls {
+    pub fn enclave(&self, member: u16) -> &NewEnclave {
         &self.enclaves[&id(member)]
     }
 
-    pub fn slot(&self, role: Role, dealer: u16) -> Slot<'_> {
-        Slot { plan: &self.plan, table: &self.table, role, dealer: id(dealer) }
+    pub fn context(&self, role: Role, dealer: u16) -> DealContext<'_> {
+        self.plan.context(&self.table, role, id(dealer))
     }
 
     pub fn deal_of(&self, dealer: u16) -> &[u8] {
-        &self.deals[&(Role::Fresh, id(dealer))].0
+        &self.deals[&(Role::Fresh, id(dealer))].deal
     }
 
     /// Replaces a member's fresh deal with one whose contribution is `[dealer; 32]`.
     pub fn replace_deal(&mut self, dealer: u16, edit: impl FnOnce(&mut Vec<u8>, &Table)) {
         let contribution = [dealer as u8; 32];
-        let deal = forge(self.slot(Role::Fresh, dealer), Source::Fresh(&contribution), |deal| {
+        let deal = forge(self.context(Role::Fresh, dealer), Source::Fresh(&contribution), |deal| {
             edit(deal, &self.table)
         });
-        let send = |&to| (to, letter(&self.table, Cargo::Contribution, id(dealer), to, &contribution));
-        self.deals.insert((Role::Fresh, id(dealer)), (deal, self.enclaves.keys().map(send).collect()));
+        let send = |&to| {
+            (to, letter(self.context(Role::Fresh, dealer), TransferKind::Contribution, to, &contribution))
+        };
+        self.deals.insert(
+            (Role::Fresh, id(dealer)),
+            Dealt { deal, letters: self.enclaves.keys().map(send).collect() },
+        );
     }
 
     /// Has every enclave check every deal. Gives the verdicts by member, role and dealer.
     pub fn check(&self) -> BTreeMap<(u16, Role, u16), std::result::Result<Checked, DealFlaw>> {
         let mut verdicts = BTreeMap::new();
         for (member, enclave) in &self.enclaves {
-            for (&(role, dealer), (deal, letters)) in &self.deals {
+            for (&(role, dealer), Dealt { deal, letters }) in &self.deals {
                 let verdict = enclave.check(role, dealer, deal, &letters[member]).unwrap();
                 verdicts.insert((member.get(), role, dealer.get()), verdict);
             }
@@ -184,7 +204,7 @@ impl Hosts {
     pub fn extract(&self) {
         for enclave in self.enclaves.values() {
             for (&from, keys) in &self.verification_keys {
-                assert!(enclave.offer(calls::EXTRACTED, from, keys).unwrap());
+                assert!(enclave.take_keys(from, keys).unwrap());
             }
         }
     }
@@ -202,9 +222,9 @@ impl Hosts {
 
     /// Delivers the openings, seals, signs, and opens each member in a new enclave.
     pub fn finish(&self) -> Vec<Member> {
-        let finish = |(member, enclave): (&MemberId, &Calls)| {
+        let finish = |(member, enclave): (&MemberId, &NewEnclave)| {
             for (&from, letters) in &self.openings {
-                assert!(enclave.offer(calls::OPENED, from, &letters[member]).unwrap());
+                assert!(enclave.take_opening(from, &letters[member]).unwrap());
             }
             let (sealed, body) = enclave.finish().unwrap();
             let endorsements = signatures(&self.ids(), &Body::endorsement(&body.fingerprint()));

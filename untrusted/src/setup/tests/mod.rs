@@ -12,6 +12,7 @@ mod network;
 mod pinned;
 mod rogue;
 mod simulated;
+mod zero_share;
 
 use std::sync::{Arc, Mutex};
 use std::time::Duration;

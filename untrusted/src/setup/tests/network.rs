@@ -16,8 +16,8 @@ use super::faults::Fault;
 use super::rogue::{Log, Rogue};
 use super::{ROUND, START, Seeded, id, identity, open, stream};
 use crate::Member;
-use crate::setup::bundle::Bundle;
-use crate::setup::enclave::Calls;
+use crate::setup::rounds::bundle::Bundle;
+use crate::setup::steps::enclave::NewEnclave;
 use crate::setup::{Draft, Event, Outcome, Output, Released, Roster, Session, SetupError};
 
 /// The most that a clock is off, in milliseconds.
@@ -132,7 +132,8 @@ impl<'a> Scenario<'a> {
             Some(open(rogue(1, Some(sealed.clone())), old.committee(), sealed))
         });
         let salt = if self.old.is_some() { 2 } else { 0 };
-        Session::new(self.plan(), &identity(member), || Ok(Calls(rogue(salt, None))), old_enclave).unwrap()
+        Session::new(self.plan(), &identity(member), || Ok(NewEnclave(rogue(salt, None))), old_enclave)
+            .unwrap()
     }
 
     pub fn run(self) -> Run {

@@ -1,7 +1,7 @@
 //! The enclave's calls are an interface between builds, so no change to them may go unnoticed.
 
 use super::*;
-use crate::setup::enclave::Calls;
+use crate::setup::steps::enclave::NewEnclave;
 use crate::setup::{Local, Roster, Session, run_local};
 use quorate_common::Result;
 use quorate_common::internal::setup::Plan;
@@ -36,7 +36,7 @@ fn the_enclave_calls_of_a_set_up_and_a_handover_are_those_of_this_interface() {
         let sessions = (1..=3).map(|member| {
             let body = old.first().map(|member| member.committee().body().clone());
             let plan = Plan::new(Roster::new(draft.clone()).unwrap(), body).unwrap();
-            let enclave = || Ok(Calls(start(10 * old.len() as u64 + u64::from(member))));
+            let enclave = || Ok(NewEnclave(start(10 * old.len() as u64 + u64::from(member))));
             let previous = old.get(usize::from(member) - 1).cloned();
             Session::new(plan, &identity(id(member)), enclave, previous).unwrap()
         });

@@ -3,15 +3,14 @@
 use std::collections::BTreeSet;
 use std::sync::{Arc, Mutex};
 
-use quorate_common::internal::base::wire::{Reader, Writer};
+use quorate_common::internal::base::codec::Codec;
 use quorate_common::internal::calls as call;
-use quorate_common::internal::calls::setup as calls;
+use quorate_common::internal::calls::setup::{CheckReply, Checked, DealReply, FixReply, Letters, SetupCall};
 use quorate_common::internal::math::group::{Field, Group, Ristretto, Scalar};
-use quorate_common::internal::math::pedersen::{Bls12381, Ristretto255};
-use quorate_common::internal::setup::{Complaint, Deal, Plan, Role, Slot, Table, prove_log};
+use quorate_common::internal::setup::{Complaint, Deal, DealContext, Plan, Role, Table};
 use quorate_common::{MemberId, Result};
 use quorate_trusted::testing::Secrets;
-use quorate_trusted::testing::forgery::{Cargo, Source};
+use quorate_trusted::testing::forgery::{Source, TransferKind};
 
 use super::hosts::{change_degree, forge, letter, spoil_share};
 use super::{Seeded, id, stream};
@@ -42,119 +41,110 @@ pub struct Rogue {
 }
 
 impl Rogue {
-    /// Changes a reply that is a deal and a letter for each member.
-    fn bend_deal(&self, fault: Fault, slot: Slot<'_>, reply: &[u8]) -> Vec<u8> {
-        let mut reader = Reader::new("reply", reply);
-        let mut parts: Vec<Vec<u8>> =
-            std::iter::from_fn(|| Some(reader.bytes(usize::MAX).ok()?.into())).collect();
-        let lanes = self.plan.lanes::<Ristretto255>(slot.role).count()
-            + self.plan.lanes::<Bls12381>(slot.role).count();
+    fn bend_deal(&self, fault: Fault, context: DealContext<'_>, table: &Table, reply: &mut DealReply<'_>) {
         let spoil = |victim| {
             move |deal: &mut Vec<u8>| {
-                if slot.table.enclaves.contains_key(&id(victim)) {
-                    spoil_share(deal, slot.table, lanes, id(victim));
+                if table.enclaves.contains_key(&id(victim)) {
+                    spoil_share(deal, table, context.secret_count(), id(victim));
                 }
             }
         };
         let fresh = Source::Fresh(&[0; 32]);
         let old = || Secrets::unseal(&Software, self.sealed.as_ref().unwrap()).unwrap().keys;
-        match (slot.role, fault) {
-            (Role::Fresh, Fault::WrongShare(victim)) => parts[0] = forge(slot, fresh, spoil(victim)),
+        let DealReply { deal, letters } = reply;
+        match (context.role, fault) {
+            (Role::Fresh, Fault::WrongShare(victim)) => *deal = forge(context, fresh, spoil(victim)).into(),
             (Role::Fresh, Fault::WrongDegree(raise)) => {
-                parts[0] = forge(slot, fresh, |deal| change_degree(deal, raise))
+                *deal = forge(context, fresh, |deal| change_degree(deal, raise)).into()
             }
             (Role::Fresh, Fault::ForeignEphemeral) => {
                 let foreign = Ristretto::generator().to_bytes();
-                parts[0] = forge(slot, fresh, |deal| deal[5..37].copy_from_slice(&foreign));
+                *deal = forge(context, fresh, |deal| deal[5..37].copy_from_slice(&foreign)).into();
             }
-            (Role::Fresh, Fault::Withhold(sent)) => parts.iter_mut().skip(1 + sent).for_each(Vec::clear),
+            (Role::Fresh, Fault::Withhold(sent)) => {
+                letters.0.iter_mut().skip(sent).for_each(|letter| letter.0.to_mut().clear())
+            }
             (Role::Carried, Fault::WrongResharing) => {
-                parts[0] = forge(slot, Source::Carried(&vec![Scalar::ONE.encode().into(); 64]), |_| ());
+                *deal =
+                    forge(context, Source::Carried(&vec![Scalar::ONE.encode().into(); 64]), |_| ()).into();
             }
             (Role::Carried, Fault::WrongReshare(victim)) => {
-                parts[0] = forge(slot, Source::Carried(&old()), spoil(victim))
+                *deal = forge(context, Source::Carried(&old()), spoil(victim)).into()
             }
             (Role::Carried, Fault::OwnSeeds) => {
-                let own = |&to| letter(slot.table, Cargo::Seeds, self.member, to, &[7; 32]);
-                parts.splice(1.., slot.table.enclaves.keys().map(own));
+                letters.0 = table
+                    .enclaves
+                    .keys()
+                    .map(|&to| letter(context, TransferKind::Seeds, to, &[7; 32]).into())
+                    .collect();
             }
             _ => {}
         }
-        join(&parts)
     }
 
-    fn bend(
-        &self,
-        fault: Fault,
-        name: u8,
-        mut request: Reader<'_>,
-        table: &Table,
-        reply: &mut Vec<u8>,
-    ) -> Result<()> {
-        let slot = |role, dealer| Slot { plan: &self.plan, table, role, dealer };
-        match (name, fault) {
-            (calls::DEAL, _) => *reply = self.bend_deal(fault, slot(Role::Fresh, self.member), reply),
-            (calls::RELEASE, _) => *reply = self.bend_deal(fault, slot(Role::Carried, self.member), reply),
-            (calls::CHECK, Fault::FalseComplaint(accused, truthful)) => {
-                let slot = slot(Role::from_flag(request.flag()?), request.member()?);
-                let deal = Deal::read(slot, request.bytes(usize::MAX)?);
-                if let Some(deal) = deal.ok().filter(|_| slot.dealer == id(accused)) {
-                    let (secret, public) = Seeded::deal_key(self.seed);
-                    let shared = if truthful { deal.ephemeral * secret } else { deal.ephemeral };
-                    let statement = Complaint::statement(public, deal.ephemeral, shared);
-                    let proof =
-                        prove_log(slot.complaint(self.member), &statement, &secret, &mut stream("proof", 0));
-                    let mut out = Writer::default();
-                    Complaint { shared, proof }.write(out.raw(&[0, 0, 1]));
-                    *reply = out.finish();
+    /// The reply that `fault` makes of the honest one.
+    fn bend(&self, fault: Fault, call: &SetupCall<'_>, table: &Table, reply: &[u8]) -> Result<Vec<u8>> {
+        let own = |role| self.plan.context(table, role, self.member);
+        Ok(match (call, fault) {
+            (SetupCall::Deal(_) | SetupCall::Release(_), _) => {
+                let role = if matches!(call, SetupCall::Deal(_)) { Role::Fresh } else { Role::Carried };
+                let mut reply = DealReply::from_bytes("reply", reply)?;
+                self.bend_deal(fault, own(role), table, &mut reply);
+                reply.to_bytes()
+            }
+            (SetupCall::Check(call), Fault::FalseComplaint(accused, truthful))
+                if call.dealer == id(accused) =>
+            {
+                let context = self.plan.context(table, call.role, call.dealer);
+                let Ok(deal) = Deal::read(context, &call.deal) else { return Ok(reply.into()) };
+                let (secret, _) = Seeded::deal_key(self.seed);
+                let shared = if truthful { deal.ephemeral * secret } else { deal.ephemeral };
+                let complaint =
+                    Complaint::new(context, &deal, (self.member, &secret), shared, &mut stream("proof", 0));
+                CheckReply(Ok(Checked { complaint: Some(complaint), ..Checked::default() })).to_bytes()
+            }
+            (SetupCall::Fix(_), Fault::WrongKey) => {
+                let mut reply = FixReply::from_bytes("reply", reply)?;
+                reply.keys.0.to_mut()[..32].copy_from_slice(&Ristretto::generator().to_bytes());
+                reply.to_bytes()
+            }
+            (SetupCall::Activate(_), Fault::WrongOpening) => {
+                let mut letters = Letters::from_bytes("reply", reply)?;
+                for (sent, &to) in letters.0.iter_mut().zip(table.enclaves.keys()) {
+                    *sent = letter(own(Role::Fresh), TransferKind::Opening, to, &[1; 64]).into();
                 }
+                letters.to_bytes()
             }
-            (calls::FIX, Fault::WrongKey) => {
-                reply[36..68].copy_from_slice(&Ristretto::generator().to_bytes())
-            }
-            (calls::ACTIVATE, Fault::WrongOpening) => {
-                let mut reader = Reader::new("reply", reply);
-                let count = std::iter::from_fn(|| reader.bytes(usize::MAX).ok()).count();
-                let wrong = |&to| letter(table, Cargo::Opening, self.member, to, &[1; 64]);
-                *reply = join(&table.enclaves.keys().take(count).map(wrong).collect::<Vec<_>>());
-            }
-            _ => {}
-        }
-        Ok(())
+            _ => reply.into(),
+        })
     }
-}
-
-fn join(parts: &[Vec<u8>]) -> Vec<u8> {
-    let mut out = Writer::default();
-    for part in parts {
-        out.bytes(part);
-    }
-    out.finish()
 }
 
 impl Instance for Rogue {
     fn call(&self, request: &[u8]) -> Result<Vec<u8>> {
         let reply = self.inner.call(request)?;
-        let Ok(mut payload) = call::payload(&reply).map(|mut reader| reader.rest().to_vec()) else {
+        let (Ok(call), Ok(mut payload)) = (SetupCall::from_bytes("call", request), call::payload(&reply))
+        else {
             return Ok(reply);
         };
-        let (name, mut reader) = (request[0], Reader::new("call", &request[1..]));
+        let mut payload = payload.rest().to_vec();
         let (mut table, mut log) = (self.table.lock().unwrap(), self.log.lock().unwrap());
-        match name {
-            calls::DEAL => *table = Some(Table::read(&self.plan, &mut reader.clone())?),
-            calls::RELEASE => {
-                reader.bytes(usize::MAX)?;
-                *table = Some(Table::read(&self.plan, &mut reader)?);
+        match &call {
+            SetupCall::Deal(enclaves) => *table = Some(self.plan.table(enclaves.clone())?),
+            SetupCall::Release(call) => *table = Some(self.plan.table(call.enclaves.clone())?),
+            SetupCall::Check(call)
+                if CheckReply::from_bytes("reply", &payload)?
+                    .0
+                    .is_ok_and(|checked| checked.complaint.is_some()) =>
+            {
+                log.complaints.push((self.member, call.dealer));
             }
-            calls::CHECK if payload.len() > 3 => {
-                log.complaints.push((self.member, id(u16::from_be_bytes([request[2], request[3]]))));
-            }
-            calls::ACTIVATE => drop(log.activated.insert(self.member)),
+            SetupCall::Activate(_) => drop(log.activated.insert(self.member)),
             _ => {}
         }
         if let Some(table) = &*table {
             for &fault in &self.faults {
-                self.bend(fault, name, reader.clone(), table, &mut payload)?;
+                payload = self.bend(fault, &call, table, &payload)?;
             }
         }
         Ok(call::reply(Ok(payload)))

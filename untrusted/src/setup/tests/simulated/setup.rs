@@ -42,7 +42,7 @@ fn an_honest_run_never_waits_for_a_deadline_and_relays_nothing() {
 
     let sent: Vec<_> = run.traffic.iter().filter(|(from, to, _)| (*from, *to) == (id(1), id(2))).collect();
     assert_eq!(sent.len(), 3 * 4 + 4, "one bundle a round");
-    let empty = crate::setup::bundle::OVERHEAD + 4;
+    let empty = crate::setup::rounds::bundle::OVERHEAD + 4;
     assert!([2, 3, 6, 7, 10, 11].iter().all(|&round: &usize| sent[round].2.len() == empty));
 }
 

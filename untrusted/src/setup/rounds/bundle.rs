@@ -5,7 +5,7 @@ use quorate_common::internal::math::ed25519::VerifyingKey;
 use quorate_common::internal::math::transcript::Transcript;
 use quorate_common::{MemberId, Result};
 
-use super::Identity;
+use crate::setup::Identity;
 
 const FORMAT: Format = Format { what: "set-up message", magic: *b"QRbn", version: 1 };
 

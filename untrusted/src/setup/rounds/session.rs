@@ -6,15 +6,15 @@ use std::sync::Arc;
 use std::time::{Duration, SystemTime, UNIX_EPOCH};
 
 use quorate_common::internal::setup::Plan;
-use quorate_common::{Committee, Fingerprint, MemberId};
+use quorate_common::{Fingerprint, MemberId};
 
-use super::broadcast::{Broadcast, Verdicts};
+use super::broadcast::Broadcast;
 use super::bundle::{OVERHEAD, Parts};
-use super::enclave::{Calls, Letters};
-use super::exchange::{Exchange, Parties};
-use super::protocol::{Heard, Next, Protocol, Speech};
-use super::{
-    Consent, Event, Identity, Reason, Released, Reviewer, Roster, RosterMember, SetupError, Step, review,
+use super::exchange::Exchange;
+use crate::setup::steps::{Incoming, Letters, NewEnclave, Next, Outgoing, Parties, Steps, Verdicts};
+use crate::setup::{
+    Consent, Event, Identity, Outcome, Previous, Released, Reviewer, Roster, RosterMember, SetupError, Step,
+    review,
 };
 use crate::{Backend, Member, Sealed};
 
@@ -23,16 +23,6 @@ const STALE_AFTER: Duration = Duration::from_hours(24);
 
 /// The last steps wait this many rounds past their deadlines for late members, and no less than this long.
 const PATIENCE: (u32, Duration) = (10, Duration::from_secs(20));
-
-/// What an operator has of the committee that hands over.
-#[derive(Clone, Debug)]
-#[non_exhaustive]
-pub enum Previous {
-    /// Its keys. The old epoch stays usable during the handover, and after it.
-    Member(Member),
-    /// The committee file alone: the operator is joining, or has lost its machine.
-    Committee(Committee),
-}
 
 /// What a [`Session`] wants done.
 ///
@@ -61,18 +51,6 @@ pub enum Output {
     },
     /// The run has finished. Deliver what is still unsent before you exit.
     Done(Outcome),
-}
-
-/// The end of a run that finished.
-#[derive(Clone, Debug, PartialEq, Eq)]
-#[non_exhaustive]
-pub struct Outcome {
-    /// The new committee.
-    pub committee: Committee,
-    /// The roster's members who got no keys, and why.
-    pub left_out: Vec<(MemberId, Reason)>,
-    /// The committee's members whose signatures did not arrive here. They may not have stored their keys.
-    pub unconfirmed: Vec<MemberId>,
 }
 
 /// One operator's run of set-up or of a handover: a state machine that leaves the network, the
@@ -144,9 +122,9 @@ pub struct Outcome {
 /// # Ok::<(), Box<dyn std::error::Error>>(())
 /// ```
 pub struct Session {
-    pub(super) parties: Arc<Parties>,
+    pub(in crate::setup) parties: Arc<Parties>,
     exchange: Exchange,
-    protocol: Protocol,
+    steps: Steps,
     state: State,
     outputs: VecDeque<Output>,
     /// The first step in which this member's own message missed an honest member's deadline.
@@ -157,7 +135,7 @@ pub struct Session {
 
 enum State {
     /// A step is about to begin.
-    Ready(Step, Speech),
+    Ready(Step, Outgoing),
     Waiting(Round),
     Storing,
     Done,
@@ -240,33 +218,36 @@ impl Session {
         if UNIX_EPOCH.elapsed().is_ok_and(|now| now > plan.roster.start().get() + STALE_AFTER) {
             return Err(SetupError::Stale);
         }
-        Ok(Self { unused: true, ..Self::new(plan, identity, || Ok(Calls(backend.start_for_run()?)), old)? })
+        Ok(Self {
+            unused: true,
+            ..Self::new(plan, identity, || Ok(NewEnclave(backend.start_for_run()?)), old)?
+        })
     }
 
-    pub(super) fn new(
+    pub(in crate::setup) fn new(
         plan: Plan,
         identity: &Identity,
-        start: impl FnOnce() -> quorate_common::Result<Calls>,
+        start: impl FnOnce() -> quorate_common::Result<NewEnclave>,
         old_enclave: Option<Member>,
     ) -> Result<Self, SetupError> {
         let parties = Arc::new(Parties::new(&plan, identity)?);
-        let steps: Vec<_> = Step::all(plan.old.is_some()).collect();
+        let order: Vec<_> = Step::all(plan.old.is_some()).collect();
         let enclave = plan.roster.operator(parties.me).map(|_| start()).transpose()?;
-        let protocol = Protocol::new(plan, parties.clone(), enclave, old_enclave);
+        let steps = Steps::new(plan, parties.clone(), enclave, old_enclave);
 
         let rounds =
-            steps.iter().map(|step| if step.is_broadcast() { Broadcast::rounds(parties.faults) } else { 1 });
-        let longest = steps.iter().map(|&step| {
+            order.iter().map(|step| if step.is_broadcast() { Broadcast::rounds(parties.faults) } else { 1 });
+        let longest = order.iter().map(|&step| {
             let relayed =
-                Broadcast::max_move(parties.operators.len(), parties.faults, protocol.value_limit(step));
-            relayed.saturating_add(OVERHEAD + protocol.letter_limit(step))
+                Broadcast::max_move(parties.operators.len(), parties.faults, steps.value_limit(step));
+            relayed.saturating_add(OVERHEAD + steps.letter_limit(step))
         });
         let rounds = u32::try_from(rounds.sum::<usize>()).map_err(SetupError::unfit)?;
         Ok(Self {
             exchange: Exchange::new(parties.clone(), rounds, longest.max().unwrap_or(OVERHEAD)),
-            state: State::Ready(Step::Enclaves, protocol.announce()?),
+            state: State::Ready(Step::Enclaves, steps.announce()?),
             parties,
-            protocol,
+            steps,
             outputs: VecDeque::new(),
             late: None,
             unused: false,
@@ -278,13 +259,13 @@ impl Session {
         self.parties.me
     }
 
-    pub(super) fn roster(&self) -> &Roster {
-        &self.protocol.plan.roster
+    fn roster(&self) -> &Roster {
+        &self.steps.plan.roster
     }
 
     /// Whether it only helps with a handover, and gets no keys.
     pub fn is_leaving(&self) -> bool {
-        self.protocol.plan.roster.operator(self.id()).is_none()
+        self.roster().operator(self.id()).is_none()
     }
 
     /// All others who take part, leaving members too.
@@ -315,7 +296,7 @@ impl Session {
     /// Who may hold the carried keys, from the moment that this operator has authorized the handover
     /// or seen that others have. Show it to the operator if the run then fails.
     pub fn released(&self) -> Option<Released> {
-        self.protocol.released.clone()
+        self.steps.released.clone()
     }
 
     /// When the running round stops waiting: `round` after the previous deadline, from the roster's start.
@@ -327,7 +308,7 @@ impl Session {
         if let Clock::Overdue { until, .. } = round.clock {
             return Some(until);
         }
-        let roster = &self.protocol.plan.roster;
+        let roster = self.roster();
         UNIX_EPOCH.checked_add(roster.start().get() + roster.round() * (self.exchange.round + 1))
     }
 
@@ -337,7 +318,7 @@ impl Session {
         let passed = self.deadline().is_some_and(|deadline| now >= deadline);
         if let (true, State::Waiting(round)) = (passed, &mut self.state) {
             // This counts from now, so that a member who was itself stalled has time to catch up.
-            let until = now.checked_add((self.protocol.plan.roster.round() * PATIENCE.0).max(PATIENCE.1));
+            let until = now.checked_add((self.steps.plan.roster.round() * PATIENCE.0).max(PATIENCE.1));
             round.clock = match (round.clock, until) {
                 (Clock::Running, Some(until)) => Clock::Overdue { until, reported: false },
                 _ => Clock::Over,
@@ -350,7 +331,7 @@ impl Session {
     pub fn stored(&mut self) {
         let handed_out = !self.outputs.iter().any(|output| matches!(output, Output::Store { .. }));
         if matches!(self.state, State::Storing) && handed_out {
-            self.state = State::Ready(Step::Publish, self.protocol.publish());
+            self.state = State::Ready(Step::Publish, self.steps.publish());
         }
     }
 
@@ -371,7 +352,7 @@ impl Session {
                 return Ok(Some(output));
             }
             self.state = match std::mem::replace(&mut self.state, State::Done) {
-                State::Ready(step, speech) => self.begin_step(step, speech),
+                State::Ready(step, outgoing) => self.begin_step(step, outgoing),
                 State::Waiting(mut round) => match self.may_end(&mut round) {
                     Ok(true) => self.end_round(round),
                     Ok(false) => {
@@ -404,11 +385,11 @@ impl Session {
             let own = round.letters.get(&member).map(Vec::as_slice);
             if let Some(letter) = own.or_else(|| self.exchange.letter(member)) {
                 round.unheard.remove(&member);
-                let fits = letter.len() <= self.protocol.letter_limit(round.step);
-                self.protocol.take_letter(round.step, member, if fits { letter } else { &[] })?;
+                let fits = letter.len() <= self.steps.letter_limit(round.step);
+                self.steps.take_letter(round.step, member, if fits { letter } else { &[] })?;
             }
         }
-        if self.protocol.has_enough(round.step) || round.unheard.is_empty() || round.clock == Clock::Over {
+        if self.steps.has_enough(round.step) || round.unheard.is_empty() || round.clock == Clock::Over {
             return Ok(true);
         }
         if let Clock::Overdue { reported: reported @ false, .. } = &mut round.clock {
@@ -421,18 +402,18 @@ impl Session {
         Ok(false)
     }
 
-    fn begin_step(&mut self, step: Step, mut speech: Speech) -> State {
-        let (speakers, limit) = (self.protocol.speakers(step), self.protocol.value_limit(step));
+    fn begin_step(&mut self, step: Step, mut outgoing: Outgoing) -> State {
+        let (speakers, limit) = (self.steps.speakers(step), self.steps.value_limit(step));
         let (senders, broadcast) = if step.is_broadcast() {
             let broadcast =
-                Broadcast::new(self.parties.clone(), step, speakers, limit, speech.value.as_deref());
-            (self.protocol.relays(), Some(Box::new(broadcast)))
+                Broadcast::new(self.parties.clone(), step, speakers, limit, outgoing.value.as_deref());
+            (self.steps.relays(), Some(Box::new(broadcast)))
         } else if self.is_leaving() && step > Step::Complain && step < Step::Publish {
             (BTreeSet::new(), None)
         } else {
             (speakers, None)
         };
-        let letters = speech.letters.remove_entry(&self.id()).into_iter().collect();
+        let letters = outgoing.letters.remove_entry(&self.id()).into_iter().collect();
         self.begin_round(
             Round {
                 step,
@@ -443,7 +424,7 @@ impl Session {
                 first: true,
                 clock: Clock::Running,
             },
-            speech.letters,
+            outgoing.letters,
         )
     }
 
@@ -460,7 +441,8 @@ impl Session {
             bundles.entry(to).or_default().direct = letter;
         }
         self.report(Event::Round { step: round.step, round: self.exchange.round });
-        self.outputs.extend(self.exchange.send(&bundles));
+        self.outputs
+            .extend(self.exchange.send(&bundles).into_iter().map(|(to, bytes)| Output::Send { to, bytes }));
         State::Waiting(round)
     }
 
@@ -475,7 +457,7 @@ impl Session {
             if flawed && self.exchange.found_faulty(member) {
                 self.report(Event::Ignored { member, why: "it breaks the rules of the broadcast" });
             }
-            if round.first && parts.direct.len() <= self.protocol.letter_limit(step) {
+            if round.first && parts.direct.len() <= self.steps.letter_limit(step) {
                 round.letters.insert(member, parts.direct);
             }
         }
@@ -486,14 +468,14 @@ impl Session {
             self.late.get_or_insert(step);
         }
         let verdicts = round.broadcast.map_or_else(Verdicts::new, |broadcast| broadcast.verdicts());
-        self.end_step(step, Heard { verdicts, letters: round.letters })
+        self.end_step(step, Incoming { verdicts, letters: round.letters })
     }
 
-    fn end_step(&mut self, step: Step, heard: Heard) -> State {
-        let next = self.protocol.hear(step, heard);
-        self.outputs.extend(self.protocol.events.drain(..).map(Output::Event));
+    fn end_step(&mut self, step: Step, heard: Incoming) -> State {
+        let next = self.steps.hear(step, heard);
+        self.outputs.extend(self.steps.events.drain(..).map(Output::Event));
         match next {
-            Ok(Next::Say(step, speech)) => State::Ready(step, speech),
+            Ok(Next::Say(step, outgoing)) => State::Ready(step, outgoing),
             Ok(Next::Store(fingerprint, sealed)) => {
                 self.outputs.push_back(Output::Store { fingerprint, sealed });
                 State::Storing
@@ -507,7 +489,7 @@ impl Session {
     }
 
     fn fail(&mut self, error: SetupError) -> State {
-        self.protocol.end();
+        self.steps.end();
         // A member that was late sees all the others as faulty, which would mislead its operator.
         // But one that has stored its keys must hear that it should keep them.
         let late = self.late.filter(|_| !matches!(error, SetupError::Unendorsed { .. }));

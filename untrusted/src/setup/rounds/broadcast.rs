@@ -1,4 +1,4 @@
-//! Dolev-Strong broadcast, for all senders at once.
+//! The authenticated broadcast of Dolev and Strong (SIAM Journal on Computing 12, 1983), for all senders at once.
 //!
 //! A value counts in the `k`-th relaying round if `k` operators have signed it, its sender first.
 //! Whoever accepts a value signs it and passes it on. After `f+1` rounds every honest member holds
@@ -10,13 +10,13 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
+use quorate_common::internal::base::codec::Codec;
 use quorate_common::internal::base::wire::{Reader, Writer};
 use quorate_common::internal::math::transcript::Transcript;
-use quorate_common::internal::setup::write_signatures;
 use quorate_common::{MemberId, Result};
 
-use super::exchange::Parties;
-use super::{Reason, Step};
+use crate::setup::steps::{Parties, Verdicts};
+use crate::setup::{Identity, Reason, Step};
 
 /// The round in which members list what they hold. In each later one, the round's number is the
 /// length of a chain.
@@ -25,13 +25,10 @@ const HOLDINGS: usize = 1;
 /// Two values convict a sender, so a third changes nothing.
 const VALUES_PER_SENDER: usize = 2;
 
-/// What each sender said, or why it said nothing.
-pub type Verdicts = BTreeMap<MemberId, Result<Vec<u8>, Reason>>;
-
 /// A value, and the signatures that it has gathered.
 #[derive(Clone)]
 pub struct Value {
-    pub body: Vec<u8>,
+    pub body: Arc<[u8]>,
     digest: [u8; 32],
     chain: Vec<(MemberId, [u8; 64])>,
 }
@@ -50,7 +47,7 @@ impl Value {
         Transcript::new("broadcast").bytes(&self.digest).wide()
     }
 
-    pub fn sign(&mut self, signer: MemberId, identity: &super::Identity) {
+    pub fn sign(&mut self, signer: MemberId, identity: &Identity) {
         self.chain.push((signer, identity.sign(&self.statement())));
     }
 
@@ -59,7 +56,7 @@ impl Value {
         let mut out = Writer::default();
         out.count(values.len());
         for value in values {
-            write_signatures(out.bytes(&value.body), &value.chain);
+            value.chain.write(out.bytes(&value.body));
         }
         out.finish()
     }
@@ -156,7 +153,7 @@ impl Broadcast {
         else {
             return Err(reader.invalid("a value has no sender, or too few distinct signers for its round"));
         };
-        if known.len() == VALUES_PER_SENDER || known.iter().any(|value| value.body == body) {
+        if known.len() == VALUES_PER_SENDER || known.iter().any(|value| *value.body == *body) {
             return Ok(());
         }
         let value = Value { chain, ..Value::new(&self.parties.roster, self.step, sender, body) };

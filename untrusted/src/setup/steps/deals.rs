@@ -1,23 +1,25 @@
 //! Dealing, and having the enclave check what the others dealt.
 
 use quorate_common::MemberId;
-use quorate_common::internal::base::wire::Reader;
+use quorate_common::internal::base::codec::Codec;
+use quorate_common::internal::calls::setup::Checked;
 use quorate_common::internal::committee::Endorsements;
-use quorate_common::internal::setup::{Deal, Role, Slot};
+use quorate_common::internal::setup::{Deal, Role};
 
-use super::complaints::Report;
-use super::{Heard, Letters, Next, Protocol, Result, Speech, pair};
-use crate::setup::enclave::{Checked, release};
+use super::enclave::release;
+use super::messages::{Accusation, PerRole, Report};
+use super::{Incoming, Letters, Next, Outgoing, Result, Steps};
 use crate::setup::{Event, Reason, Step};
 
-/// Splits a value or a letter into its parts for the fresh deal and for the resharing.
-fn unpair(bytes: &[u8]) -> Option<[&[u8]; 2]> {
-    let mut reader = Reader::new("pair", bytes);
-    let parts = [reader.bytes(bytes.len()).ok()?, reader.bytes(bytes.len()).ok()?];
-    reader.finish().ok().map(|()| parts)
+fn pair(fresh: &[u8], carried: &[u8]) -> Vec<u8> {
+    PerRole { fresh: fresh.into(), carried: carried.into() }.to_bytes()
 }
 
-impl Protocol {
+fn unpair(bytes: &[u8]) -> Option<PerRole<'_>> {
+    PerRole::from_bytes("deals", bytes).ok()
+}
+
+impl Steps {
     pub(super) fn deal(&mut self, authorization: &Endorsements) -> Result<Next> {
         let table = self.table()?;
         let fresh =
@@ -27,36 +29,39 @@ impl Protocol {
             old.map(|old| release(&old, &self.plan, &table, authorization)).transpose()?.unwrap_or_default();
 
         let letter = |letters: &Letters, to| letters.get(to).cloned().unwrap_or_default();
-        let letters =
-            table.enclaves.keys().map(|to| (*to, pair(&letter(&fresh.1, to), &letter(&carried.1, to))));
+        let letters = table
+            .enclaves
+            .keys()
+            .map(|to| (*to, pair(&letter(&fresh.letters, to), &letter(&carried.letters, to))));
         Ok(Next::Say(
             Step::Deal,
-            Speech { value: Some(pair(&fresh.0, &carried.0)), letters: letters.collect() },
+            Outgoing { value: Some(pair(&fresh.deal, &carried.deal)), letters: letters.collect() },
         ))
     }
 
-    pub(super) fn check_deals(&mut self, heard: Heard) -> Result<Next> {
+    pub(super) fn check_deals(&mut self, heard: Incoming) -> Result<Next> {
         let (old_members, carries) = (self.old_members(), self.plan.resharers_needed() > 0);
         let mut report = Report::default();
         for (&dealer, verdict) in &heard.verdicts {
+            self.deals.extend(verdict.iter().map(|value| (dealer, value.clone())));
             let deals = match verdict {
                 Ok(value) => unpair(value).ok_or(Reason::Malformed(Step::Deal)),
                 Err(reason) => Err(reason.clone()),
             };
             let letters = heard.letters.get(&dealer).and_then(|letter| unpair(letter)).unwrap_or_default();
             if self.dealers.members.contains(&dealer) {
-                let deal = deals.clone().map(|[fresh, _]| fresh);
-                self.check_deal(Role::Fresh, dealer, deal, letters[0], &mut report)?;
+                let deal = deals.as_ref().map(|deals| &*deals.fresh).map_err(Reason::clone);
+                self.check_deal(Role::Fresh, dealer, deal, &letters.fresh, &mut report)?;
             }
             // An old operator whose machine is lost has nothing to reshare, and that is no fault.
-            let resharing = deals.map(|[_, carried]| carried);
+            let resharing = deals.as_ref().map(|deals| &*deals.carried).map_err(Reason::clone);
             if carries && old_members.contains(&dealer) && resharing != Ok(&[]) {
-                self.check_deal(Role::Carried, dealer, resharing, letters[1], &mut report)?;
+                self.check_deal(Role::Carried, dealer, resharing, &letters.carried, &mut report)?;
             }
         }
         self.check_remaining(true)?;
-        let value = self.enclave.is_some().then(|| report.encode());
-        Ok(Next::Say(Step::Complain, Speech { value, letters: Letters::new() }))
+        let value = self.enclave.is_some().then(|| report.to_bytes());
+        Ok(Next::Say(Step::Complain, Outgoing { value, letters: Letters::new() }))
     }
 
     fn check_deal(
@@ -68,21 +73,21 @@ impl Protocol {
         report: &mut Report,
     ) -> Result<()> {
         let verdict = match deal {
-            Ok(bytes) => self.inspect(role, dealer, bytes, letter)?.map(|checked| (bytes, checked)),
+            Ok(bytes) => self.inspect(role, dealer, bytes, letter)?,
             Err(reason) => Err(reason),
         };
-        let (bytes, checked) = match verdict {
+        let checked = match verdict {
             Ok(passed) => passed,
             Err(reason) => {
                 self.disqualify(role, dealer, reason);
                 return Ok(());
             }
         };
-        self.deals.insert((role, dealer), bytes.into());
+        self.passed.insert((role, dealer));
         match (checked.complaint, role) {
-            (Some(complaint), _) => report.complaints.push((role, dealer, complaint)),
+            (Some(complaint), _) => report.accusations.push(Accusation { role, dealer, complaint }),
             _ if self.enclave.is_none() => {}
-            (None, Role::Fresh) if checked.held => drop(report.acknowledged.insert(dealer)),
+            (None, Role::Fresh) if checked.held => drop(report.held.insert(dealer)),
             (None, Role::Fresh) => {
                 self.ignore(dealer, "its contribution is missing, or not the one in its deal")
             }
@@ -102,10 +107,10 @@ impl Protocol {
         deal: &[u8],
         letter: &[u8],
     ) -> Result<std::result::Result<Checked, Reason>> {
-        let slot = Slot { plan: &self.plan, table: &*self.table()?, role, dealer };
+        let table = self.table()?;
         let verdict = match &self.enclave {
             Some(enclave) => enclave.check(role, dealer, deal, letter)?,
-            None => Deal::read(slot, deal).map(|_| Checked::default()),
+            None => Deal::read(self.plan.context(&table, role, dealer), deal).map(|_| Checked::default()),
         };
         Ok(verdict.map_err(Reason::of_deal))
     }

@@ -3,49 +3,49 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
-use quorate_common::internal::base::wire::Reader;
+use quorate_common::internal::base::codec::Codec;
 use quorate_common::internal::math::ed25519::VerifyingKey;
-use quorate_common::internal::setup::{EnclaveKeys, Table};
+use quorate_common::internal::setup::EnclaveKeys;
 use quorate_common::{Error, MemberId, RefusalKind};
 
-use super::{Letters, Next, Protocol, Result, Speech, Verdicts};
+use super::messages::Announcement;
+use super::{Letters, Next, Outgoing, Result, Steps, Verdicts};
 use crate::attestation;
 use crate::setup::{Reason, Released, SetupError, Step};
 
-impl Protocol {
+impl Steps {
     /// Has the enclave make its keys. Whatever the others would refuse is refused here, before the
     /// operator has spent its one run of this roster.
-    pub fn announce(&self) -> Result<Speech> {
+    pub fn announce(&self) -> Result<Outgoing> {
         let roster = &self.plan.roster;
         attestation::check_policy(roster.policy(), roster.start().get().as_secs())
             .map_err(SetupError::unfit)?;
-        let Some(enclave) = &self.enclave else { return Ok(Speech::default()) };
+        let Some(enclave) = &self.enclave else { return Ok(Outgoing::default()) };
         let announcement = enclave.begin(&self.plan, self.parties.me).map_err(|error| match error {
             Error::Enclave(refusal) if refusal.kind != RefusalKind::Platform => SetupError::unfit(refusal),
             other => other.into(),
         })?;
         self.attested(self.parties.me, &announcement).map_err(SetupError::unfit)?;
-        Ok(Speech { value: Some(announcement), letters: Letters::new() })
+        Ok(Outgoing { value: Some(announcement), letters: Letters::new() })
     }
 
     /// The verdict depends on the roster alone, and not on this machine's clock.
     fn attested(&self, member: MemberId, announcement: &[u8]) -> std::result::Result<EnclaveKeys, Reason> {
-        let malformed = |_| Reason::Malformed(Step::Enclaves);
-        let mut reader = Reader::new("announcement", announcement);
-        let (keys, signature) =
-            (EnclaveKeys::read(&mut reader).map_err(malformed)?, reader.raw(64).map_err(malformed)?);
+        let Announcement { keys, signature, evidence } =
+            Announcement::from_bytes("announcement", announcement)
+                .map_err(|_| Reason::Malformed(Step::Enclaves))?;
         let roster = &self.plan.roster;
         let binding = keys.binding(&roster.id(), member);
         attestation::verify(
             roster.policy(),
             roster.ppid(member),
-            reader.rest(),
+            &evidence.0,
             &binding,
             roster.start().get().as_secs(),
         )
         .map_err(|error| Reason::Attestation(error.to_string().replace(char::is_control, " ")))?;
         match VerifyingKey::from_bytes(&keys.validity) {
-            Some(key) if key.verify(&binding, signature) => Ok(keys),
+            Some(key) if key.verify(&binding, &signature) => Ok(keys),
             _ => Err(Reason::ValidityKey),
         }
     }
@@ -63,18 +63,18 @@ impl Protocol {
             }
         }
         self.check_remaining(true)?;
-        let table = self.table.insert(Arc::new(Table::new(&self.plan, enclaves)?)).clone();
+        let table = self.table.insert(Arc::new(self.plan.table(enclaves)?)).clone();
 
         if self.plan.old.is_none() {
             return self.deal(&Vec::new());
         }
         if !self.old_members().contains(&self.parties.me) {
-            return Ok(Next::Say(Step::Authorize, Speech::default()));
+            return Ok(Next::Say(Step::Authorize, Outgoing::default()));
         }
         // From here on the faulty may complete the authorization, whatever this member goes on to see.
         self.released = Released::new(&self.plan, &table);
-        let signature = self.parties.identity.sign(&table.authorization(&self.plan));
-        Ok(Next::Say(Step::Authorize, Speech { value: Some(signature.into()), letters: Letters::new() }))
+        let signature = self.parties.identity.sign(&self.plan.authorization(&table));
+        Ok(Next::Say(Step::Authorize, Outgoing { value: Some(signature.into()), letters: Letters::new() }))
     }
 
     /// The signatures are broadcast, so that all honest members go on or all stop. New members insist
@@ -82,7 +82,7 @@ impl Protocol {
     /// is carried.
     pub(super) fn authorize(&mut self, verdicts: Verdicts) -> Result<Next> {
         let table = self.table()?;
-        let (statement, mut signatures) = (table.authorization(&self.plan), Vec::new());
+        let (statement, mut signatures) = (self.plan.authorization(&table), Vec::new());
         for (member, value) in
             verdicts.into_iter().filter_map(|(member, verdict)| Some((member, verdict.ok()?)))
         {
@@ -93,7 +93,7 @@ impl Protocol {
                 }
             }
         }
-        let (have, need) = (signatures.len(), self.plan.old_honest());
+        let (have, need) = (signatures.len(), self.plan.old_n_minus_t());
         if have < need {
             return Err(SetupError::NotAuthorized { have, need });
         }

@@ -5,20 +5,21 @@
 
 mod complaints;
 mod deals;
-mod enclaves;
+pub(super) mod enclave;
 mod finish;
+mod messages;
+mod parties;
+mod table;
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
-use quorate_common::internal::base::wire::Writer;
 use quorate_common::internal::committee::{Body, Endorsements};
 use quorate_common::internal::setup::{Complaint, Dealers, EnclaveKeys, Plan, Role, Table, deal_len};
 use quorate_common::{Error, Fingerprint, MemberId};
 
-use super::broadcast::Verdicts;
-use super::enclave::{Calls, Letters};
-use super::exchange::Parties;
+pub use self::enclave::{Letters, NewEnclave};
+pub use self::parties::Parties;
 use super::{Event, Outcome, Reason, Released, SetupError, Step};
 use crate::attestation::MAX_EVIDENCE;
 use crate::{Member, Sealed};
@@ -28,9 +29,12 @@ type Result<T> = std::result::Result<T, SetupError>;
 /// The most bytes that a member tells another directly. An opening among 1,024 members has 34,000.
 const LETTER_LIMIT: usize = 40 << 10;
 
+/// What each sender said, or why it said nothing.
+pub type Verdicts = BTreeMap<MemberId, std::result::Result<Arc<[u8]>, Reason>>;
+
 /// What a member says in one step.
 #[derive(Default)]
-pub struct Speech {
+pub struct Outgoing {
     /// What it broadcasts.
     pub value: Option<Vec<u8>>,
     /// What it tells single members, itself included.
@@ -38,23 +42,23 @@ pub struct Speech {
 }
 
 /// What a member heard in one step.
-pub struct Heard {
+pub struct Incoming {
     pub verdicts: Verdicts,
     pub letters: Letters,
 }
 
 pub enum Next {
-    Say(Step, Speech),
-    /// Sealed keys, which must be on disk before [`Protocol::publish`].
+    Say(Step, Outgoing),
+    /// Sealed keys, which must be on disk before [`Steps::publish`].
     Store(Fingerprint, Sealed),
     Done(Outcome),
 }
 
-pub struct Protocol {
+pub struct Steps {
     pub plan: Arc<Plan>,
     parties: Arc<Parties>,
     /// This member's new enclave, unless it is leaving or left out.
-    enclave: Option<Calls>,
+    enclave: Option<NewEnclave>,
     /// Its enclave of the old epoch.
     old_enclave: Option<Member>,
     pub events: Vec<Event>,
@@ -62,8 +66,10 @@ pub struct Protocol {
     dealers: Dealers,
     left_out: BTreeMap<MemberId, Reason>,
     table: Option<Arc<Table>>,
-    /// The deals that passed the public check, until the complaints are judged.
-    deals: BTreeMap<(Role, MemberId), Vec<u8>>,
+    /// Each member's deals, until the complaints are judged.
+    deals: BTreeMap<MemberId, Arc<[u8]>>,
+    /// Those of them that passed the public check.
+    passed: BTreeSet<(Role, MemberId)>,
     outcome: [u8; 64],
     /// The members whose letters in the running step were good.
     good: BTreeSet<MemberId>,
@@ -74,23 +80,16 @@ pub struct Protocol {
     pub released: Option<Released>,
 }
 
-/// Two byte strings as one.
-fn pair(first: &[u8], second: &[u8]) -> Vec<u8> {
-    let mut out = Writer::with_capacity(8 + first.len() + second.len());
-    out.bytes(first).bytes(second);
-    out.finish()
-}
-
 /// The steps run in order, so this never happens.
 fn out_of_order() -> SetupError {
     Error::Backend("set-up reached a step before the one that it needs".into()).into()
 }
 
-impl Protocol {
+impl Steps {
     pub fn new(
         plan: Plan,
         parties: Arc<Parties>,
-        enclave: Option<Calls>,
+        enclave: Option<NewEnclave>,
         old_enclave: Option<Member>,
     ) -> Self {
         let members = plan.roster.members().iter().map(|member| member.id).collect();
@@ -104,6 +103,7 @@ impl Protocol {
             left_out: BTreeMap::new(),
             table: None,
             deals: BTreeMap::new(),
+            passed: BTreeSet::new(),
             outcome: [0; 64],
             good: BTreeSet::new(),
             certificate: Endorsements::new(),
@@ -112,7 +112,7 @@ impl Protocol {
         }
     }
 
-    pub fn hear(&mut self, step: Step, heard: Heard) -> Result<Next> {
+    pub fn hear(&mut self, step: Step, heard: Incoming) -> Result<Next> {
         match step {
             Step::Enclaves => self.fix_table(heard.verdicts),
             Step::Authorize => self.authorize(heard.verdicts),
@@ -155,7 +155,9 @@ impl Protocol {
             Step::Enclaves => EnclaveKeys::LEN + 64 + MAX_EVIDENCE,
             // With room for a deal that is a little too long, so that it is left out under its true reason.
             Step::Deal => {
-                deal_len(&self.plan, Role::Fresh, n) + deal_len(&self.plan, Role::Carried, n) + 1024
+                deal_len(&self.plan.secrets, Role::Fresh, n)
+                    + deal_len(&self.plan.secrets, Role::Carried, n)
+                    + 1024
             }
             Step::Authorize => 64,
             Step::Complain => 8 + 2 * n + (n + all) * (3 + Complaint::LEN),
@@ -190,7 +192,7 @@ impl Protocol {
 
     /// Ends the run if too many are left out, or this member is and has no old keys left to serve.
     fn check_remaining(&self, still_serves: bool) -> Result<()> {
-        if self.dealers.members.len() < self.plan.fewest() {
+        if !self.plan.count(self.dealers.members.iter().copied(), self.plan.min_members()).is_reached() {
             let left_out = self.left_out.clone().into_iter().collect();
             return Err(SetupError::TooManyLeftOut { left_out, allowed: self.plan.roster.absent() });
         }
@@ -206,7 +208,7 @@ impl Protocol {
         self.events.push(Event::Ignored { member, why });
     }
 
-    fn to_each(recipients: impl IntoIterator<Item = MemberId>, letter: &[u8]) -> Speech {
-        Speech { value: None, letters: recipients.into_iter().map(|to| (to, letter.into())).collect() }
+    fn to_each(recipients: impl IntoIterator<Item = MemberId>, letter: &[u8]) -> Outgoing {
+        Outgoing { value: None, letters: recipients.into_iter().map(|to| (to, letter.into())).collect() }
     }
 }

@@ -3,21 +3,23 @@
 //! to the last.
 
 use quorate_common::internal::base::wire::{Reader, Writer};
-use quorate_common::internal::calls::setup as calls;
 use quorate_common::internal::committee::{Body, Endorsements};
 use quorate_common::{Committee, MemberId};
 
-use super::{Next, Protocol, Result, Speech};
+use super::{NewEnclave, Next, Outgoing, Result, Steps};
 use crate::setup::{Outcome, SetupError, Step};
 
-impl Protocol {
+impl Steps {
     /// Takes `from`'s one letter in one of these steps.
     pub fn take_letter(&mut self, step: Step, from: MemberId, letter: &[u8]) -> Result<()> {
-        let offer =
-            |call| self.enclave.as_ref().map_or(Ok(true), |enclave| enclave.offer(call, from, letter));
+        let offer = |take: fn(&NewEnclave, _, _) -> _| {
+            self.enclave.as_ref().map_or(Ok(true), |enclave| take(enclave, from, letter))
+        };
         let (good, flaw) = match step {
-            Step::Extract => (offer(calls::EXTRACTED)?, "its verification keys do not fit the commitments"),
-            Step::Open => (offer(calls::OPENED)?, "its share of the common secret is wrong"),
+            Step::Extract => {
+                (offer(NewEnclave::take_keys)?, "its verification keys do not fit the commitments")
+            }
+            Step::Open => (offer(NewEnclave::take_opening)?, "its share of the common secret is wrong"),
             Step::Certify => {
                 let signature = self.parties.signature(from, &self.outcome, letter);
                 self.certificate.extend(signature.map(|signature| (from, signature)));
@@ -52,20 +54,20 @@ impl Protocol {
     pub fn has_enough(&self, step: Step) -> bool {
         match step {
             Step::Publish => {
-                self.endorsed.values().any(|(_, signatures)| signatures.len() >= self.plan.fewest())
+                self.endorsed.values().any(|(_, signatures)| signatures.len() >= self.plan.min_members())
             }
-            _ => self.enclave.is_none() || self.good.len() >= self.plan.honest(),
+            _ => self.enclave.is_none() || self.good.len() >= self.plan.n_minus_t(),
         }
     }
 
     /// Ends a step that needs `n-t` good letters.
     fn end_step(&mut self, step: Step) -> Result<()> {
-        SetupError::require(step, std::mem::take(&mut self.good).len(), self.plan.honest())
+        SetupError::require(step, std::mem::take(&mut self.good).len(), self.plan.n_minus_t())
     }
 
     pub(super) fn certify(&mut self) -> Result<Next> {
         if self.enclave.is_none() {
-            return Ok(Next::Say(Step::Certify, Speech::default()));
+            return Ok(Next::Say(Step::Certify, Outgoing::default()));
         }
         self.end_step(Step::Extract)?;
         let signature = self.parties.identity.sign(&self.outcome);
@@ -73,16 +75,18 @@ impl Protocol {
     }
 
     pub(super) fn activate(&mut self) -> Result<Next> {
-        let Some(enclave) = self.enclave.clone() else { return Ok(Next::Say(Step::Open, Speech::default())) };
+        let Some(enclave) = self.enclave.clone() else {
+            return Ok(Next::Say(Step::Open, Outgoing::default()));
+        };
         self.end_step(Step::Certify)?;
         self.certificate.sort_unstable();
         let letters = enclave.activate(&self.dealers, &self.certificate)?;
-        Ok(Next::Say(Step::Open, Speech { value: None, letters }))
+        Ok(Next::Say(Step::Open, Outgoing { value: None, letters }))
     }
 
     pub(super) fn seal(&mut self) -> Result<Next> {
         let Some(enclave) = self.enclave.take() else {
-            return Ok(Next::Say(Step::Publish, Speech::default()));
+            return Ok(Next::Say(Step::Publish, Outgoing::default()));
         };
         self.end_step(Step::Open)?;
         let (sealed, body) = enclave.finish()?;
@@ -92,16 +96,16 @@ impl Protocol {
     }
 
     /// Signs the committee file, once the sealed keys are on disk.
-    pub fn publish(&self) -> Speech {
+    pub fn publish(&self) -> Outgoing {
         let Some((fingerprint, (body, _))) = self.endorsed.first_key_value() else {
-            return Speech::default();
+            return Outgoing::default();
         };
         let mut letter = Writer::default();
         letter.raw(&self.parties.identity.sign(&Body::endorsement(fingerprint)));
-        let mut speech = Self::to_each(self.dealers.members.clone(), letter.as_bytes());
+        let mut outgoing = Self::to_each(self.dealers.members.clone(), letter.as_bytes());
         body.write(&mut letter);
-        speech.letters.extend(self.plan.roster.leaving().iter().map(|&to| (to, letter.as_bytes().into())));
-        speech
+        outgoing.letters.extend(self.plan.roster.leaving().iter().map(|&to| (to, letter.as_bytes().into())));
+        outgoing
     }
 
     /// Two sets of `n - absent` operators share an honest one, who endorses once. So whoever gets
@@ -113,7 +117,7 @@ impl Protocol {
         let signatures = signatures.unwrap_or_default();
         let has_signed = |id: &MemberId| signatures.iter().any(|(signer, _)| signer == id);
         let missing = self.dealers.members.iter().copied().filter(|id| !has_signed(id)).collect();
-        let (have, need) = (signatures.len(), self.plan.fewest());
+        let (have, need) = (signatures.len(), self.plan.min_members());
         let Some(body) = body.filter(|_| have >= need) else {
             return Err(SetupError::Unendorsed { have, need, missing });
         };

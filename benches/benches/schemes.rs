@@ -37,25 +37,12 @@ fn scheme<O: Workload>(criterion: &mut Criterion, scheme: Scheme, t: u16, enclav
     });
     group.bench_function(BenchmarkId::new("verify", t), |timer| {
         let (request, shares) = started();
-        // A split coin's share can only be authenticated.
-        timer.iter(|| match scheme {
-            Scheme::SplitCoin => request.authenticate(&shares[1]).map(drop).unwrap(),
-            _ => request.verify(&shares[1]).map(drop).unwrap(),
-        });
+        timer.iter(|| request.verify(&shares[1]).unwrap());
     });
     group.bench_function(BenchmarkId::new("combine", t), |timer| {
         let (request, shares) = started();
-        match request.verify_all(&shares) {
-            Ok(verdicts) => {
-                let verified: Vec<_> = verdicts.into_iter().map(Result::unwrap).collect();
-                timer.iter(|| request.combine(&verified).unwrap());
-            }
-            Err(_) => timer.iter(|| {
-                let mut collector = request.collector();
-                shares.iter().for_each(|share| collector.insert(share.clone()).unwrap());
-                collector.poll().unwrap()
-            }),
-        }
+        let verified: Vec<_> = request.verify_all(&shares).unwrap().into_iter().map(Result::unwrap).collect();
+        timer.iter(|| request.combine(&verified).unwrap());
     });
     group.bench_function(BenchmarkId::new("round", t), |timer| {
         timer.iter_batched_ref(|| bench.prepare(None), |round| bench.tuned(round), BatchSize::PerIteration);

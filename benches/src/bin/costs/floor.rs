@@ -47,15 +47,11 @@ fn ristretto(scheme: Scheme, quorum: Vec<MemberId>) -> Vec<Step> {
         let shares: Vec<_> = Ristretto::decode_each(&others).into_iter().flatten().chain([own]).collect();
         (own.to_bytes(), Interpolator::new(&quorum).vartime_at_zero(&shares).to_bytes())
     })];
-    if scheme != Scheme::SplitCoin {
-        steps.push(step(move || Ristretto::encode_each(&[Ristretto::mul_base(&x), base * x])));
-    }
+    steps.push(step(move || Ristretto::encode_each(&[Ristretto::mul_base(&x), base * x])));
     if scheme.family() == Family::Tdh2 {
         steps.extend([check_proofs(4, 4, 1), step(move || [x, -x].map(|r| Ristretto::mul_base(&r)))]);
     } else {
         steps.push(step(|| Ristretto::derive_each(&[[7; 64]])));
-    }
-    if scheme == Scheme::StandardCoin {
         steps.push(check_proofs(2 * t, 2 * t + 2, 2 * t - 1));
     }
     steps
@@ -110,7 +106,7 @@ fn floor(scheme: Scheme, t: usize) -> Side {
         if scheme.variant() != Variant::Standard {
             steps.push(sign());
         }
-        if scheme.variant() == Variant::Common || scheme == Scheme::SplitCoin {
+        if scheme.variant() == Variant::Common {
             let signatures: Vec<_> =
                 seats[..t].iter().map(|&seat| (seat, signers[seat].sign(&message))).collect();
             steps.push(step(move || {

@@ -1,7 +1,7 @@
 #!/bin/sh
 # base.sh COMMIT: builds today's worker in that commit's tree, and prints the program's path.
 #
-# That tree gets today's build profiles, and Cargo runs from here, so it has the same flags too.
+# That tree gets today's release profile, and Cargo runs from here, so it has the same flags too.
 set -eu
 cd "$(dirname "$0")/.."
 
@@ -18,7 +18,7 @@ if [ ! -d "$tree" ]; then
     mv "$tree.partial" "$tree"
 fi
 
-profiles='/^\[/ { inside = /^\[profile[].]/ } inside == wanted'
+profiles='/^\[/ { inside = /^\[profile\.release[].]/ } inside == wanted'
 {
     git show "$commit:Cargo.toml" | awk -v wanted=0 "BEGIN { inside = 0 } $profiles"
     awk -v wanted=1 "$profiles" Cargo.toml

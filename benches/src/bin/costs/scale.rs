@@ -39,8 +39,11 @@ fn measure<O: Workload>(bench: &Bench<O>, t: usize, arrival: Arrival) -> (f64, u
 
 fn rows<O: Workload>(scheme: Scheme) {
     let benches = [6, 64, 511].map(|t| (Bench::<O>::dealt(&spec(scheme, t)), usize::from(t)));
-    let attacks =
-        if scheme.has_forensics() { &[Arrival::BrokenFirst, Arrival::BrokenTrickle][..] } else { &[] };
+    let attacks = if spec(scheme, 1).has_forensics() {
+        &[Arrival::BrokenFirst, Arrival::BrokenTrickle][..]
+    } else {
+        &[]
+    };
     for &arrival in [Arrival::Honest].iter().chain(attacks) {
         print!("{scheme:22}{:15}", format!("{arrival:?}"));
         for (bench, t) in &benches {

@@ -9,6 +9,7 @@ SCHEMES = [
     "standard-signature",
     "split-signature",
     "standard-coin-bls",
+    "split-coin",
     "split-coin-bls",
     "common-signature",
     "common-signature-bls",
@@ -26,5 +27,5 @@ DIGEST_KEYS = {
 
 @pytest.fixture(scope="session")
 def committee(tmp_path_factory: pytest.TempPathFactory) -> Committee:
-    keys = {scheme: scheme for scheme in SCHEMES} | DIGEST_KEYS
+    keys = {scheme: scheme for scheme in SCHEMES} | DIGEST_KEYS | {"bare-coin": "split-coin,forensics=none"}
     return Committee.set_up(tmp_path_factory.mktemp("committee"), keys)

@@ -5,12 +5,9 @@ use std::fmt;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
-use quorate_common::internal::calls as call;
-use quorate_common::internal::client::Exclusions;
-use quorate_common::internal::client::link::Link;
-use quorate_common::{
-    Coin, Committee, Decrypt, Error, Evidence, Key, MemberId, Operation, Purpose, RefusalKind, Result, Sign,
-};
+use quorate_common::internal::calls::{self, Call, Codec, Open, OpenReply};
+use quorate_common::internal::client::{EnclaveHandle, Exclusions};
+use quorate_common::{Committee, Error, Evidence, Key, MemberId, Operation, RefusalKind, Result};
 use zeroize::Zeroizing;
 
 use crate::backend::{Backend, Instance};
@@ -37,7 +34,7 @@ use crate::storage::{self, evidence::Location};
 #[derive(Clone)]
 pub struct Member {
     committee: Committee,
-    link: Arc<dyn Link>,
+    enclave: Arc<dyn EnclaveHandle>,
     exclusions: Exclusions,
     /// Each convicted member, and the file that holds the evidence once it is stored.
     convicted: Arc<Mutex<BTreeMap<MemberId, Option<PathBuf>>>>,
@@ -53,7 +50,7 @@ struct Directory {
 /// An enclave that holds a member's keys.
 pub(crate) struct Opened(pub MemberId, pub Arc<dyn Instance>);
 
-impl Link for Opened {
+impl EnclaveHandle for Opened {
     fn member(&self) -> MemberId {
         self.0
     }
@@ -90,7 +87,7 @@ impl Member {
             tracing::warn!(%error, "stored evidence is damaged, and excludes no one");
         }
         for (member, file) in stored.convicted {
-            self.exclude(member)?;
+            self.exclusions.insert(member);
             self.convictions().insert(member, Some(file));
         }
         self.directory = Some(Arc::new(Directory { location, damaged_evidence: stored.damaged }));
@@ -100,18 +97,16 @@ impl Member {
     /// Opens sealed keys that the application has stored itself.
     pub fn from_sealed(committee: Committee, sealed: &[u8], backend: &Backend) -> Result<Self> {
         let instance = backend.start()?;
-        let public = committee.to_bytes();
-        let mut request = call::start(call::OPEN, 4 + sealed.len() + public.len());
-        request.bytes(sealed).raw(&public);
-        let reply = instance.call(&Zeroizing::new(request.finish()))?;
-        let id = call::payload(&reply)?.member()?;
+        let request =
+            Zeroizing::new(Call::Open(Open { sealed, committee: &committee.to_bytes() }).to_bytes());
+        let id = OpenReply::read(&mut calls::payload(&instance.call(&request)?)?)?.member;
         Ok(Self::new(committee, Arc::new(Opened(id, instance))))
     }
 
-    pub(crate) fn new(committee: Committee, link: Arc<dyn Link>) -> Self {
+    pub(crate) fn new(committee: Committee, enclave: Arc<dyn EnclaveHandle>) -> Self {
         Self {
             committee,
-            link,
+            enclave,
             exclusions: Exclusions::default(),
             convicted: Arc::default(),
             directory: None,
@@ -120,7 +115,7 @@ impl Member {
 
     /// Its id.
     pub fn id(&self) -> MemberId {
-        self.link.member()
+        self.enclave.member()
     }
 
     /// Its committee.
@@ -130,7 +125,7 @@ impl Member {
 
     /// The key of this name, as a `Key<Sign>`, `Key<Decrypt>` or `Key<Coin>`.
     pub fn key<O: Operation>(&self, name: &str) -> Result<Key<O>> {
-        self.committee.linked_key(name, Some(self.link.clone()), self.exclusions.clone())
+        self.committee.linked_key(name, Some(self.enclave.clone()), self.exclusions.clone())
     }
 
     /// Verifies evidence, and from now on ignores the shares of the member that it convicts, under all
@@ -153,7 +148,7 @@ impl Member {
     /// ```
     pub fn convict(&self, evidence: &Evidence) -> Result<MemberId> {
         let member = evidence.verify(&self.committee)?;
-        self.exclude(member)?;
+        self.exclusions.insert(member);
         let mut convicted = self.convictions();
         // One file is enough, so a broken enclave cannot fill the disk.
         if let (file @ None, Some(directory)) = (convicted.entry(member).or_default(), &self.directory) {
@@ -183,21 +178,10 @@ impl Member {
         self.convicted.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
-    /// All of a member's keys share their exclusions, so any one will do.
-    fn exclude(&self, member: MemberId) -> Result<()> {
-        let Some(key) = self.committee.keys().next() else { return Ok(()) };
-        match key.scheme.purpose() {
-            Purpose::Sign => self.key::<Sign>(&key.name)?.exclude(member),
-            Purpose::Coin => self.key::<Coin>(&key.name)?.exclude(member),
-            _ => self.key::<Decrypt>(&key.name)?.exclude(member),
-        }
-        Ok(())
-    }
-
     /// Calls its enclave's byte interface.
     #[doc(hidden)]
     pub fn call(&self, request: &[u8]) -> Result<Vec<u8>> {
-        self.link.call(request)
+        self.enclave.call(request)
     }
 }
 

@@ -105,7 +105,7 @@ fn break_enclaves(dealer: Option<Dealer>, size: u16, faults: u16, broken: u16, k
     ))?;
     ui::print("")?;
     ui::print(format_args!("{:20} {:>9}  result and verdict", "scheme", "collect"))?;
-    for key in keys.iter().filter(|key| key.scheme.has_forensics()) {
+    for key in keys.iter().filter(|key| key.has_forensics()) {
         let status = Status::new(key.scheme);
         let Round { collect, result, convicted, .. } = round(&members, key, 1)?;
         drop(status);
@@ -121,9 +121,7 @@ fn break_enclaves(dealer: Option<Dealer>, size: u16, faults: u16, broken: u16, k
     }
     ui::print("")?;
     ui::print("Each conviction has evidence, which was checked with the public committee file alone.")?;
-    ui::print(
-        "Standard keys rest on no enclave. A broken one goes unnoticed with split-coin, and loses a common key.",
-    )
+    ui::print("Standard keys rest on no enclave. A broken one gives a common key away.")
 }
 
 struct Round {

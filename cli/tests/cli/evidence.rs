@@ -11,7 +11,7 @@ use crate::harness::Sandbox;
 fn share(member: &Member, key: &str, sandbox: &Sandbox) -> Share {
     match key {
         "sig" => member.key::<Sign>(key).unwrap().request(&sandbox.read("sig.in")).unwrap().share(),
-        "coin" => member.key::<Coin>(key).unwrap().request(Toss::new(b"", 1)).unwrap().share(),
+        "coin" | "prf" => member.key::<Coin>(key).unwrap().request(Toss::new(b"", 1)).unwrap().share(),
         _ => {
             let ciphertext = sandbox.read(&format!("{key}.in"));
             member.key::<Decrypt>(key).unwrap().request(Ciphertext::new(b"", &ciphertext)).unwrap().share()
@@ -28,6 +28,7 @@ fn a_broken_enclave_is_convicted_wherever_its_share_stands_and_a_forgery_convict
     let keys = [
         spec("sig", Scheme::SplitSignature),
         spec("coin", Scheme::SplitCoinBls),
+        spec("prf", Scheme::SplitCoin),
         spec("enc", Scheme::SplitEncryption),
         paper,
     ];
@@ -45,13 +46,13 @@ fn a_broken_enclave_is_convicted_wherever_its_share_stands_and_a_forgery_convict
             .ok();
     }
 
-    for key in ["sig", "coin", "enc", "paper"] {
+    for key in ["sig", "coin", "prf", "enc", "paper"] {
         let id = |id| MemberId::new(id).unwrap();
         let honest = |member| share(&dealer.member(id(member)).unwrap(), key, &sandbox);
         (3..=5).for_each(|member| sandbox.write(&member.to_string(), honest(member).to_bytes()));
         sandbox.write("broken", share(&dealer.broken_member(id(1)).unwrap(), key, &sandbox).to_bytes());
         sandbox.write("forged", dealer.forge(&honest(2)).unwrap().to_bytes());
-        let input = if key == "coin" { "--toss 1".into() } else { format!("--in {key}.in") };
+        let input = if matches!(key, "coin" | "prf") { "--toss 1".into() } else { format!("--in {key}.in") };
         let combine = format!("combine --committee c.json --key {key} {input}");
         let expected = sandbox.run(&format!("{combine} --out - 3 4 5")).ok().stdout.clone();
 

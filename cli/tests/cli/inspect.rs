@@ -67,8 +67,8 @@ fn a_large_wrong_file_is_refused_by_its_limit_within_256_mib() {
         sandbox.write(name, head);
         std::fs::File::options().write(true).open(sandbox.path(name)).unwrap().set_len(120 << 20).unwrap();
         within(&format!("quorate inspect {name}")).exits(2).says("has at most");
-        within(&format!("cat {name} | quorate inspect -")).exits(2).says("has at most");
     }
+    within("{ printf QRev; cat a; } | quorate inspect -").exits(2).says("has at most 24 MiB");
     for line in [
         "pubkey --committee a --key k",
         "verify --committee net --evidence a",

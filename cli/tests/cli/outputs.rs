@@ -106,7 +106,7 @@ fn an_input_in_another_encoding_is_refused_with_what_was_expected_and_found() {
     sandbox.script(&format!("{decrypt} --json")).exits(3).says("QRsh").says("5152");
     sandbox.write("2", [&share, b"\n".as_slice()].concat());
     let lengths = format!("expected {} bytes, and found {}", share.len(), share.len() + 1);
-    sandbox.script(&format!("{decrypt} --json")).exits(3).says("wrong length").says(&lengths);
+    sandbox.script(&format!("{decrypt} --json")).exits(3).says("invalid share").says(&lengths);
     sandbox.write("c", hex::encode(sandbox.read("c")));
     sandbox
         .script(&format!("{decrypt} --json"))

@@ -15,6 +15,15 @@ SCHEMES = [
     *(f"common-signature-{suite}-secp256k1" for suite in ("mldsa44", "slhdsa128f", "fndsa1024")),
 ]
 ENCLAVES = ["software", "simulation", "dcap"]
+FORENSICS = {"direct": 1, "none": 1, "combinatorial": 2, "proved": 3}
+TCB_STATUSES = [
+    "UpToDate",
+    "SWHardeningNeeded",
+    "ConfigurationNeeded",
+    "ConfigurationAndSWHardeningNeeded",
+    "OutOfDate",
+    "OutOfDateConfigurationNeeded",
+]
 
 Table = dict[str, Any]
 
@@ -25,7 +34,7 @@ class Key:
     scheme: str
     quorum: int
     macs: bool
-    combinatorial: bool
+    forensics: int
     digests: bool
     public: bytes
     verification: list[bytes]
@@ -33,6 +42,17 @@ class Key:
     @property
     def common(self) -> bool:
         return self.scheme.startswith("common-")
+
+    @property
+    def combinatorial(self) -> bool:
+        return self.forensics == FORENSICS["combinatorial"]
+
+    @property
+    def proved(self) -> bool:
+        """Whether its shares carry a proof."""
+        if self.scheme == "split-coin":
+            return self.forensics == FORENSICS["proved"]
+        return not (self.common or self.bls or self.combinatorial)
 
     @property
     def bls(self) -> bool:
@@ -55,20 +75,34 @@ class Committee:
 def _spec(key: Table) -> bytes:
     scheme = bytes([SCHEMES.index(key["scheme"]) + 1])
     approvals = ["signed", "mac"].index(key["approvals"]) + 1
-    forensics = ["direct", "combinatorial"].index(key["forensics"]) + 1
+    forensics = FORENSICS[key["forensics"]]
     settings: bytes = key["quorum"].to_bytes(2) + bytes([approvals, forensics, key["digests"]])
     return sized(key["name"].encode()) + scheme + settings
 
 
 def _key(position: int, key: Table) -> Key:
-    settings = key["approvals"] == "mac", key["forensics"] == "combinatorial", key["digests"]
+    settings = key["approvals"] == "mac", FORENSICS[key["forensics"]], key["digests"]
     public, *verification = map(bytes.fromhex, [key["public_key"], *key["verification"]])
     return Key(position, key["scheme"], key["quorum"], *settings, public, verification)
 
 
+def _terms(terms: Table) -> list[bytes]:
+    return [
+        terms["absent"].to_bytes(2),
+        listed(map(bytes.fromhex, terms["left_out_operators"])),
+        listed(sized(name.encode()) for name in terms["exposed"]),
+        listed(pin["member"].to_bytes(2) + bytes.fromhex(pin["ppid"]) for pin in terms["ppids"]),
+        listed(bytes([TCB_STATUSES.index(status) + 1]) for status in terms["tcb_statuses"]),
+        listed(sized(advisory.encode()) for advisory in terms["advisories"]),
+    ]
+
+
 def read_committee(text: str) -> Committee:
     file, unhex = json.loads(text), bytes.fromhex
-    require((file["format"], file["version"]) == ("quorate-committee", 1), "format or version")
+    terms = file.get("terms")
+    require(
+        (file["format"], file["version"]) == ("quorate-committee", 2 if terms else 1), "format or version"
+    )
     previous, roster, members = unhex(file["previous"] or ""), unhex(file["roster"]), file["members"]
     keys = {key["name"]: _key(position, key) for position, key in enumerate(file["keys"])}
     body = [
@@ -80,6 +114,7 @@ def read_committee(text: str) -> Committee:
             _spec(spec) + sized(key.public) + sized(b"".join(key.verification))
             for spec, key in zip(file["keys"], keys.values(), strict=True)
         ),
+        *(_terms(terms) if terms else []),
     ]
     fingerprint = h32("committee", b"".join(body))
     require(fingerprint.hex() == file["fingerprint"], "fingerprint")
@@ -87,7 +122,8 @@ def read_committee(text: str) -> Committee:
     operators, message = {m["id"]: m["operator"] for m in members}, h("committee endorsement", fingerprint)
     signatures = {entry["member"]: unhex(entry["signature"]) for entry in file["signatures"]}
     require(all(signed(unhex(operators[m]), message, s) for m, s in signatures.items()), "endorsement")
-    require(len(signatures) >= len(members) + len(file["left_out"]) - file["faults"], "too few endorsements")
+    absent = terms["absent"] if terms else file["faults"]
+    require(len(signatures) >= len(members) + len(file["left_out"]) - absent, "too few endorsements")
     validity = {m["id"]: unhex(m["validity"]) for m in members}
     return Committee(fingerprint, file["epoch"], previous, roster, validity, keys)
 

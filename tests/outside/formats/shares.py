@@ -59,8 +59,7 @@ class Share:
 
     def decode(self) -> tuple[list[bytes], bytes]:
         """The points and the proof."""
-        key = self.key
-        proved = self.bases and not (key.bls or key.combinatorial or key.scheme == "split-coin")
+        proved = self.bases and self.key.proved
         with reading(self.payload) as payload:
             return [payload.take(len(base)) for base in self.bases], payload.take(96 if proved else 0)
 

@@ -37,20 +37,28 @@ pub fn read_regular(path: &Path, what: &str, limit: usize) -> io::Result<Vec<u8>
 }
 
 /// As [`read`], from a source that is already open. `len` is its length, if that is known.
-pub fn read_from(source: impl Read, len: Option<u64>, what: &str, limit: usize) -> io::Result<Vec<u8>> {
+pub fn read_from(mut source: impl Read, len: Option<u64>, what: &str, limit: usize) -> io::Result<Vec<u8>> {
     let too_large = || {
         let size =
             if limit >= 1 << 20 { format!("{} MiB", limit >> 20) } else { format!("{} KiB", limit >> 10) };
         io::Error::new(ErrorKind::InvalidData, format!("is too large: {what} has at most {size}"))
     };
-    let len = len.unwrap_or(limit as u64);
+    let len = len.unwrap_or(limit.min(64 << 10) as u64);
     if len > limit as u64 {
         return Err(too_large());
     }
-    // Reserved at once, so that growing leaves no copy of a secret behind.
-    let mut bytes = Zeroizing::new(Vec::with_capacity(len as usize + 1));
-    if source.take(limit as u64 + 1).read_to_end(&mut bytes)? > limit {
-        return Err(too_large());
+    let (mut bytes, mut room) = (Zeroizing::new(Vec::new()), len as usize + 1);
+    loop {
+        // A vector that grew by itself would leave copies of a secret behind.
+        let mut larger = Zeroizing::new(Vec::with_capacity(room));
+        larger.extend_from_slice(&bytes);
+        bytes = larger;
+        source.by_ref().take((room - bytes.len()) as u64).read_to_end(&mut bytes)?;
+        match bytes.len() {
+            read if read < room => break,
+            read if read > limit => return Err(too_large()),
+            _ => room = (4 * room).min(limit + 1),
+        }
     }
     Ok(std::mem::take(&mut bytes))
 }

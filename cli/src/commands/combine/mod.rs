@@ -58,18 +58,18 @@ impl<'a> Source<'a> {
     fn combine(&self, input: &Input<'_>, tally: &mut Tally<'_>) -> Result<Combined> {
         match input {
             Input::Message(message) => {
-                let signature = tally.collect(&self.key::<Sign>()?.request(message)?)?;
+                let signature = tally.collect(&self.key::<Sign>()?, message)?;
                 // Only ECDSA has DER, and DER has no room for a recovery id.
                 let der = signature.to_der().ok().filter(|_| signature.recovery_id().is_none());
                 Ok(Combined::public(der.as_deref().unwrap_or(signature.as_bytes()), None))
             }
             Input::Toss(toss) => {
-                let coin = tally.collect(&self.key::<Coin>()?.request(*toss)?)?;
+                let coin = tally.collect(&self.key::<Coin>()?, *toss)?;
                 Ok(Combined::public(coin.as_bytes(), coin.proof().map(Vec::from)))
             }
             Input::Ciphertext(ciphertext) => {
                 let key = self.key::<Decrypt>()?;
-                let decryption = tally.collect(&key.request(ciphertext.checked(&key)?)?)?;
+                let decryption = tally.collect(&key, ciphertext.checked(&key)?)?;
                 let plaintext = decryption.plaintext().map_err(|flaw| ciphertext.malformed(flaw))?;
                 Ok(Combined { result: plaintext.to_vec().into(), access: Access::Private, proof: None })
             }

@@ -7,8 +7,8 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
 use quorate::{
-    BadShare, Committee, Error, Evidence, Member, MemberId, Progress, Rejection, Request, Share, Work,
-    storage,
+    BadShare, Committee, Error, Evidence, Key, Member, MemberId, Operation, Progress, Rejection, Request,
+    Share, Work, storage,
 };
 use serde_json::{Value, json};
 
@@ -56,8 +56,9 @@ impl<'a> Tally<'a> {
         });
     }
 
-    pub fn collect<W: Work>(&mut self, request: &Request<W>) -> Result<W::Output> {
-        self.screen(request)?;
+    pub fn collect<O: Operation>(&mut self, key: &Key<O>, input: O::Input<'_>) -> Result<O::Output> {
+        let request = &key.request(input)?;
+        self.screen(request, key.share_len())?;
         let mut collector = request.collector();
         self.good.iter().try_for_each(|(_, share)| collector.insert(share.clone()))?;
         let progress = collector.poll()?;
@@ -76,12 +77,19 @@ impl<'a> Tally<'a> {
         }
     }
 
-    fn screen<W: Work>(&mut self, request: &Request<W>) -> Result {
+    fn screen<W: Work>(&mut self, request: &Request<W>, share_len: usize) -> Result {
         let mut read: Vec<(&Path, Share)> = Vec::new();
         for file in self.files {
-            match files::read_unnamed(file, "a share", SHARE_LIMIT)
-                .and_then(|bytes| Ok(Share::from_bytes(&bytes)?))
-            {
+            let parse = |bytes: Vec<u8>| {
+                Share::from_bytes(&bytes).map_err(|error| match error {
+                    Error::Invalid { .. } if bytes.len() != share_len => Failure::usage(format_args!(
+                        "{error}; expected {share_len} bytes, and found {}",
+                        bytes.len()
+                    )),
+                    error => error.into(),
+                })
+            };
+            match files::read_unnamed(file, "a share", SHARE_LIMIT).and_then(parse) {
                 Ok(share) => read.push((file, share)),
                 Err(failure) => self.reject(file, None, failure.message, None),
             }

@@ -16,7 +16,7 @@ pub fn key(spec: &KeySpec, last: (&str, Value)) -> Value {
     if spec.scheme.variant() == Variant::Common {
         add("approvals", spec.approvals.name().into());
     }
-    if spec.scheme.has_forensics() {
+    if spec.scheme.variant() == Variant::Split {
         add("forensics", spec.forensics.name().into());
     }
     if spec.digests {

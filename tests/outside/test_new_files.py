@@ -1,0 +1,46 @@
+"""The reader of docs/formats.md also agrees with what no release's golden files hold yet."""
+
+import json
+from dataclasses import replace
+
+import pytest
+
+from committee import Committee
+from formats.committee import read_committee
+from formats.sealed import read_state
+from formats.shares import combine, read_share
+from formats.wire import Refused, h32, sized
+
+
+def committee_json(committee: Committee) -> str:
+    return (committee.root / "net/committee.json").read_text()
+
+
+def test_a_version_2_committee_binds_its_terms_and_needs_all_but_absent(committee: Committee) -> None:
+    file = json.loads(committee_json(committee))
+    assert (file["version"], file["faults"], file["terms"]["absent"]) == (2, 1, 0)
+    state = read_state((committee.root / "net/1/keys.sealed").read_bytes())
+    assert read_committee(json.dumps(file)).fingerprint == state.fingerprint
+    for change, why in (
+        ({"terms": file["terms"] | {"absent": 1}}, "fingerprint"),
+        ({"terms": file["terms"] | {"exposed": ["common-signature"]}}, "fingerprint"),
+        ({"signatures": file["signatures"][1:]}, "too few"),
+    ):
+        with pytest.raises(Refused, match=why):
+            read_committee(json.dumps(file | change))
+
+
+@pytest.mark.parametrize(("name", "proof_len"), [("split-coin", 96), ("bare-coin", 0)])
+def test_a_split_coins_shares_are_proved_by_default(committee: Committee, name: str, proof_len: int) -> None:
+    public, toss = read_committee(committee_json(committee)), ["--toss=7", "--label=leader"]
+    key, number = public.keys[name], (7).to_bytes(8)
+    files = [committee.member(member, "share", name, *toss) for member in (1, 3)]
+    shares = [read_share(public, b"\0" + sized(b"leader") + sized(number), file) for file in files]
+    for share in shares:
+        assert (share.is_signed(), share.is_sound(), len(share.decode()[1])) == (True, True, proof_len)
+    swapped = replace(shares[0], payload=shares[1].payload[:32] + shares[0].payload[32:])
+    assert swapped.is_sound() == (proof_len == 0)
+
+    point = combine(key, {share.member: share.decode()[0][0] for share in shares})
+    coin = committee.member(2, "combine", name, *toss, *map(committee.file, files))
+    assert coin == h32("coin value", key.public, b"leader", number, point)

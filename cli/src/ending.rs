@@ -1,6 +1,7 @@
 //! Makes the exit status and the files agree: a command that fails or is interrupted leaves no output.
 
 use std::path::{Path, PathBuf};
+use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::{fs, io, thread};
 
@@ -10,7 +11,8 @@ use signal_hook::iterator::Signals;
 use crate::failure::Result;
 
 struct State {
-    watching: bool,
+    /// The last signal that came, or 0. It is `None` until signals are watched.
+    signal: Option<Arc<AtomicUsize>>,
     /// The outputs that go if the command does not succeed.
     written: Vec<PathBuf>,
     /// The outcome stands, and the process is about to end.
@@ -18,7 +20,7 @@ struct State {
 }
 
 /// Held during each write, so that a signal takes effect between writes and never within one.
-static STATE: Mutex<State> = Mutex::new(State { watching: false, written: Vec::new(), settled: false });
+static STATE: Mutex<State> = Mutex::new(State { signal: None, written: Vec::new(), settled: false });
 
 fn state() -> MutexGuard<'static, State> {
     STATE.lock().unwrap_or_else(PoisonError::into_inner)
@@ -51,6 +53,8 @@ pub fn irrevocably<T>(work: impl FnOnce() -> Result<T>) -> Result<T> {
 
 pub fn settle(succeeded: bool) {
     let mut state = state();
+    // The watching thread may not have had its turn since a signal came during the last write.
+    state.obey_signal();
     state.settled = true;
     if !succeeded {
         state.take_back();
@@ -58,6 +62,14 @@ pub fn settle(succeeded: bool) {
 }
 
 impl State {
+    fn obey_signal(&mut self) {
+        let signal = self.signal.as_ref().map_or(0, |signal| signal.load(Ordering::SeqCst));
+        if signal != 0 && !self.settled {
+            self.take_back();
+            let _ = signal_hook::low_level::emulate_default_handler(signal as i32);
+        }
+    }
+
     fn take_back(&mut self) {
         self.written.drain(..).for_each(|path| drop(fs::remove_file(path)));
     }
@@ -66,18 +78,14 @@ impl State {
 /// Until the first write there is nothing to clear up, so signals keep their usual effect.
 fn watched() -> io::Result<MutexGuard<'static, State>> {
     let mut guard = state();
-    if !guard.watching {
-        let mut signals = Signals::new([SIGHUP, SIGINT, SIGQUIT, SIGTERM])?;
-        thread::Builder::new().spawn(move || {
-            for signal in &mut signals {
-                let mut state = state();
-                if !state.settled {
-                    state.take_back();
-                    let _ = signal_hook::low_level::emulate_default_handler(signal);
-                }
-            }
-        })?;
-        guard.watching = true;
+    if guard.signal.is_none() {
+        let (stops, last) = ([SIGHUP, SIGINT, SIGQUIT, SIGTERM], Arc::default());
+        for signal in stops {
+            signal_hook::flag::register_usize(signal, Arc::clone(&last), signal as usize)?;
+        }
+        let mut signals = Signals::new(stops)?;
+        thread::Builder::new().spawn(move || signals.forever().for_each(|_| state().obey_signal()))?;
+        guard.signal = Some(last);
     }
     Ok(guard)
 }

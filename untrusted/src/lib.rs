@@ -53,6 +53,8 @@
 
 mod attestation;
 mod backend;
+#[doc(hidden)]
+pub mod file;
 mod member;
 mod passphrase;
 mod sealed;

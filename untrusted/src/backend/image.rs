@@ -7,7 +7,7 @@ use elf::endian::LittleEndian;
 use quorate_common::{EnclaveKind, Error, Result};
 use quorate_edl::Marker;
 
-use crate::storage::file;
+use crate::file;
 
 // Offsets in the note that `sgx_sign` fills: the note's header and name, then the SDK's `metadata_t`,
 // which holds the processor's SIGSTRUCT.

@@ -8,7 +8,7 @@ use quorate_common::{EnclaveKind, Error};
 
 use super::Backend;
 use crate::attestation::{self, AttestationError, Machine};
-use crate::storage::file;
+use crate::file;
 
 impl Backend {
     /// A policy that accepts this back end's enclaves, for a trial committee on one machine.

@@ -15,7 +15,7 @@ use quorate_common::{Error, Refusal, RefusalKind, Result, limits};
 use zeroize::Zeroizing;
 
 use self::stretch::Stretch;
-use crate::storage::file;
+use crate::file;
 
 const FORMAT: Format = Format { what: "encrypted file", magic: *b"QRpw", version: 1 };
 const NONCE: usize = 24;

@@ -9,8 +9,8 @@ use std::path::{Path, PathBuf};
 
 use rustix::fs::OFlags;
 
-use super::file;
 use super::location::{Location, same_file};
+use crate::file;
 
 /// Dropping it removes what it made.
 #[derive(Debug, Default)]

@@ -13,9 +13,9 @@ use quorate_common::internal::math::transcript::Transcript;
 use quorate_common::{Committee, Fingerprint, Result};
 use rustix::fs::{AtFlags, Mode, OFlags, openat, unlinkat};
 
-use super::file::{self, at};
 use super::location::{Location, entries, same_file, secured_for};
 use super::read::{COMMITTEE_FILE, SEALED_FILE, read_committee, read_sealed};
+use crate::file::{self, at};
 
 /// Erases a member's directory: overwrites and removes the sealed keys and the copies that interrupted
 /// runs left beside it, then removes the committee file. It does not ask whether the epoch has a successor.

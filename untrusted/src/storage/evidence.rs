@@ -7,9 +7,9 @@ use std::path::{Path, PathBuf};
 
 use quorate_common::{Committee, Error, Evidence, MemberId, Result};
 
-use super::file::{self, Access, at};
 pub(crate) use super::location::Location;
 use super::location::entries;
+use crate::file::{self, Access, at};
 
 const EXTENSION: &str = "evidence";
 

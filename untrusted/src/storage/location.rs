@@ -10,7 +10,7 @@ use std::path::{Path, PathBuf};
 
 use quorate_common::Fingerprint;
 
-use super::file;
+use crate::file;
 
 /// A directory's absolute path. Links are followed once, so repointing one later changes nothing.
 #[derive(Clone, Debug)]

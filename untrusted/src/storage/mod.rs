@@ -19,8 +19,6 @@
 mod claim;
 mod erase;
 pub(crate) mod evidence;
-#[doc(hidden)]
-pub mod file;
 mod location;
 mod new_directory;
 mod read;
@@ -29,6 +27,8 @@ mod successor;
 #[cfg(test)]
 mod tests;
 
+#[doc(hidden)]
+pub use crate::file;
 pub use erase::erase_member;
 #[doc(hidden)]
 pub use erase::{Erasure, Target};

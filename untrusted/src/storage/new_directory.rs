@@ -11,10 +11,10 @@ use tempfile::TempDir;
 
 use super::claim::Claim;
 use super::erase::Target;
-use super::file::{self, Access, at};
 use super::location::{Location, entries, secured_for};
 use super::read::{COMMITTEE_FILE, SEALED_FILE, read_committee};
 use super::room::{self, Sizes};
+use crate::file::{self, Access, at};
 use crate::setup::Local;
 
 /// A file's path inside the directory, and its bytes.

@@ -4,8 +4,8 @@ use std::path::Path;
 
 use quorate_common::{Committee, Result};
 
-use super::file::{self, at};
 use crate::Sealed;
+use crate::file::{self, at};
 
 /// The name of the committee file in a member's directory.
 pub const COMMITTEE_FILE: &str = "committee.json";

@@ -5,9 +5,9 @@ use std::path::{Path, PathBuf};
 
 use quorate_common::{Committee, Result};
 
-use super::file::{self, Access, at};
 use super::location::Location;
 use super::read::{COMMITTEE_FILE, SEALED_FILE, read_committee, read_sealed};
+use crate::file::{self, Access, at};
 
 /// A committee that names an older one as its `previous`.
 #[derive(Debug)]

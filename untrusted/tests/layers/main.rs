@@ -16,6 +16,7 @@ const CRATES: [(&str, &[&str]); 3] = [
     (
         "untrusted",
         &[
+            "file",
             "passphrase",
             "sealed",
             "attestation",

@@ -155,6 +155,7 @@ fn image(image: &SgxImage) -> Value {
         "kind": "enclave image",
         "measurement": hex::encode(image.measurement()),
         "enclave": image.kind().name(),
+        "cpu": image.cpu(),
         "debug": image.is_debug(),
         "hardened": image.is_hardened(),
     })

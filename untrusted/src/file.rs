@@ -80,7 +80,7 @@ pub fn create(path: &Path, bytes: &[u8], access: Access) -> io::Result<()> {
 }
 
 /// As [`create`]. Until it is whole, the file has a name that begins with `prefix`.
-pub(super) fn create_through(prefix: &OsStr, path: &Path, bytes: &[u8], access: Access) -> io::Result<()> {
+pub(crate) fn create_through(prefix: &OsStr, path: &Path, bytes: &[u8], access: Access) -> io::Result<()> {
     let mode = if access == Access::Public { 0o666 } else { 0o600 };
     // Opened here, because the crate's own errors would name the hidden file and not the user's.
     let open = |partial: &Path| File::options().write(true).create_new(true).mode(mode).open(partial);
@@ -95,7 +95,13 @@ pub(super) fn create_through(prefix: &OsStr, path: &Path, bytes: &[u8], access: 
     };
     file.as_file_mut().write_all(bytes)?;
     synced(file.as_file().sync_all())?;
-    file.persist_noclobber(path)?;
+    file.persist_noclobber(path).map_err(|failed| match failed.error {
+        error if is_refusal(&error) => io::Error::new(
+            ErrorKind::Unsupported,
+            format!("this file system has neither hard links nor a rename that replaces nothing: {error}"),
+        ),
+        error => error,
+    })?;
     synced(sync(parent(path))).inspect_err(|_| drop(fs::remove_file(path)))
 }
 

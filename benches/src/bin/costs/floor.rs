@@ -100,7 +100,7 @@ fn floor(scheme: Scheme, t: usize) -> Side {
                     .unwrap()
                     .encrypt(b"", &[0; 1024])
                     .unwrap();
-                vec![step(move || key.open(Item { label: b"", data: &data }).unwrap())]
+                vec![step(move || key.open_each(&[Item { label: b"", data: &data }]).remove(0).unwrap())]
             }
         };
         if scheme.variant() != Variant::Standard {

@@ -47,7 +47,8 @@ pub use base::names::{Approvals, EnclaveKind, Forensics, Purpose, Scheme, Varian
 #[cfg(not(quorate_enclave))]
 pub use client::{
     Authentic, BadShare, Batch, Ciphertext, Coin, CoinValue, Collector, Committee, Decrypt, Decryption, Done,
-    Evidence, Key, Operation, Progress, PublicKey, Request, Sign, Signature, Toss, Verified, Work,
+    Evidence, Key, Operation, Progress, PublicKey, Request, Sign, Signature, Succession, Toss, Verified,
+    Work,
 };
 pub use committee::share::{RequestId, Share};
 pub use schemes::spec::KeySpec;
@@ -68,7 +69,7 @@ pub mod internal {
         pub use crate::committee::*;
     }
     pub mod setup {
-        pub use crate::setup::{complaint::*, deal::*, plan::*, proofs::*, secret::*, table::*};
+        pub use crate::setup::{complaint::*, deal::*, plan::*, proofs::*, release::*, secret::*, table::*};
     }
     pub mod calls {
         pub use crate::calls::*;

@@ -4,15 +4,18 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::time::Duration;
 
-use quorate::setup::{Draft, Policy, Roster, RosterMember, UnixTime};
+use quorate::setup::{Draft, Log, Policy, Roster, RosterMember, UnixTime};
 use quorate::{Committee, EnclaveKind, KeySpec, MemberId, Quorum, Refusal, Scheme};
-use quorate_common::internal::base::wire::{Reader, Writer};
+use quorate_common::internal::base::codec::Codec;
 use quorate_common::internal::calls as call;
-use quorate_common::internal::calls::setup as calls;
+use quorate_common::internal::calls::setup::{
+    Activate, Begin, BeginReply, CheckDeal, DealReply, Extracted, FinishReply, FixReply, Letters, Receive,
+    Release, SetupCall, TransferKind,
+};
 use quorate_common::internal::committee::Body;
 use quorate_common::internal::math::ed25519::SigningKey;
 use quorate_common::internal::math::transcript::Transcript;
-use quorate_common::internal::setup::{Dealers, EnclaveKeys, Plan, Table, write_signatures};
+use quorate_common::internal::setup::{Dealers, Plan, Role};
 use quorate_trusted::{Enclave, Platform};
 use zeroize::Zeroizing;
 
@@ -67,28 +70,26 @@ impl Host {
         call::payload(&reply).unwrap().rest().into()
     }
 
-    fn ask(&mut self, name: u8, write: impl FnOnce(&mut Writer) -> &mut Writer) -> Vec<u8> {
-        let mut request = call::start(name, 0);
-        write(&mut request);
-        self.send(request.finish())
+    fn ask(&mut self, call: &SetupCall<'_>) -> Vec<u8> {
+        self.send(call.to_bytes())
     }
 
     pub fn open(&mut self, sealed: &[u8], committee: &Committee) {
-        self.ask(call::OPEN, |out| out.bytes(sealed).raw(&committee.to_bytes()));
+        let mut request = call::start(call::OPEN, 0);
+        request.bytes(sealed).raw(&committee.to_bytes());
+        self.send(request.finish());
     }
 }
 
-/// The strings that lie back to back in a reply.
-fn parts(reply: &[u8]) -> Vec<Vec<u8>> {
-    let mut reader = Reader::new("reply", reply);
-    std::iter::from_fn(|| reader.bytes(call::MAX_MESSAGE).ok().map(Vec::from)).collect()
+fn read<'a, T: Codec<'a>>(reply: &'a [u8]) -> T {
+    T::from_bytes("reply", reply).unwrap()
 }
 
-fn ids() -> [MemberId; 3] {
+pub fn ids() -> [MemberId; 3] {
     [1, 2, 3].map(|id| MemberId::new(id).unwrap())
 }
 
-fn operator(id: MemberId) -> SigningKey {
+pub fn operator(id: MemberId) -> SigningKey {
     SigningKey::from_seed(&[id.get() as u8; 32])
 }
 
@@ -96,16 +97,12 @@ fn signatures(statement: &[u8]) -> Vec<(MemberId, [u8; 64])> {
     ids().map(|id| (id, operator(id).sign(statement))).into()
 }
 
-fn signed<'a>(out: &'a mut Writer, statement: &[u8]) -> &'a mut Writer {
-    write_signatures(out, &signatures(statement));
-    out
-}
-
-/// Three members, with a key on each curve and a common one.
+/// Three members, with a key on each curve and a common one. A handover runs over a log.
 pub fn roster(previous: Option<&Committee>) -> Roster {
     let second = Duration::from_secs(1);
     let mut draft = Draft::new("fuzz", 1, UnixTime::new(second).unwrap(), second, Policy::Software);
     draft.previous = previous.map(Committee::fingerprint);
+    draft.log = previous.map(|_| Log::new("chain", 2, 30));
     draft.members = ids().map(|id| RosterMember::new(id, operator(id).public())).into();
     draft.keys = [Scheme::SplitEncryption, Scheme::SplitSignature, Scheme::CommonCoin]
         .map(|scheme| KeySpec::new(scheme.name(), scheme, Quorum::new(2).unwrap()))
@@ -130,63 +127,72 @@ pub fn generate(old: Option<&mut Generation>) -> Generation {
 
     let mut keys = BTreeMap::new();
     for (host, id) in hosts.iter_mut().zip(ids()) {
-        let reply = host.ask(calls::BEGIN, |out| {
-            out.member(id).bytes(&roster).u8(plan.old.is_some().into());
-            plan.old.iter().for_each(|old| old.write(out));
-            out.bytes(b"")
-        });
-        keys.insert(id, EnclaveKeys::read(&mut Reader::new("reply", &reply)).unwrap());
+        let (roster, old) = (roster.as_slice().into(), plan.old.clone());
+        let reply = host.ask(&SetupCall::Begin(Begin {
+            member: id,
+            roster,
+            old,
+            target: Vec::new().into(),
+            seed: None,
+        }));
+        keys.insert(id, read::<BeginReply<'_>>(&reply).keys);
     }
-    let table = Table::new(&plan, keys).unwrap();
-    let mut listed = Writer::default();
-    table.write(&mut listed);
+    let table = plan.table(keys).unwrap();
 
-    // Each is a role, a dealer, and its deal followed by a letter to each member.
     let mut deals = Vec::new();
     for (host, id) in hosts.iter_mut().zip(ids()) {
-        deals.push((0, id, parts(&host.ask(calls::DEAL, |out| out.raw(listed.as_bytes())))));
+        deals.push((
+            Role::Fresh,
+            TransferKind::Contribution,
+            id,
+            host.ask(&SetupCall::Deal(table.enclaves.clone())),
+        ));
     }
     for (host, id) in old.into_iter().flat_map(|old| &mut old.hosts).zip(ids()) {
-        let statement = table.authorization(&plan);
-        let reply =
-            host.ask(calls::RELEASE, |out| signed(out.bytes(&roster).raw(listed.as_bytes()), &statement));
-        deals.push((1, id, parts(&reply)));
+        let (order, signatures) =
+            (plan.release_order(&table).unwrap(), signatures(&plan.authorization(&table)));
+        deals.push((
+            Role::Carried,
+            TransferKind::Seeds,
+            id,
+            host.ask(&SetupCall::Release(Release { order, signatures })),
+        ));
     }
     let all = BTreeSet::from(ids());
     let resharers = if previous.is_some() { all.clone() } else { BTreeSet::new() };
-    let dealers = Dealers { members: all.clone(), resharers, contributors: all };
+    let dealers =
+        Dealers { members: all.clone(), dealers: all.clone(), resharers, contributors: all.clone() };
     let mut fixed = Vec::new();
     for (seat, host) in hosts.iter_mut().enumerate() {
-        for (role, dealer, parts) in &deals {
-            host.ask(calls::CHECK, |out| {
-                out.u8(*role).member(*dealer).bytes(&parts[0]).bytes(&parts[1 + seat])
-            });
+        for &(role, kind, dealer, ref reply) in &deals {
+            let DealReply { deal, mut letters } = read(reply);
+            host.ask(&SetupCall::Check(CheckDeal { role, dealer, deal }));
+            host.ask(&SetupCall::Receive(Receive {
+                kind,
+                from: dealer,
+                letter: letters.0.swap_remove(seat),
+            }));
         }
-        fixed.push(host.ask(calls::FIX, |out| {
-            dealers.write(out);
-            out
-        }));
+        fixed.push(host.ask(&SetupCall::Fix(dealers.clone())));
     }
 
-    let outcome = dealers.outcome(&table, fixed[0].first_chunk().unwrap());
-    let mut openings = Vec::new();
+    let outcome = dealers.outcome(&table, &read::<FixReply<'_>>(&fixed[0]).deals);
+    let mut forwarded = Vec::new();
     for host in &mut hosts {
-        for (id, reply) in ids().into_iter().zip(&fixed) {
-            host.ask(calls::EXTRACTED, |out| out.member(id).raw(&reply[32..]));
+        for (from, reply) in ids().into_iter().zip(&fixed) {
+            host.ask(&SetupCall::Extracted(Extracted { from, keys: read::<FixReply<'_>>(reply).keys }));
         }
-        openings.push(parts(&host.ask(calls::ACTIVATE, |out| signed(out, &outcome))));
+        forwarded = host
+            .ask(&SetupCall::Activate(Activate { signatures: signatures(&outcome), lacking: all.clone() }));
     }
     let (mut sealed, mut committee) = (Vec::new(), None);
-    for (seat, host) in hosts.iter_mut().enumerate() {
-        for (id, letters) in ids().into_iter().zip(&openings) {
-            host.ask(calls::OPENED, |out| out.member(id).bytes(&letters[seat]));
-        }
-        let reply = host.ask(calls::FINISH, |out| out);
-        let mut reader = Reader::new("reply", &reply);
-        sealed.push(reader.bytes(call::MAX_MESSAGE).unwrap().to_vec());
-        let body = Body::read(&mut reader).unwrap();
+    for (host, letter) in hosts.iter_mut().zip(read::<Letters<'_>>(&forwarded).0) {
+        host.ask(&SetupCall::Receive(Receive { kind: TransferKind::Forwarded, from: ids()[2], letter }));
+        let reply = host.ask(&SetupCall::Finish([]));
+        let FinishReply { sealed: keys, body } = read(&reply);
         let endorsements = signatures(&Body::endorsement(&body.fingerprint()));
-        host.open(&sealed[seat], committee.insert(Committee::new(body, endorsements).unwrap()));
+        host.open(&keys, committee.insert(Committee::new(body, endorsements).unwrap()));
+        sealed.push(keys.into());
     }
     Generation { hosts, committee: committee.unwrap(), sealed }
 }

@@ -72,7 +72,7 @@ pub use quorate_common::{
     Approvals, Authentic, BadShare, Batch, Ciphertext, Coin, CoinValue, Collector, Committee, Decrypt,
     Decryption, Done, EnclaveKind, Epoch, Error, Evidence, Fingerprint, Flaw, Forensics, Key, KeySpec,
     MemberId, Operation, Progress, PublicKey, Purpose, Quorum, Refusal, RefusalKind, Rejection, Request,
-    RequestId, Result, Scheme, Share, Sign, Signature, Toss, Variant, Verified, Work, limits,
+    RequestId, Result, Scheme, Share, Sign, Signature, Succession, Toss, Variant, Verified, Work, limits,
 };
 pub use sealed::Sealed;
 

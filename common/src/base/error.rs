@@ -87,6 +87,15 @@ pub enum Error {
         /// The quorum.
         need: usize,
     },
+    /// Fewer of the old operators have signed a succession than their `n-t`.
+    #[error("{have} of the old operators have signed the succession, and n-t = {need} must")]
+    #[non_exhaustive]
+    TooFewSigners {
+        /// Those who have.
+        have: usize,
+        /// The old committee's `n-t`.
+        need: usize,
+    },
     /// The ciphertext is malformed, so there is no share of it.
     #[error("the ciphertext is malformed: {0}")]
     Malformed(Flaw),

@@ -5,17 +5,19 @@
 
 use alloc::borrow::Cow;
 use alloc::collections::{BTreeMap, BTreeSet};
+use alloc::string::String;
 use alloc::vec::Vec;
 use core::ops::Deref;
 
 use super::codec::Codec;
 use super::error::Result;
-use super::ids::MemberId;
+use super::ids::{Fingerprint, MemberId, ShareIndex};
 use super::limits;
+use super::names::{EnclaveKind, Scheme};
 use super::wire::{Reader, Writer};
 
-/// The most entries in a list: one for each member of two committees.
-const ENTRIES: usize = 2 * limits::MEMBERS;
+/// The most entries in a list: one for each member of two committees, and as many again.
+const ENTRIES: usize = 4 * limits::MEMBERS;
 
 /// Defines a struct with public fields, and its [`Codec`].
 #[doc(hidden)]
@@ -73,9 +75,34 @@ macro_rules! fixed {
 }
 
 fixed!(bool, 1, u8, flag);
+fixed!(u8, 1, u8, u8);
 fixed!(u16, 2, u16, u16);
 fixed!(u64, 8, u64, u64);
 fixed!(MemberId, 2, member, member);
+
+/// A field that is encoded as another type, to which it converts without loss.
+macro_rules! encoded_as {
+    ($type:ty, $encoded:ty, $encode:expr, $decode:expr) => {
+        impl Codec<'_> for $type {
+            fn len(&self) -> usize {
+                size_of::<$encoded>()
+            }
+
+            fn write(&self, out: &mut Writer) {
+                <$encoded as Codec>::write(&$encode(self), out);
+            }
+
+            fn read(from: &mut Reader<'_>) -> Result<Self> {
+                $decode(<$encoded as Codec>::read(from)?)
+            }
+        }
+    };
+}
+
+encoded_as!(Fingerprint, [u8; 32], |it: &Self| *it.as_bytes(), |bytes| Ok(Self::from_bytes(bytes)));
+encoded_as!(ShareIndex, u16, |it: &Self| it.get(), |index| MemberId::new(index).map(Self::from));
+encoded_as!(Scheme, u8, |it: &Self| it.code(), Self::from_code);
+encoded_as!(EnclaveKind, u8, |it: &Self| it.code(), Self::from_code);
 
 impl<const N: usize> Codec<'_> for [u8; N] {
     fn len(&self) -> usize {
@@ -135,6 +162,21 @@ impl<'a> Codec<'a> for Bytes<'a> {
     }
 }
 
+/// A name, behind its length.
+impl Codec<'_> for String {
+    fn len(&self) -> usize {
+        4 + self.as_str().len()
+    }
+
+    fn write(&self, out: &mut Writer) {
+        out.bytes(self.as_bytes());
+    }
+
+    fn read(from: &mut Reader<'_>) -> Result<Self> {
+        from.text(limits::NAME).map(Self::from)
+    }
+}
+
 /// All the bytes up to the end of a message.
 pub struct Rest<'a>(pub Bytes<'a>);
 
@@ -154,6 +196,12 @@ impl<'a> Codec<'a> for Rest<'a> {
 
 /// Entries up to the end of a message, with no count before them.
 pub struct ToTheEnd<T>(pub Vec<T>);
+
+impl<T> Default for ToTheEnd<T> {
+    fn default() -> Self {
+        Self(Vec::new())
+    }
+}
 
 impl<'a, T: Codec<'a>> Codec<'a> for ToTheEnd<T> {
     fn len(&self) -> usize {

@@ -1,11 +1,14 @@
 //! The calls of set-up and handover, and their replies.
 
+use alloc::collections::BTreeSet;
+
 use crate::base::codec::Codec;
 use crate::base::message::{Bytes, ToTheEnd};
-use crate::base::wire::{Reader, Writer};
+use crate::base::wire::{Reader, Writer, coded};
 use crate::committee::{Body, Endorsements};
 use crate::setup::complaint::Complaint;
 use crate::setup::deal::DealFlaw;
+use crate::setup::release::ReleaseOrder;
 use crate::setup::secret::Role;
 use crate::setup::table::{Dealers, EnclaveKeys, Enclaves};
 use crate::{MemberId, Result, message};
@@ -13,7 +16,7 @@ use crate::{MemberId, Result, message};
 /// Defines the enum of calls, with each one's first byte and its fields.
 macro_rules! calls {
     ($($(#[$doc:meta])* $variant:ident($fields:ty) = $name:literal,)+) => {
-        /// A call of set-up or handover. A new enclave takes all but the last, in this order.
+        /// A call of set-up or handover. A new enclave takes all but the last, and all but `Receive` in this order.
         #[allow(clippy::large_enum_variant, reason = "a call is read once, and not stored")]
         pub enum SetupCall<'a> {
             $($(#[$doc])* $variant($fields),)+
@@ -59,16 +62,16 @@ calls! {
     /// Add up the deals that count. The reply is a [`FixReply`].
     Fix(Dealers) = 0x43,
     /// Take a member's verification keys. The reply is whether their proofs hold.
-    Extracted(Offer<'a>) = 0x44,
-    /// Take operators' signatures of the outcome. The reply is [`Letters`]: an opening for each member.
-    Activate(Endorsements) = 0x45,
-    /// Take a member's opening. The reply is whether it held.
-    Opened(Offer<'a>) = 0x46,
+    Extracted(Extracted<'a>) = 0x44,
+    /// Take operators' signatures of the outcome. The reply is [`Letters`], with the contributions that count.
+    Activate(Activate) = 0x45,
+    /// Take a letter, at any time after `Deal`. The reply is the enclave's [`Holdings`].
+    Receive(Receive<'a>) = 0x46,
     /// Seal the keys, and forget the run. The reply is a [`FinishReply`].
     Finish(Nothing) = 0x47,
     /// For an enclave that has opened the old epoch: reshare its keys. The reply is a [`DealReply`], whose
-    /// letters are the common keys.
-    Release(Release<'a>) = 0x48,
+    /// letters are the common keys. The first release's image had another call for this, at 0x48.
+    Release(Release) = 0x49,
 }
 
 /// A message to each of a list of members, by rising id.
@@ -88,6 +91,8 @@ message! {
         pub old: Option<Body>,
         /// The quoting enclave that the report is for.
         pub target: Bytes<'a>,
+        /// To resume a run over a log, the seed that its first `Begin` sealed.
+        pub seed: Option<Bytes<'a>>,
     }
 }
 
@@ -100,6 +105,8 @@ message! {
         pub signature: [u8; 64],
         /// The platform's report of that binding.
         pub report: Bytes<'a>,
+        /// For a run over a log, the seed of the keys, sealed.
+        pub seed: Option<Bytes<'a>>,
     }
 }
 
@@ -122,42 +129,44 @@ message! {
         pub dealer: MemberId,
         /// The deal.
         pub deal: Bytes<'a>,
-        /// The dealer's letter to this enclave.
-        pub letter: Bytes<'a>,
     }
 }
 
-message! {
-    /// What an enclave makes of a deal that passes the public check.
-    #[derive(Default)]
-    pub struct Checked {
-        /// Whether the dealer's letter was the one committed to.
-        pub held: bool,
-        /// Present if this enclave's shares are wrong.
-        pub complaint: Option<Complaint>,
-    }
+/// What an enclave makes of a deal.
+#[allow(clippy::large_enum_variant, reason = "a reply is read once, and not stored")]
+pub enum CheckReply {
+    /// It passes the public check, and this enclave's shares fit.
+    Good,
+    /// It passes the public check, but this enclave's shares are wrong.
+    WrongShare(Complaint),
+    /// It fails the public check.
+    Flawed(DealFlaw),
 }
-
-/// A flaw's code; or 0, and what the enclave found.
-pub struct CheckReply(pub Result<Checked, DealFlaw>);
 
 impl Codec<'_> for CheckReply {
     fn len(&self) -> usize {
-        1 + self.0.as_ref().map_or(0, Checked::len)
+        1 + match self {
+            Self::Good => 0,
+            Self::WrongShare(complaint) => complaint.len(),
+            Self::Flawed(_) => 1,
+        }
     }
 
     fn write(&self, out: &mut Writer) {
-        match &self.0 {
-            Ok(checked) => checked.write(out.u8(0)),
-            Err(flaw) => _ = out.u8(flaw.code()),
+        match self {
+            Self::Good => _ = out.u8(0),
+            Self::WrongShare(complaint) => complaint.write(out.u8(1)),
+            Self::Flawed(flaw) => _ = out.u8(2).u8(flaw.code()),
         }
     }
 
     fn read(from: &mut Reader<'_>) -> Result<Self> {
-        Ok(Self(match from.u8()? {
-            0 => Ok(Checked::read(from)?),
-            code => Err(DealFlaw::from_code(code)?),
-        }))
+        match from.u8()? {
+            0 => Ok(Self::Good),
+            1 => Complaint::read(from).map(Self::WrongShare),
+            2 => DealFlaw::from_code(from.u8()?).map(Self::Flawed),
+            _ => Err(from.invalid("it is no verdict on a deal")),
+        }
     }
 }
 
@@ -172,12 +181,71 @@ message! {
 }
 
 message! {
-    /// Another member's message, for the enclave to judge.
-    pub struct Offer<'a> {
-        /// Its author.
+    /// The fields of [`SetupCall::Extracted`].
+    pub struct Extracted<'a> {
+        /// Whose keys they are.
         pub from: MemberId,
-        /// The message.
-        pub message: Bytes<'a>,
+        /// What its enclave gave in its [`FixReply`].
+        pub keys: Bytes<'a>,
+    }
+}
+
+message! {
+    /// The fields of [`SetupCall::Activate`].
+    pub struct Activate {
+        /// Operators' signatures of the outcome.
+        pub signatures: Endorsements,
+        /// The members to forward the contributions to.
+        pub lacking: BTreeSet<MemberId>,
+    }
+}
+
+coded! {
+    /// What a letter to a transfer key holds. One kind never opens as another.
+    TransferKind, "kind of letter" {
+        /// The sender's contribution to the common keys.
+        Contribution = 0, "contribution";
+        /// The seeds of the common keys that a handover carries.
+        Seeds = 1, "seeds";
+        /// The contributions that count, as far as the sender holds them.
+        Forwarded = 2, "forwarded";
+    }
+}
+
+impl Codec<'_> for TransferKind {
+    fn len(&self) -> usize {
+        1
+    }
+
+    fn write(&self, out: &mut Writer) {
+        out.u8(self.code());
+    }
+
+    fn read(from: &mut Reader<'_>) -> Result<Self> {
+        Self::from_code(from.u8()?)
+    }
+}
+
+message! {
+    /// The fields of [`SetupCall::Receive`].
+    pub struct Receive<'a> {
+        /// What the letter should hold.
+        pub kind: TransferKind,
+        /// Who sent it.
+        pub from: MemberId,
+        /// The letter.
+        pub letter: Bytes<'a>,
+    }
+}
+
+message! {
+    /// What an enclave has received, and found to be what was committed to.
+    #[derive(Clone, Debug, Default, PartialEq, Eq)]
+    pub struct Holdings {
+        /// The dealers whose contributions it holds.
+        pub contributions: BTreeSet<MemberId>,
+        /// Whether it holds the carried common keys.
+        pub seeds: bool,
     }
 }
 
@@ -193,12 +261,10 @@ message! {
 
 message! {
     /// The fields of [`SetupCall::Release`].
-    pub struct Release<'a> {
-        /// The new roster, encoded.
-        pub roster: Bytes<'a>,
-        /// The new members' enclaves.
-        pub enclaves: Enclaves,
-        /// Old operators' signatures of both.
+    pub struct Release {
+        /// What to release, and to whom.
+        pub order: ReleaseOrder,
+        /// Old operators' signatures of that.
         pub signatures: Endorsements,
     }
 }

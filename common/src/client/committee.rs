@@ -96,6 +96,11 @@ impl Committee {
         self.body().previous
     }
 
+    /// The chain on whose log it was made, if any. This is the operators' text: escape it before printing.
+    pub fn chain(&self) -> Option<&str> {
+        self.body().terms.as_ref()?.chain.as_deref()
+    }
+
     /// The id of the roster that it was made from.
     pub fn roster_id(&self) -> [u8; 32] {
         self.body().roster

@@ -54,6 +54,7 @@ struct TermsFile {
     ppids: List<Pin, { limits::MEMBERS }>,
     tcb_statuses: List<String, { crate::committee::TcbStatus::ALL.len() }>,
     advisories: List<String, ADVISORIES>,
+    chain: Option<String>,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -194,6 +195,7 @@ impl TermsFile {
             ppids: List(terms.ppids.iter().map(pin).collect()),
             tcb_statuses: List(terms.tcb_statuses.iter().map(ToString::to_string).collect()),
             advisories: List(terms.advisories.clone()),
+            chain: terms.chain.clone(),
         }
     }
 
@@ -207,6 +209,7 @@ impl TermsFile {
             ppids: self.ppids.0.iter().map(pin).collect::<Result<_>>()?,
             tcb_statuses: self.tcb_statuses.0.iter().map(|name| name.parse()).collect::<Result<_>>()?,
             advisories: self.advisories.0,
+            chain: self.chain,
         })
     }
 }

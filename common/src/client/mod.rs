@@ -33,6 +33,7 @@ mod output;
 mod public_key;
 mod request;
 mod request_state;
+mod succession;
 pub mod text;
 
 /// The former path of [`EnclaveHandle`].
@@ -50,3 +51,4 @@ pub use operation::{Batch, Ciphertext, Coin, Decrypt, Operation, Sign, Toss, Wor
 pub use output::{CoinValue, Decryption, Signature};
 pub use public_key::PublicKey;
 pub use request::{Authentic, Request, Verified};
+pub use succession::Succession;

@@ -50,6 +50,13 @@ impl KeyRecord {
         self.verification.chunks_exact(self.key_len()?).nth(position)
     }
 
+    /// Whether this is the key `old` after a handover: the same name, scheme and secret.
+    pub fn continues(&self, old: &Self) -> bool {
+        let same_seed = self.key_len().is_some() || self.verification == old.verification;
+        (&self.spec.name, self.spec.scheme, &self.public) == (&old.spec.name, old.spec.scheme, &old.public)
+            && same_seed
+    }
+
     /// What a common key's record holds in place of verification keys.
     pub fn seed_commitment(seed: &[u8; 32]) -> [u8; 32] {
         Transcript::new("seed commitment").bytes(seed).digest()
@@ -270,6 +277,7 @@ impl Body {
                 "its PPIDs are not its members', in rising order",
             ),
             (terms.advisories.iter().all(|id| terms::is_advisory(id)), "an advisory's id is not one"),
+            (terms.chain.iter().all(|chain| chain.len() <= limits::NAME), "its chain's name is too long"),
         ];
         checks.into_iter().try_for_each(|(holds, problem)| holds.then_some(()).ok_or(problem))
     }

@@ -3,6 +3,7 @@
 use alloc::string::String;
 use alloc::vec::Vec;
 
+use crate::base::codec::Codec;
 use crate::base::wire::{Reader, Writer, coded};
 use crate::{MemberId, Result, limits};
 
@@ -45,6 +46,8 @@ pub struct Terms {
     pub tcb_statuses: Vec<TcbStatus>,
     /// The advisories that the policy accepted.
     pub advisories: Vec<String>,
+    /// The chain on whose log the committee was made, if any.
+    pub chain: Option<String>,
 }
 
 impl Terms {
@@ -55,6 +58,7 @@ impl Terms {
         write_ppids(out, &self.ppids);
         write_statuses(out, &self.tcb_statuses);
         write_names(out, &self.advisories);
+        self.chain.write(out);
     }
 
     pub(super) fn read(reader: &mut Reader<'_>) -> Result<Self> {
@@ -65,6 +69,7 @@ impl Terms {
             ppids: read_ppids(reader)?,
             tcb_statuses: read_statuses(reader)?,
             advisories: read_names(reader, ADVISORIES)?,
+            chain: Codec::read(reader)?,
         })
     }
 }

@@ -8,7 +8,7 @@ use core::time::Duration;
 use super::{Field, Policy, Problem, RosterError, TooLarge, UnixTime};
 use crate::committee::most_absent;
 use crate::math::ed25519::VerifyingKey;
-use crate::{EnclaveKind, Error, Fingerprint, KeySpec, MemberId, Result, Variant, limits};
+use crate::{EnclaveKind, Error, Fingerprint, KeySpec, MemberId, Result, Variant, limits, message};
 
 const ROUNDS: core::ops::RangeInclusive<Duration> = Duration::from_millis(1)..=Duration::from_hours(24);
 
@@ -32,6 +32,28 @@ impl RosterMember {
     }
 }
 
+message! {
+    /// What a roster says of a run over a chain's log, in place of the length of a round.
+    #[derive(Clone, Debug, PartialEq, Eq)]
+    #[non_exhaustive]
+    pub struct Log {
+        /// The chain's name, of 1 to 64 bytes. No entry of this run counts in a run that names another.
+        pub chain: String,
+        /// The most blocks that an honest member's work, letters and entry for one phase take together,
+        /// even after `t` faulty leaders in a row.
+        pub patience: u64,
+        /// The height at which the run is abandoned. It must succeed in an earlier block.
+        pub until: u64,
+    }
+}
+
+impl Log {
+    /// A run on `chain` with this patience, which is abandoned at the height `until`.
+    pub fn new(chain: &str, patience: u64, until: u64) -> Self {
+        Self { chain: chain.into(), patience, until }
+    }
+}
+
 /// A roster that has not been checked. The order of its lists means nothing.
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
@@ -48,6 +70,8 @@ pub struct Draft {
     pub start: UnixTime,
     /// The longest that a round's work, its messages and the clocks' error may take together.
     pub round: Duration,
+    /// Set for a run over a chain's log, which has no rounds: `round` is then ignored.
+    pub log: Option<Log>,
     /// What counts as an enclave.
     pub policy: Policy,
     /// For a handover, the committee that hands over.
@@ -78,6 +102,7 @@ impl Draft {
             start,
             round,
             policy,
+            log: None,
             previous: None,
             members: Vec::new(),
             leaving: Vec::new(),
@@ -94,9 +119,14 @@ impl Draft {
 
     pub(super) fn check(&self) -> Result<(), RosterError> {
         let (n, faults, absent) = (self.size(), self.faults, self.absent);
-        let printable = !self.name.chars().any(char::is_control);
-        require(printable && (1..=limits::NAME).contains(&self.name.len()), Field::Name, Problem::Name)?;
-        require(ROUNDS.contains(&self.round), Field::Round, Problem::Round)?;
+        require(is_name(&self.name), Field::Name, Problem::Name)?;
+        match &self.log {
+            None => require(ROUNDS.contains(&self.round), Field::Round, Problem::Round)?,
+            Some(Log { chain, patience, until }) => {
+                require(is_name(chain), Field::Chain, Problem::Name)?;
+                require((1..*until).contains(patience), Field::Patience, Problem::Patience)?;
+            }
+        }
         self.check_members()?;
         require(faults.saturating_mul(2) < n, Field::Faults, Problem::TooManyFaults { faults, members: n })?;
         require(absent <= faults, Field::Absent, Problem::TooManyAbsent { absent, faults })?;
@@ -109,9 +139,7 @@ impl Draft {
     /// This also counts the keys that a handover carries, so that each committee can refresh its own.
     fn check_size(&self) -> Result<(), TooLarge> {
         let shared = self.keys.iter().filter(|key| key.scheme.variant() != Variant::Common);
-        let common_secret = usize::from(self.size() - self.faults);
-        let quorums = shared.map(|key| key.quorum.count()).sum::<usize>() + common_secret;
-        TooLarge::check(self.members.len() * quorums)
+        TooLarge::check(self.members.len() * shared.map(|key| key.quorum.count()).sum::<usize>())
     }
 
     fn check_members(&self) -> Result<(), RosterError> {
@@ -159,6 +187,10 @@ impl Draft {
         }
         Ok(())
     }
+}
+
+fn is_name(name: &str) -> bool {
+    (1..=limits::NAME).contains(&name.len()) && !name.chars().any(char::is_control)
 }
 
 pub(super) fn at<P: Into<Problem>>(field: Field) -> impl Fn(P) -> RosterError {

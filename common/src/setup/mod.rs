@@ -9,13 +9,14 @@ pub(crate) mod plan;
 mod policy;
 mod problem;
 pub(crate) mod proofs;
+pub(crate) mod release;
 mod roster;
 pub(crate) mod secret;
 pub(crate) mod table;
 mod time;
 
 pub use crate::committee::TcbStatus;
-pub use draft::{Draft, RosterMember};
+pub use draft::{Draft, Log, RosterMember};
 pub use policy::Policy;
 pub use problem::{Field, HandoverError, Problem, RosterError, TooLarge};
 pub use roster::Roster;

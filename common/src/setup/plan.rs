@@ -3,13 +3,13 @@
 use alloc::vec::Vec;
 
 use super::deal::DealContext;
+use super::release::{CarriedKey, ReleaseOrder};
 use super::secret::{DealtSecret, Role};
 use super::table::{Enclaves, Table};
 use super::{HandoverError, Roster, RosterMember, TooLarge};
 use crate::base::codec::Codec;
 use crate::committee::quorum::{Tally, Voter};
 use crate::committee::{Body, KeyRecord, Seat, Terms};
-use crate::math::curve::CurveId;
 use crate::math::transcript::Transcript;
 use crate::{EnclaveKind, Epoch, Error, Forensics, KeySpec, MemberId, Result, Variant};
 
@@ -39,21 +39,14 @@ impl Plan {
                 plan.check_keys(old)?;
                 plan.check_members(old)?;
                 plan.check_exposure(&[])?;
-                plan.check_first_image(old)?;
+                plan.check_first_image()?;
             }
         }
-        let common =
-            DealtSecret { key: None, old: None, quorum: plan.n_minus_t(), curve: CurveId::Ristretto255 };
         let shared = plan.roster.keys().iter().enumerate().filter_map(|(key, spec)| {
             let old = plan.carried(spec).map(|(position, _)| position);
-            Some(DealtSecret {
-                key: Some(key),
-                old,
-                quorum: spec.quorum.count(),
-                curve: spec.scheme.row().curve?,
-            })
+            Some(DealtSecret { key, old, quorum: spec.quorum.count(), curve: spec.scheme.row().curve? })
         });
-        plan.secrets = core::iter::once(common).chain(shared).collect();
+        plan.secrets = shared.collect();
         plan.check_size()?;
         Ok(plan)
     }
@@ -118,16 +111,20 @@ impl Plan {
         self.roster.exposed().iter().any(|name| name == key) || self.old.iter().any(|old| old.is_exposed(key))
     }
 
-    /// The first release's image reads the roster itself, and refuses what it does not know. It alone
-    /// made version-1 committees outside the software back end.
-    fn check_first_image(&self, old: &Body) -> Result<(), HandoverError> {
-        let first_image = old.version() == 1 && old.enclave != EnclaveKind::Software;
+    /// Whether the old keys are in the first release's image. It alone made version-1 committees outside
+    /// the software back end.
+    pub fn leaves_first_image(&self) -> bool {
+        self.old.as_ref().is_some_and(|old| old.version() == 1 && old.enclave != EnclaveKind::Software)
+    }
+
+    /// That image takes no release order. It reads the roster itself, and refuses what it does not know.
+    fn check_first_image(&self) -> Result<(), HandoverError> {
         let proved = self.roster.keys().iter().any(|key| key.forensics == Forensics::Proved);
         match self
             .roster
             .version_2_field()
             .or(proved.then_some("`forensics = \"proved\"`"))
-            .filter(|_| first_image)
+            .filter(|_| self.leaves_first_image())
         {
             Some(field) => Err(HandoverError::FirstImage(field)),
             None => Ok(()),
@@ -161,6 +158,16 @@ impl Plan {
     /// The old committee's `n-t`.
     pub fn old_n_minus_t(&self) -> usize {
         self.old.as_ref().map_or(0, |old| old.size().saturating_sub(old.faults).into())
+    }
+
+    /// The new committee's `t+1`: the fewest members of whom one is sure to be honest.
+    pub fn t_plus_1(&self) -> usize {
+        usize::from(self.roster.faults()) + 1
+    }
+
+    /// Whether members contribute to a common secret. Only common keys and their MAC keys derive from it.
+    pub fn needs_contributions(&self) -> bool {
+        self.roster.keys().iter().any(|spec| spec.scheme.variant() == Variant::Common)
     }
 
     /// `n - absent`: the fewest members that may remain, and that must endorse the committee.
@@ -225,19 +232,59 @@ impl Plan {
             return Err(Error::invalid("table", "it lists a stranger, or too few of the roster's members"));
         }
         let hash = Transcript::new("table").number(self.epoch()?.get()).bytes(&self.roster.id());
-        Ok(Table { digest: hash.bytes(&enclaves.to_bytes()).digest(), enclaves })
+        let digest = hash.bytes(&enclaves.to_bytes()).digest();
+        let mut table = Table { enclaves, digest, release: digest };
+        if let Some(order) = self.release_order(&table) {
+            table.release = order.binding();
+        }
+        Ok(table)
+    }
+
+    /// What old enclaves are told, in a handover from any image but the first.
+    pub fn release_order(&self, table: &Table) -> Option<ReleaseOrder> {
+        let previous = self.roster.previous().filter(|_| !self.leaves_first_image())?;
+        let carried = |spec: &KeySpec| {
+            let position = self.carried(spec)?.0.try_into().ok()?;
+            Some(CarriedKey {
+                position,
+                scheme: spec.scheme,
+                digests: spec.digests,
+                quorum: spec.quorum.get(),
+            })
+        };
+        Some(ReleaseOrder {
+            previous,
+            roster: self.roster.id(),
+            table: table.digest,
+            enclave: self.roster.policy().kind(),
+            keys: self.roster.keys().iter().filter_map(carried).collect(),
+            recipients: table.enclaves.clone(),
+            points: table.enclaves.keys().map(|&id| (id, [id.into()].into())).collect(),
+        })
     }
 
     /// What an old operator signs to let the carried keys go to the enclaves of `table`.
     pub fn authorization(&self, table: &Table) -> [u8; 64] {
-        let previous = self.roster.previous().map_or([0; 32], |old| *old.as_bytes());
-        Transcript::new("handover").bytes(&previous).bytes(&self.roster.id()).bytes(&table.digest).wide()
+        match self.roster.previous().filter(|_| self.leaves_first_image()) {
+            Some(old) => Transcript::new("handover")
+                .bytes(old.as_bytes())
+                .bytes(&self.roster.id())
+                .bytes(&table.digest)
+                .wide(),
+            None => ReleaseOrder::statement(&table.release),
+        }
     }
 
     /// Names `dealer`'s deal or resharing to the enclaves of `table`.
     pub fn context<'a>(&'a self, table: &'a Table, role: Role, dealer: MemberId) -> DealContext<'a> {
-        let (recipients, old) = (&table.enclaves, self.old.as_ref());
-        DealContext { binding: table.digest, recipients, secrets: &self.secrets, old, role, dealer }
+        DealContext {
+            binding: if role == Role::Fresh { table.digest } else { table.release },
+            recipients: &table.enclaves,
+            secrets: &self.secrets,
+            old: self.old.as_ref(),
+            role,
+            dealer,
+        }
     }
 }
 

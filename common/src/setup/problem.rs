@@ -51,6 +51,10 @@ pub enum Field {
     Exposed(usize),
     /// One member's PPID.
     Ppid(usize),
+    /// The name of the chain.
+    Chain,
+    /// The patience of a run over a log.
+    Patience,
 }
 
 /// What is wrong with a [`Field`].
@@ -126,6 +130,9 @@ pub enum Problem {
     /// A round is not a plausible length.
     #[error("a round must last from one millisecond to one day")]
     Round,
+    /// A run over a log has no time for a phase.
+    #[error("patience must be at least one block, and less than `until`")]
+    Patience,
     /// A `dcap` policy allows no image.
     #[error("a dcap policy needs the measurement of at least one enclave image")]
     NoMeasurement,

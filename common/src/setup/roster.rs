@@ -7,7 +7,8 @@ use alloc::vec::Vec;
 use core::time::Duration;
 
 use super::draft::at;
-use super::{Draft, Field, Policy, Problem, RosterError, RosterMember, UnixTime};
+use super::{Draft, Field, Log, Policy, Problem, RosterError, RosterMember, UnixTime};
+use crate::base::codec::Codec;
 use crate::base::wire::{Format, Reader, Writer};
 use crate::committee::terms::{ADVISORIES, read_names, read_ppids, write_names, write_ppids};
 use crate::committee::{Ppid, Terms};
@@ -49,6 +50,9 @@ impl Roster {
     pub fn new(mut draft: Draft) -> Result<Self, RosterError> {
         draft.check()?;
         draft.policy.normalize().map_err(at(Field::Policy))?;
+        if draft.log.is_some() {
+            draft.round = Duration::ZERO;
+        }
         draft.members.sort_unstable_by_key(|member| member.id);
         draft.leaving.sort_unstable();
         draft.keys.sort_unstable_by(|a, b| a.name.cmp(&b.name));
@@ -116,7 +120,12 @@ impl Roster {
         self.draft.start
     }
 
-    /// The time between one deadline and the next.
+    /// Its chain and that chain's timing, if it is for a run over a log.
+    pub fn log(&self) -> Option<&Log> {
+        self.draft.log.as_ref()
+    }
+
+    /// The time between one deadline and the next. It is zero for a run over a log.
     pub fn round(&self) -> Duration {
         self.draft.round
     }
@@ -170,6 +179,14 @@ impl Roster {
         &self.draft.exposed
     }
 
+    /// The keys whose quorum the honest members may not reach, if the run's timing fails.
+    ///
+    /// Up to `absent` honest members may then be without keys, and `t` others faulty.
+    pub fn keys_at_risk(&self) -> impl Iterator<Item = &KeySpec> {
+        let sure = self.size() - self.absent() - self.faults();
+        self.keys().iter().filter(move |key| key.quorum.get() > sure)
+    }
+
     /// Whether it allows common keys without SGX hardware.
     pub fn exposed_keys(&self) -> bool {
         self.draft.exposed_keys
@@ -188,6 +205,7 @@ impl Roster {
             ppids: self.draft.ppids(),
             tcb_statuses: self.policy().tcb_statuses().into(),
             advisories: self.policy().advisories().into(),
+            chain: self.log().map(|log| log.chain.clone()),
         }
     }
 }
@@ -200,6 +218,7 @@ impl Draft {
     /// The name of a field of version 2 that it uses.
     fn version_2_field(&self) -> Option<&'static str> {
         let unused = [
+            ("a run over a log", self.log.is_none()),
             ("`exposed`", self.exposed.is_empty()),
             ("`ppid`", self.ppids().is_empty()),
             ("`advisories`", self.policy.advisories().is_empty()),
@@ -235,6 +254,7 @@ impl Draft {
             write_names(&mut out, &self.exposed);
             write_ppids(&mut out, &self.ppids());
             write_names(&mut out, self.policy.advisories());
+            self.log.write(&mut out);
         }
         out.finish()
     }
@@ -256,6 +276,7 @@ impl Draft {
             rotate: read_names(&mut reader, limits::KEYS)?,
             exposed: Vec::new(),
             exposed_keys: false,
+            log: None,
         };
         if extended {
             draft.exposed = read_names(&mut reader, limits::KEYS)?;
@@ -264,6 +285,7 @@ impl Draft {
                 member.ok_or_else(|| reader.invalid("a PPID is no member's"))?.ppid = Some(ppid);
             }
             draft.policy = draft.policy.with_advisories(read_names(&mut reader, ADVISORIES)?);
+            draft.log = Codec::read(&mut reader)?;
         }
         reader.finish()?;
         Ok(draft)

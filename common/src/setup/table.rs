@@ -62,17 +62,21 @@ pub struct Table {
     pub enclaves: Enclaves,
     /// The hash of the epoch, the roster's id and the keys. Every later message is bound to it.
     pub digest: [u8; 32],
+    /// The hash that resharings are bound to instead. It covers `digest`.
+    pub release: [u8; 32],
 }
 
 message! {
     /// Whose deals count, once the complaints are judged.
     #[derive(Clone, Debug, Default)]
     pub struct Dealers {
-        /// The new members who remain. Each of them dealt.
+        /// The new members who remain.
         pub members: BTreeSet<MemberId>,
+        /// Those of them whose deals count. On a log, a member who is silent stays without having dealt.
+        pub dealers: BTreeSet<MemberId>,
         /// The old members whose resharings count.
         pub resharers: BTreeSet<MemberId>,
-        /// The members whose contributions `n-t` members acknowledged.
+        /// The dealers whose contributions more than `t` members hold.
         pub contributors: BTreeSet<MemberId>,
     }
 }

@@ -4,14 +4,17 @@
 use alloc::vec::Vec;
 
 use quorate_common::internal::base::codec::Codec;
+use quorate_common::internal::base::ids::ShareIndex;
 use quorate_common::internal::base::wire::Writer;
 use quorate_common::internal::math::group::{Field, Group, Ristretto, Scalar};
 use quorate_common::internal::math::lagrange::evaluate;
 use quorate_common::internal::math::pedersen::{Curve, OPENING_LEN, Opening};
 use quorate_common::internal::math::per_curve::{Contents, PerCurve};
 use quorate_common::internal::math::transcript::Stream;
-use quorate_common::internal::setup::{DEAL, DealContext, DealtSecret, LinkProof, LogProof, deal_len};
-use quorate_common::{MemberId, Refusal, for_each_curve, per_curve};
+use quorate_common::internal::setup::{
+    DEAL, DealContext, DealtSecret, LinkProof, LogProof, SharePoints, deal_len,
+};
+use quorate_common::{Refusal, for_each_curve, per_curve};
 use zeroize::Zeroizing;
 
 use super::context::refuse;
@@ -64,12 +67,10 @@ impl<C: Curve> Polynomial<C> {
         }
     }
 
-    /// Appends `member`'s share and its blinding, under the next pad.
-    fn write_share(&self, member: MemberId, pads: &mut Stream, out: &mut Writer) {
-        let share = Opening::<C> {
-            value: evaluate(&self.values, member),
-            blinding: evaluate(&self.blindings, member),
-        };
+    /// Appends the share at `point` and its blinding, under the next pad.
+    fn write_share(&self, point: ShareIndex, pads: &mut Stream, out: &mut Writer) {
+        let share =
+            Opening::<C> { value: evaluate(&self.values, point), blinding: evaluate(&self.blindings, point) };
         let mut padded = pads.array::<OPENING_LEN>();
         padded.iter_mut().zip(share.encode().as_flattened()).for_each(|(pad, byte)| *pad ^= byte);
         out.raw(padded.as_ref());
@@ -99,8 +100,23 @@ pub struct Unsigned {
 }
 
 impl Unsigned {
-    /// Shares `source` among the context's recipients.
+    /// Shares `source` among the context's recipients, each of whom gets the share at its id.
     pub fn new(context: DealContext<'_>, source: Source<'_>, rng: &mut Stream) -> Result<Self, Refusal> {
+        Self::at(
+            &context.recipients.keys().map(|&id| (id, [id.into()].into())).collect(),
+            context,
+            source,
+            rng,
+        )
+    }
+
+    /// The same, with each recipient's shares at the points listed for it.
+    pub fn at(
+        points: &SharePoints,
+        context: DealContext<'_>,
+        source: Source<'_>,
+        rng: &mut Stream,
+    ) -> Result<Self, Refusal> {
         let ephemeral = Zeroizing::new(rng.scalar::<Scalar>());
         let public = Ristretto::mul_base(&ephemeral).to_bytes();
         let mut out = DEAL.writer(deal_len(context.secrets, context.role, context.recipients.len()));
@@ -110,11 +126,13 @@ impl Unsigned {
         }
         let polynomials: PerCurve<Polynomials> =
             per_curve!(|C| draw_all::<C>(context, source, &mut out, rng)?);
-        for (&member, keys) in context.recipients {
+        for ((&member, keys), points) in context.recipients.iter().zip(points.values()) {
             let mut pads = context.pads(member, &public, &Zeroizing::new(keys.deal * *ephemeral));
-            for_each_curve!(|C| for polynomial in polynomials.on::<C>() {
-                polynomial.write_share(member, &mut pads, &mut out);
-            });
+            for &point in points {
+                for_each_curve!(|C| for polynomial in polynomials.on::<C>() {
+                    polynomial.write_share(point, &mut pads, &mut out);
+                });
+            }
         }
         Ok(Self { bytes: out.finish(), ephemeral })
     }

@@ -3,11 +3,10 @@
 //! There, dealers publish `g·aᵢₖ`, and the secret of one who does not is reconstructed in the open. Here
 //! each member publishes `g·xᵢ` with a proof that ties it to the commitments, and any quorum of those
 //! gives the public key and the other members' keys. No dealer's secret is ever opened, so a slow
-//! network cannot leak one. The common secret is not extracted: nothing public determines it.
+//! network cannot leak one.
 
 use alloc::collections::{BTreeMap, BTreeSet};
 use alloc::format;
-use alloc::sync::Arc;
 use alloc::vec::Vec;
 
 use quorate_common::internal::base::codec::Codec;
@@ -18,12 +17,11 @@ use quorate_common::internal::math::lagrange::{Interpolator, coefficients};
 use quorate_common::internal::math::pedersen::{Curve, Opening, commitment_at};
 use quorate_common::internal::math::per_curve::{Contents, PerCurve};
 use quorate_common::internal::math::transcript::{Stream, Transcript};
-use quorate_common::internal::setup::{DealtSecret, LinkProof, Table};
+use quorate_common::internal::setup::{DealtSecret, LinkProof};
 use quorate_common::{KeySpec, MemberId, Refusal, for_each_curve, per_curve};
 use zeroize::Zeroizing;
 
 use super::context::{RunContext, refuse};
-use super::contribution::Contribution;
 use crate::state::Secret;
 
 /// One secret, shared by all the deals that count.
@@ -52,12 +50,8 @@ impl Contents for VerificationKeys {
 pub struct Extracting {
     /// What `n-t` operators must sign before this enclave activates.
     pub outcome: [u8; 64],
-    pub table: Arc<Table>,
     pub members: BTreeSet<MemberId>,
-    /// The common secret comes first.
     pub secrets: PerCurve<SharedSecrets>,
-    pub contributions: BTreeMap<MemberId, Contribution>,
-    pub seeds: Zeroizing<Vec<u8>>,
 }
 
 impl Extracting {
@@ -68,7 +62,7 @@ impl Extracting {
     /// This member's verification key for each shared key, with its proof.
     pub fn publish(&self, member: MemberId, rng: &mut Stream) -> Vec<u8> {
         let (context, mut out) = (self.context(member), Writer::default());
-        for_each_curve!(|C| for (shared, context) in keyed(self.secrets.on::<C>(), &context) {
+        for_each_curve!(|C| for (shared, context) in with_contexts(self.secrets.on::<C>(), &context) {
             let (key, proof) = LinkProof::new(context, &shared.share, rng);
             proof.write(out.raw(key.to_bytes().as_ref()));
         });
@@ -82,10 +76,11 @@ impl Extracting {
         let keys: PerCurve<VerificationKeys> =
             per_curve!(|C| verify(self.secrets.on::<C>(), &context, member, &mut reader)?);
         reader.finish().ok()?;
-        for_each_curve!(|C| {
-            let keyed = self.secrets.on_mut::<C>().iter_mut().filter(|shared| shared.secret.key.is_some());
-            keyed.zip(keys.on::<C>()).for_each(|(shared, &key)| _ = shared.keys.insert(member, key))
-        });
+        for_each_curve!(
+            |C| for (shared, &key) in self.secrets.on_mut::<C>().iter_mut().zip(keys.on::<C>()) {
+                shared.keys.insert(member, key);
+            }
+        );
         Some(())
     }
 
@@ -110,15 +105,15 @@ impl Extracting {
 }
 
 fn find<C: Curve>(secrets: &[Shared<C>], position: usize) -> Option<&Shared<C>> {
-    secrets.iter().find(|shared| shared.secret.key == Some(position))
+    secrets.iter().find(|shared| shared.secret.key == position)
 }
 
-/// The secrets that have public keys, each with the context of its proofs.
-fn keyed<'a, C: Curve>(
+/// The secrets, each with the context of its proofs.
+fn with_contexts<'a, C: Curve>(
     secrets: &'a [Shared<C>],
     context: &Transcript,
 ) -> impl Iterator<Item = (&'a Shared<C>, Transcript)> {
-    secrets.iter().filter_map(|shared| Some((shared, context.clone().number(shared.secret.key? as u64))))
+    secrets.iter().map(|shared| (shared, context.clone().number(shared.secret.key as u64)))
 }
 
 /// A verification key may be the identity. A member who deals last can make its own share zero, and
@@ -129,7 +124,7 @@ fn verify<C: Curve>(
     member: MemberId,
     reader: &mut Reader<'_>,
 ) -> Option<Vec<C::Key>> {
-    let keys = keyed(secrets, context).map(|(shared, context)| {
+    let keys = with_contexts(secrets, context).map(|(shared, context)| {
         let key = C::Key::from_bytes_or_identity(reader.raw(C::Key::LEN).ok()?)?;
         let commitment = commitment_at(&shared.commitments, member);
         LinkProof::read(reader).ok()?.holds::<C>(context, commitment, key).then_some(key)

@@ -5,11 +5,12 @@
 //! that it computed itself. Each step runs once, and a refused call changes nothing.
 
 mod context;
-mod contribution;
 mod dealer;
 mod extract;
-mod opening;
+mod finish;
+mod inbox;
 mod release;
+mod seed;
 mod sharing;
 mod transfer;
 
@@ -19,14 +20,16 @@ use alloc::vec::Vec;
 use quorate_common::internal::base::codec::Codec;
 use quorate_common::internal::base::wire::Reader;
 use quorate_common::internal::calls::setup::SetupCall;
-use quorate_common::internal::math::transcript::{Stream, Transcript};
+use quorate_common::internal::math::transcript::Stream;
+use quorate_common::internal::setup::Table;
 use quorate_common::{Refusal, RefusalKind};
 use spin::mutex::SpinMutex;
-use zeroize::Zeroizing;
 
 use self::context::{RunContext, out_of_turn};
 use self::extract::Extracting;
-use self::opening::Active;
+use self::finish::Certified;
+use self::inbox::Inbox;
+use self::seed::Seed;
 use self::sharing::Sharing;
 use crate::member::Opened;
 use crate::platform::Platform;
@@ -36,7 +39,7 @@ use crate::platform::Platform;
 #[doc(hidden)]
 pub mod forgery {
     pub use super::dealer::{Source, Unsigned};
-    pub use super::transfer::{Transfer, TransferKind};
+    pub use super::transfer::Transfer;
 }
 
 /// How far this enclave has come.
@@ -44,20 +47,20 @@ pub struct Setup(SpinMutex<Option<Box<Run>>>);
 
 struct Run {
     context: RunContext,
+    /// Present once this enclave has dealt.
+    dealt: Option<Dealt>,
+}
+
+struct Dealt {
+    table: Table,
+    inbox: Inbox,
     stage: Stage,
 }
 
 enum Stage {
-    Announced,
     Sharing(Sharing),
-    Extracting(Extracting),
-    Active(Extracting, Active),
-}
-
-fn randomness(platform: &dyn Platform) -> Result<Stream, Refusal> {
-    let mut seed = Zeroizing::new([0; 32]);
-    platform.random(seed.as_mut())?;
-    Ok(Transcript::new("set-up randomness").bytes(seed.as_ref()).stream())
+    /// The dealers are fixed. The outcome may be certified too.
+    Fixed(Extracting, Option<Certified>),
 }
 
 impl Setup {
@@ -79,54 +82,59 @@ impl Setup {
         let mut run = self.0.try_lock().ok_or_else(busy)?;
         let call = SetupCall::named(name, &mut fields)?;
         fields.finish()?;
-        let rng = &mut randomness(platform)?;
+        let seed = Seed::fresh(platform)?;
         match (call, run.as_deref_mut(), opened) {
-            (SetupCall::Release(call), None, Some(opened)) => release::release(opened, call, rng),
+            (SetupCall::Release(call), None, Some(opened)) => {
+                release::release(opened, &call, &mut seed.stream())
+            }
             (SetupCall::Begin(call), None, None) => {
-                let (context, reply) = RunContext::begin(platform, call, rng)?;
-                *run = Some(Box::new(Run { context, stage: Stage::Announced }));
+                let (context, reply) = RunContext::begin(platform, call, seed)?;
+                *run = Some(Box::new(Run { context, dealt: None }));
                 Ok(reply)
             }
-            (SetupCall::Finish(_), Some(Run { context, stage: Stage::Active(extracted, active) }), _) => {
-                let reply = active.finish(platform, context, extracted)?;
+            (SetupCall::Deal(enclaves), Some(Run { context, dealt: dealt @ None }), _) => {
+                let table = context.plan.table(enclaves)?;
+                let reply = sharing::deal(context, &table, &mut seed.stream())?;
+                *dealt =
+                    Some(Dealt { table, inbox: Inbox::default(), stage: Stage::Sharing(Sharing::default()) });
+                Ok(reply.to_bytes())
+            }
+            (SetupCall::Finish(_), Some(Run { context, dealt: Some(dealt) }), _) => {
+                let Dealt { table, inbox, stage: Stage::Fixed(extracted, Some(certified)) } = dealt else {
+                    return Err(out_of_turn());
+                };
+                let reply = certified.finish(platform, context, table, extracted, inbox)?;
                 *run = None;
                 Ok(reply)
             }
-            (call, Some(run), _) => run.step(call, rng),
+            (call, Some(Run { context, dealt: Some(dealt) }), _) => {
+                dealt.step(context, call, &mut seed.stream())
+            }
             _ => Err(out_of_turn()),
         }
     }
 }
 
-impl Run {
-    fn step(&mut self, call: SetupCall<'_>, rng: &mut Stream) -> Result<Vec<u8>, Refusal> {
-        let run = &self.context;
-        match (call, &mut self.stage) {
-            (SetupCall::Deal(enclaves), Stage::Announced) => {
-                let (sharing, reply) = Sharing::deal(run, enclaves, rng)?;
-                self.stage = Stage::Sharing(sharing);
-                Ok(reply.to_bytes())
-            }
+impl Dealt {
+    fn step(&mut self, run: &RunContext, call: SetupCall<'_>, rng: &mut Stream) -> Result<Vec<u8>, Refusal> {
+        let Self { table, inbox, stage } = self;
+        match (call, &mut *stage) {
+            (SetupCall::Receive(call), _) => Ok(inbox.receive(run, table, &call).to_bytes()),
             (SetupCall::Check(call), Stage::Sharing(sharing)) => {
-                Ok(sharing.check(run, &call, rng)?.to_bytes())
+                Ok(sharing.check(run, table, inbox, &call, rng)?.to_bytes())
             }
             (SetupCall::Fix(dealers), Stage::Sharing(sharing)) => {
-                let (extracting, reply) = sharing.fix(run, dealers, rng)?;
-                self.stage = Stage::Extracting(extracting);
+                let (extracting, reply) = sharing.fix(run, table, &dealers, rng)?;
+                inbox.keep_only(&dealers.contributors);
+                *stage = Stage::Fixed(extracting, None);
                 Ok(reply.to_bytes())
             }
-            (SetupCall::Extracted(offer), Stage::Extracting(extracting)) => {
-                Ok(extracting.take_keys(offer.from, &offer.message).is_some().to_bytes())
+            (SetupCall::Extracted(call), Stage::Fixed(extracting, None)) => {
+                Ok(extracting.take_keys(call.from, &call.keys).is_some().to_bytes())
             }
-            (SetupCall::Activate(signatures), Stage::Extracting(extracting)) => {
-                let (active, letters) = Active::new(run, extracting, &signatures, rng)?;
-                if let Stage::Extracting(extracted) = core::mem::replace(&mut self.stage, Stage::Announced) {
-                    self.stage = Stage::Active(extracted, active);
-                }
-                Ok(letters.to_bytes())
-            }
-            (SetupCall::Opened(offer), Stage::Active(extracted, active)) => {
-                Ok(active.take_opening(run, extracted, offer.from, &offer.message).is_some().to_bytes())
+            (SetupCall::Activate(call), Stage::Fixed(extracted, certified @ None)) => {
+                *certified = Some(Certified::new(run, extracted, &call)?);
+                Ok(inbox.forward(run, table, &call.lacking, rng).to_bytes())
             }
             _ => Err(out_of_turn()),
         }

@@ -3,42 +3,62 @@
 use alloc::format;
 use alloc::vec::Vec;
 
+use quorate_common::Refusal;
 use quorate_common::internal::base::codec::Codec;
-use quorate_common::internal::calls::setup::{DealReply, Release};
-use quorate_common::internal::committee::signers;
+use quorate_common::internal::calls::setup::{DealReply, Release, TransferKind};
+use quorate_common::internal::committee::quorum::{Tally, Voter};
+use quorate_common::internal::committee::{Body, Endorsements, signers};
 use quorate_common::internal::math::transcript::Stream;
-use quorate_common::internal::setup::Role;
-use quorate_common::{Refusal, limits};
+use quorate_common::internal::setup::{DealContext, ReleaseOrder, Role};
 use zeroize::Zeroizing;
 
-use super::context::{plan, refuse};
+use super::context::refuse;
 use super::dealer::{Source, Unsigned};
-use super::transfer::{Transfer, TransferKind};
+use super::transfer::Transfer;
 use crate::member::Opened;
 
-pub fn release(opened: &Opened, call: Release<'_>, rng: &mut Stream) -> Result<Vec<u8>, Refusal> {
-    let Opened { committee, secrets, .. } = opened;
-    let plan = plan(&call.roster, Some(committee.body().clone()))?;
-    let table = plan.table(call.enclaves)?;
-    // One of any `n-t` signers is honest, and has checked the attestation of each enclave in the table.
-    let statement = plan.authorization(&table);
-    let tally = plan
-        .count_old(signers(&call.signatures, &statement, |id| plan.old_operator(id)), plan.old_n_minus_t());
-    if !tally.is_reached() {
-        let (have, need) = (tally.have(), tally.need());
-        return Err(refuse(format!(
-            "{have} old operators sign this roster and table, and n-t = {need} must"
-        )));
-    }
+pub fn release(opened: &Opened, call: &Release, rng: &mut Stream) -> Result<Vec<u8>, Refusal> {
+    let (Opened { committee, secrets, .. }, Release { order, signatures }) = (opened, call);
+    let reshared =
+        order.check(committee.body(), committee.fingerprint()).map_err(|error| refuse(format!("{error}")))?;
+    let binding = order.binding();
+    check_authorized(committee.body(), signatures, &ReleaseOrder::statement(&binding))?;
 
-    let context = plan.context(&table, Role::Carried, secrets.member);
-    let deal = Unsigned::new(context, Source::Carried(&secrets.keys), rng)?.sign(context, rng).into();
-    let mut seeds = Zeroizing::new(Vec::with_capacity(32 * limits::KEYS));
-    for (position, _) in plan.carried_seeds() {
-        let seed = secrets.keys.get(position).ok_or_else(|| refuse("the old epoch lacks a carried key"))?;
+    let context = DealContext {
+        binding,
+        recipients: &order.recipients,
+        secrets: &reshared,
+        old: Some(committee.body()),
+        role: Role::Carried,
+        dealer: secrets.member,
+    };
+    let deal =
+        Unsigned::at(&order.points, context, Source::Carried(&secrets.keys), rng)?.sign(context, rng).into();
+
+    let mut seeds = Zeroizing::new(Vec::with_capacity(32 * order.keys.as_slice().len()));
+    for key in order.keys.iter().filter(|key| key.scheme.row().curve.is_none()) {
+        let seed = secrets
+            .keys
+            .get(usize::from(key.position))
+            .ok_or_else(|| refuse("the old epoch lacks a carried key"))?;
         seeds.extend_from_slice(seed.as_ref());
     }
-    let letters =
-        Transfer { context, kind: TransferKind::Seeds }.send(&seeds, table.enclaves.keys().copied(), rng);
+    let recipients = order.recipients.keys().copied().filter(|_| !seeds.is_empty());
+    let letters = Transfer { context, kind: TransferKind::Seeds }.send(&seeds, recipients, rng);
     Ok(DealReply { deal, letters }.to_bytes())
+}
+
+/// One of any `n-t` signers is honest, and has checked the attestation of each recipient.
+fn check_authorized(old: &Body, signatures: &Endorsements, statement: &[u8; 64]) -> Result<(), Refusal> {
+    let operator = |id| Some(old.members.get(old.position(id)?)?.operator);
+    let mut tally = Tally::new((old.size() - old.faults).into());
+    tally.extend(signers(signatures, statement, operator).filter_map(|id| Voter::of(old, id)));
+    if !tally.is_reached() {
+        return Err(refuse(format!(
+            "{} old operators sign this release order, and n-t = {} must",
+            tally.have(),
+            tally.need()
+        )));
+    }
+    Ok(())
 }

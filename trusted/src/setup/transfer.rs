@@ -9,22 +9,11 @@ use chacha20poly1305::aead::{Aead, KeyInit};
 use chacha20poly1305::{ChaCha20Poly1305, Nonce};
 use quorate_common::MemberId;
 use quorate_common::internal::base::message::ToTheEnd;
-use quorate_common::internal::calls::setup::Letters;
+use quorate_common::internal::calls::setup::{Letters, TransferKind};
 use quorate_common::internal::math::transcript::{Stream, Transcript};
 use quorate_common::internal::setup::{DealContext, TRANSFER_OVERHEAD};
 use x_wing::{Decapsulate, DecapsulationKey, Encapsulate, EncapsulationKey};
 use zeroize::Zeroizing;
-
-/// What a message to a transfer key holds. One kind never opens as another.
-#[derive(Clone, Copy)]
-pub enum TransferKind {
-    /// The sender's contribution to the common keys.
-    Contribution = 0,
-    /// The seeds of the common keys that a handover carries.
-    Seeds = 1,
-    /// The sender's share of the common secret, and the contributions that count.
-    Opening = 2,
-}
 
 /// What one member sends to the enclaves of a run.
 #[derive(Clone, Copy)]
@@ -38,7 +27,7 @@ pub struct Transfer<'a> {
 impl Transfer<'_> {
     /// Each key seals one message, so the nonce can be fixed.
     fn cipher(&self, to: MemberId, shared: &[u8; 32]) -> ChaCha20Poly1305 {
-        let hash = Transcript::new("transfer").bytes(&self.context.binding).number(self.kind as u64);
+        let hash = Transcript::new("transfer").bytes(&self.context.binding).number(self.kind.code().into());
         let key =
             hash.number(self.context.dealer.get().into()).number(to.get().into()).bytes(shared).secret();
         ChaCha20Poly1305::new((&*key).into())

@@ -1,5 +1,6 @@
 //! Why a run did not start, or did not finish.
 
+use quorate_common::internal::committee::quorum::Tally;
 use quorate_common::{Error, MemberId};
 
 use super::event::name_members;
@@ -118,6 +119,23 @@ pub enum SetupError {
         /// How many must.
         need: usize,
     },
+    /// A run over a log reached its `until` in this step.
+    #[error(
+        "the run reached its last block while {step}, still waiting for {}; leave out those who stop it, or raise `absent` or `until`",
+        name_members(members)
+    )]
+    #[non_exhaustive]
+    Unfinished {
+        /// The step of the phase that was open.
+        step: Step,
+        /// Those who had not posted in it.
+        members: Vec<MemberId>,
+    },
+    /// The letters with the secrets behind the common keys did not reach this member.
+    #[error(
+        "nobody's letter with the secrets of the common keys reached this member in time, so it has no keys; if the others finished, join through a handover, or else {AGAIN}"
+    )]
+    MissingSecrets,
     /// This member's own messages missed the others' deadlines.
     #[error(
         "this member's message reached the others too late while {0}; check its clock and its network, then join through a handover or {AGAIN}"
@@ -159,7 +177,7 @@ impl SetupError {
         Self::Unfit(cause.to_string())
     }
 
-    pub(super) fn require(step: Step, have: usize, need: usize) -> Result<(), Self> {
-        if have < need { Err(Self::TooFew { step, have, need }) } else { Ok(()) }
+    pub(super) fn require(step: Step, tally: &Tally) -> Result<(), Self> {
+        tally.is_reached().then_some(()).ok_or(Self::TooFew { step, have: tally.have(), need: tally.need() })
     }
 }

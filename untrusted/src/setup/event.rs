@@ -21,7 +21,7 @@ pub enum Step {
     Extract,
     /// Operators sign the outcome.
     Certify,
-    /// Enclaves derive the common keys.
+    /// Enclaves forward contributions to those that lack them, and derive the common keys.
     Open,
     /// Operators sign the committee file.
     Publish,
@@ -128,6 +128,20 @@ pub enum Event {
         /// Its number, from 0 and below [`Session::rounds`](super::Session::rounds).
         round: u32,
     },
+    /// In a run over a log, a phase opens.
+    #[non_exhaustive]
+    Phase {
+        /// The step that it is for.
+        step: Step,
+        /// The height at which the one before it closed.
+        height: u64,
+    },
+    /// In a run over a log, this key's quorum is more than the honest members who are sure to get keys.
+    #[non_exhaustive]
+    QuorumAtRisk {
+        /// The key's name.
+        key: String,
+    },
     /// A member missed a deadline here, and later rounds will not wait for it.
     #[non_exhaustive]
     Late {
@@ -180,6 +194,11 @@ impl fmt::Display for Event {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
             Self::Round { step, round } => write!(f, "round {}: {step}", u64::from(*round) + 1),
+            Self::Phase { step, height } => write!(f, "from height {height}: {step}"),
+            Self::QuorumAtRisk { key } => write!(
+                f,
+                "if timing fails, too few honest members may get key {key} to use it; lower `absent` or its quorum"
+            ),
             Self::Late { member, step } => {
                 write!(f, "member {member} missed a deadline while {step}, and is no longer waited for")
             }

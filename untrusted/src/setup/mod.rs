@@ -13,6 +13,8 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 //!
+//! A chain that changes its own committee takes the same steps over its [`log`].
+//!
 //! Members finish as long as at most `t` are faulty, at most the roster's `absent` fail, and every honest
 //! member's messages meet the deadlines. On a slower network a run may fail, but it reveals no secret,
 //! and one roster never gives two committees.
@@ -24,11 +26,13 @@ mod event;
 mod files;
 mod identity;
 mod local;
+pub mod log;
 mod outcome;
 mod record;
 mod released;
 mod review;
 mod rounds;
+mod start;
 mod steps;
 #[cfg(test)]
 mod tests;
@@ -48,8 +52,8 @@ pub use local::{Local, LocalMember, local, run_local};
 pub use local::{local_roster, run_local_with};
 pub use outcome::{Outcome, Previous};
 pub use quorate_common::setup::{
-    Draft, Field, HandoverError, Policy, Problem, Roster, RosterError, RosterMember, TcbStatus, TooLarge,
-    UnixTime,
+    Draft, Field, HandoverError, Log, Policy, Problem, Roster, RosterError, RosterMember, TcbStatus,
+    TooLarge, UnixTime,
 };
 pub use released::Released;
 pub use review::{Consent, Reviewer, changes, review};

@@ -26,3 +26,12 @@ pub struct Outcome {
     /// The committee's members whose signatures did not arrive here. They may not have stored their keys.
     pub unconfirmed: Vec<MemberId>,
 }
+
+impl Previous {
+    pub(super) fn committee(&self) -> &Committee {
+        match self {
+            Self::Member(member) => member.committee(),
+            Self::Committee(committee) => committee,
+        }
+    }
+}

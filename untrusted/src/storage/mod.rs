@@ -23,6 +23,7 @@ mod location;
 mod new_directory;
 mod read;
 mod room;
+mod run_file;
 mod successor;
 #[cfg(test)]
 mod tests;
@@ -38,5 +39,6 @@ pub use new_directory::NewDirectory;
 #[doc(hidden)]
 pub use new_directory::secured_files;
 pub use read::{COMMITTEE_FILE, SEALED_FILE, read_member};
+pub use run_file::RunFile;
 #[doc(hidden)]
 pub use successor::{Successor, find_successors, probe_successor, record_successor};

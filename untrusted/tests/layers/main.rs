@@ -26,6 +26,7 @@ const CRATES: [(&str, &[&str]); 3] = [
             "setup",
             "setup/steps",
             "setup/rounds",
+            "setup/log",
             "testing",
         ],
     ),

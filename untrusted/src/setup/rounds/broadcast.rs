@@ -15,7 +15,7 @@ use quorate_common::internal::base::wire::{Reader, Writer};
 use quorate_common::internal::math::transcript::Transcript;
 use quorate_common::{MemberId, Result};
 
-use crate::setup::steps::{Parties, Verdicts};
+use crate::setup::steps::{Parties, Verdict};
 use crate::setup::{Identity, Reason, Step};
 
 /// The round in which members list what they hold. In each later one, the round's number is the
@@ -24,6 +24,9 @@ const HOLDINGS: usize = 1;
 
 /// Two values convict a sender, so a third changes nothing.
 const VALUES_PER_SENDER: usize = 2;
+
+/// What each sender said, or why it said nothing.
+pub type Verdicts = BTreeMap<MemberId, Verdict>;
 
 /// A value, and the signatures that it has gathered.
 #[derive(Clone)]

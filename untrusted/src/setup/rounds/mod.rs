@@ -3,6 +3,7 @@
 pub(super) mod broadcast;
 pub(super) mod bundle;
 mod exchange;
+mod script;
 mod session;
 
 pub use session::{Output, Session};

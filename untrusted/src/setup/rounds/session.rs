@@ -5,21 +5,19 @@ use std::fmt;
 use std::sync::Arc;
 use std::time::{Duration, SystemTime, UNIX_EPOCH};
 
-use quorate_common::internal::setup::Plan;
 use quorate_common::{Fingerprint, MemberId};
 
-use super::broadcast::Broadcast;
+use super::broadcast::{Broadcast, Verdicts};
 use super::bundle::{OVERHEAD, Parts};
 use super::exchange::Exchange;
-use crate::setup::steps::{Incoming, Letters, NewEnclave, Next, Outgoing, Parties, Steps, Verdicts};
+use super::script::{Incoming, Next, Script};
+use crate::setup::start::{CLOCK_TOLERANCE, start};
+use crate::setup::steps::limits::value_limit;
+use crate::setup::steps::{Letters, Outgoing, Parties, Steps};
 use crate::setup::{
-    Consent, Event, Identity, Outcome, Previous, Released, Reviewer, Roster, RosterMember, SetupError, Step,
-    review,
+    Consent, Event, Identity, Outcome, Previous, Released, Roster, RosterMember, SetupError, Step,
 };
-use crate::{Backend, Member, Sealed};
-
-/// How long ago a roster's start may be.
-const STALE_AFTER: Duration = Duration::from_hours(24);
+use crate::{Backend, Sealed};
 
 /// The last steps wait this many rounds past their deadlines for late members, and no less than this long.
 const PATIENCE: (u32, Duration) = (10, Duration::from_secs(20));
@@ -124,7 +122,7 @@ pub enum Output {
 pub struct Session {
     pub(in crate::setup) parties: Arc<Parties>,
     exchange: Exchange,
-    steps: Steps,
+    script: Script,
     state: State,
     outputs: VecDeque<Output>,
     /// The first step in which this member's own message missed an honest member's deadline.
@@ -175,7 +173,7 @@ impl Session {
     /// does not pass. Also if the identity has run it before, or if by the system's clock its start is
     /// more than a day ago.
     pub fn setup(roster: &Roster, identity: &Identity, backend: &Backend) -> Result<Self, SetupError> {
-        Self::guarded(Plan::new(roster.clone(), None)?, identity, backend, None)
+        Self::guarded(roster, identity, backend, None)
     }
 
     /// Starts this operator's part in a handover. `backend` runs its new enclave, and is not used if
@@ -183,7 +181,7 @@ impl Session {
     ///
     /// # Errors
     ///
-    /// As [`Session::setup`] and [`review`], and if an old operator's `consent` does not cover a change.
+    /// As [`Session::setup`] and [`review`](crate::setup::review), and if an old operator's `consent` does not cover a change.
     pub fn handover(
         roster: &Roster,
         identity: &Identity,
@@ -191,63 +189,43 @@ impl Session {
         previous: Previous,
         consent: Consent,
     ) -> Result<Self, SetupError> {
-        let (old, member) = match &previous {
-            Previous::Member(member) => (member.committee(), Some(member)),
-            Previous::Committee(committee) => (committee, None),
-        };
-        let is_operator = |id| old.operator(id) == Some(identity.public_key());
-        if let Some(member) = member.filter(|member| !is_operator(member.id())) {
-            return Err(SetupError::OtherMember(member.id()));
-        }
-        let reviewer = Reviewer::of(backend, member);
-        let unagreed = review(old, roster, &reviewer)?.into_iter().find(|change| !consent.covers(change));
-        if let Some(change) = unagreed.filter(|_| old.members().any(is_operator)) {
-            return Err(SetupError::NeedsConsent(change));
-        }
-        let plan = Plan::new(roster.clone(), Some(old.body().clone()))?;
-        Self::guarded(plan, identity, backend, member.cloned())
+        Self::guarded(roster, identity, backend, Some((previous, consent)))
     }
 
     fn guarded(
-        plan: Plan,
+        roster: &Roster,
         identity: &Identity,
         backend: &Backend,
-        old: Option<Member>,
+        handover: Option<(Previous, Consent)>,
     ) -> Result<Self, SetupError> {
-        identity.check_unused(&plan.roster.id())?;
-        if UNIX_EPOCH.elapsed().is_ok_and(|now| now > plan.roster.start().get() + STALE_AFTER) {
+        if roster.log().is_some() {
+            return Err(SetupError::unfit("it names a chain, and so is run over that chain's log"));
+        }
+        let steps = start(roster, identity, backend, handover)?;
+        identity.check_unused(&roster.id())?;
+        if UNIX_EPOCH.elapsed().is_ok_and(|now| now > roster.start().get() + CLOCK_TOLERANCE) {
             return Err(SetupError::Stale);
         }
-        Ok(Self {
-            unused: true,
-            ..Self::new(plan, identity, || Ok(NewEnclave(backend.start_for_run()?)), old)?
-        })
+        Ok(Self { unused: true, ..Self::new(steps)? })
     }
 
-    pub(in crate::setup) fn new(
-        plan: Plan,
-        identity: &Identity,
-        start: impl FnOnce() -> quorate_common::Result<NewEnclave>,
-        old_enclave: Option<Member>,
-    ) -> Result<Self, SetupError> {
-        let parties = Arc::new(Parties::new(&plan, identity)?);
-        let order: Vec<_> = Step::all(plan.old.is_some()).collect();
-        let enclave = plan.roster.operator(parties.me).map(|_| start()).transpose()?;
-        let steps = Steps::new(plan, parties.clone(), enclave, old_enclave);
-
+    pub(in crate::setup) fn new(mut steps: Steps) -> Result<Self, SetupError> {
+        let value = steps.announce(None)?.map(|begun| begun.announcement);
+        let (plan, parties, script) = (steps.plan.clone(), steps.parties.clone(), Script::new(steps));
+        let order = || Step::all(plan.old.is_some());
         let rounds =
-            order.iter().map(|step| if step.is_broadcast() { Broadcast::rounds(parties.faults) } else { 1 });
-        let longest = order.iter().map(|&step| {
-            let relayed =
-                Broadcast::max_move(parties.operators.len(), parties.faults, steps.value_limit(step));
-            relayed.saturating_add(OVERHEAD + steps.letter_limit(step))
-        });
+            order().map(|step| if step.is_broadcast() { Broadcast::rounds(parties.faults) } else { 1 });
         let rounds = u32::try_from(rounds.sum::<usize>()).map_err(SetupError::unfit)?;
+        let longest = order().map(|step| {
+            let limit = if step.is_broadcast() { value_limit(&plan, step) } else { 0 };
+            let relayed = Broadcast::max_move(parties.operators.len(), parties.faults, limit);
+            relayed.saturating_add(OVERHEAD + script.letter_limit(step))
+        });
         Ok(Self {
             exchange: Exchange::new(parties.clone(), rounds, longest.max().unwrap_or(OVERHEAD)),
-            state: State::Ready(Step::Enclaves, steps.announce()?),
+            state: State::Ready(Step::Enclaves, Outgoing { value, letters: Letters::new() }),
             parties,
-            steps,
+            script,
             outputs: VecDeque::new(),
             late: None,
             unused: false,
@@ -260,7 +238,7 @@ impl Session {
     }
 
     fn roster(&self) -> &Roster {
-        &self.steps.plan.roster
+        &self.script.steps.plan.roster
     }
 
     /// Whether it only helps with a handover, and gets no keys.
@@ -296,7 +274,7 @@ impl Session {
     /// Who may hold the carried keys, from the moment that this operator has authorized the handover
     /// or seen that others have. Show it to the operator if the run then fails.
     pub fn released(&self) -> Option<Released> {
-        self.steps.released.clone()
+        self.script.steps.released.clone()
     }
 
     /// When the running round stops waiting: `round` after the previous deadline, from the roster's start.
@@ -316,9 +294,10 @@ impl Session {
     /// over what has arrived before each call.
     pub fn tick(&mut self, now: SystemTime) {
         let passed = self.deadline().is_some_and(|deadline| now >= deadline);
+        // This counts from now, so that a member who was itself stalled has time to catch up.
+        let patience = (self.roster().round() * PATIENCE.0).max(PATIENCE.1);
         if let (true, State::Waiting(round)) = (passed, &mut self.state) {
-            // This counts from now, so that a member who was itself stalled has time to catch up.
-            let until = now.checked_add((self.steps.plan.roster.round() * PATIENCE.0).max(PATIENCE.1));
+            let until = now.checked_add(patience);
             round.clock = match (round.clock, until) {
                 (Clock::Running, Some(until)) => Clock::Overdue { until, reported: false },
                 _ => Clock::Over,
@@ -331,7 +310,7 @@ impl Session {
     pub fn stored(&mut self) {
         let handed_out = !self.outputs.iter().any(|output| matches!(output, Output::Store { .. }));
         if matches!(self.state, State::Storing) && handed_out {
-            self.state = State::Ready(Step::Publish, self.steps.publish());
+            self.state = State::Ready(Step::Publish, self.script.publish());
         }
     }
 
@@ -385,11 +364,11 @@ impl Session {
             let own = round.letters.get(&member).map(Vec::as_slice);
             if let Some(letter) = own.or_else(|| self.exchange.letter(member)) {
                 round.unheard.remove(&member);
-                let fits = letter.len() <= self.steps.letter_limit(round.step);
-                self.steps.take_letter(round.step, member, if fits { letter } else { &[] })?;
+                let fits = letter.len() <= self.script.letter_limit(round.step);
+                self.script.take_letter(round.step, member, if fits { letter } else { &[] })?;
             }
         }
-        if self.steps.has_enough(round.step) || round.unheard.is_empty() || round.clock == Clock::Over {
+        if self.script.has_enough(round.step) || round.unheard.is_empty() || round.clock == Clock::Over {
             return Ok(true);
         }
         if let Clock::Overdue { reported: reported @ false, .. } = &mut round.clock {
@@ -403,11 +382,11 @@ impl Session {
     }
 
     fn begin_step(&mut self, step: Step, mut outgoing: Outgoing) -> State {
-        let (speakers, limit) = (self.steps.speakers(step), self.steps.value_limit(step));
+        let (speakers, limit) = (self.script.speakers(step), value_limit(&self.script.steps.plan, step));
         let (senders, broadcast) = if step.is_broadcast() {
             let broadcast =
                 Broadcast::new(self.parties.clone(), step, speakers, limit, outgoing.value.as_deref());
-            (self.steps.relays(), Some(Box::new(broadcast)))
+            (self.script.steps.participants(), Some(Box::new(broadcast)))
         } else if self.is_leaving() && step > Step::Complain && step < Step::Publish {
             (BTreeSet::new(), None)
         } else {
@@ -457,7 +436,7 @@ impl Session {
             if flawed && self.exchange.found_faulty(member) {
                 self.report(Event::Ignored { member, why: "it breaks the rules of the broadcast" });
             }
-            if round.first && parts.direct.len() <= self.steps.letter_limit(step) {
+            if round.first && parts.direct.len() <= self.script.letter_limit(step) {
                 round.letters.insert(member, parts.direct);
             }
         }
@@ -472,8 +451,8 @@ impl Session {
     }
 
     fn end_step(&mut self, step: Step, heard: Incoming) -> State {
-        let next = self.steps.hear(step, heard);
-        self.outputs.extend(self.steps.events.drain(..).map(Output::Event));
+        let next = self.script.close(step, heard);
+        self.outputs.extend(self.script.steps.events.drain(..).map(Output::Event));
         match next {
             Ok(Next::Say(step, outgoing)) => State::Ready(step, outgoing),
             Ok(Next::Store(fingerprint, sealed)) => {
@@ -489,7 +468,7 @@ impl Session {
     }
 
     fn fail(&mut self, error: SetupError) -> State {
-        self.steps.end();
+        self.script.steps.end();
         // A member that was late sees all the others as faulty, which would mislead its operator.
         // But one that has stored its keys must hear that it should keep them.
         let late = self.late.filter(|_| !matches!(error, SetupError::Unendorsed { .. }));

@@ -2,124 +2,141 @@
 
 use quorate_common::MemberId;
 use quorate_common::internal::base::codec::Codec;
-use quorate_common::internal::calls::setup::Checked;
-use quorate_common::internal::committee::Endorsements;
+use quorate_common::internal::calls::setup::{CheckReply, TransferKind};
+use quorate_common::internal::committee::quorum::Tally;
 use quorate_common::internal::setup::{Deal, Role};
 
-use super::enclave::release;
-use super::messages::{Accusation, PerRole, Report};
-use super::{Incoming, Letters, Next, Outgoing, Result, Steps};
+use super::enclave::{Dealt, release};
+use super::messages::{Accusation, PerRole};
+use super::{Outgoing, Result, Steps, Verdict};
 use crate::setup::{Event, Reason, Step};
 
-fn pair(fresh: &[u8], carried: &[u8]) -> Vec<u8> {
-    PerRole { fresh: fresh.into(), carried: carried.into() }.to_bytes()
-}
-
-fn unpair(bytes: &[u8]) -> Option<PerRole<'_>> {
-    PerRole::from_bytes("deals", bytes).ok()
-}
-
 impl Steps {
-    pub(super) fn deal(&mut self, authorization: &Endorsements) -> Result<Next> {
+    /// Has the new enclave deal. It must do that before it checks any other deal.
+    pub fn deal(&self) -> Result<Dealt> {
         let table = self.table()?;
-        let fresh =
-            self.enclave.as_ref().map(|enclave| enclave.deal(&table)).transpose()?.unwrap_or_default();
+        Ok(self.enclave.as_ref().map(|enclave| enclave.deal(&table)).transpose()?.unwrap_or_default())
+    }
+
+    /// Has the old enclave reshare, and joins that to the fresh deal.
+    pub fn reshare(&mut self, fresh: &Dealt) -> Result<Outgoing> {
+        let table = self.table()?;
         let old = self.old_enclave.take().filter(|_| self.plan.resharers_needed() > 0);
-        let carried =
-            old.map(|old| release(&old, &self.plan, &table, authorization)).transpose()?.unwrap_or_default();
+        let carried = old
+            .map(|old| release(&old, &self.plan, &table, &self.authorizations))
+            .transpose()?
+            .unwrap_or_default();
 
-        let letter = |letters: &Letters, to| letters.get(to).cloned().unwrap_or_default();
-        let letters = table
-            .enclaves
-            .keys()
-            .map(|to| (*to, pair(&letter(&fresh.letters, to), &letter(&carried.letters, to))));
-        Ok(Next::Say(
-            Step::Deal,
-            Outgoing { value: Some(pair(&fresh.deal, &carried.deal)), letters: letters.collect() },
-        ))
+        let join = |fresh: &[u8], carried: &[u8]| {
+            PerRole { fresh: fresh.into(), carried: carried.into() }.to_bytes()
+        };
+        let letters = table.enclaves.keys().filter_map(|to| {
+            let [fresh, carried] =
+                [fresh, &carried].map(|dealt| dealt.letters.get(to).map_or(&[][..], Vec::as_slice));
+            (fresh.len() + carried.len() > 0).then(|| (*to, join(fresh, carried)))
+        });
+        Ok(Outgoing { value: Some(join(&fresh.deal, &carried.deal)), letters: letters.collect() })
     }
 
-    pub(super) fn check_deals(&mut self, heard: Incoming) -> Result<Next> {
-        let (old_members, carries) = (self.old_members(), self.plan.resharers_needed() > 0);
-        let mut report = Report::default();
-        for (&dealer, verdict) in &heard.verdicts {
-            self.deals.extend(verdict.iter().map(|value| (dealer, value.clone())));
-            let deals = match verdict {
-                Ok(value) => unpair(value).ok_or(Reason::Malformed(Step::Deal)),
-                Err(reason) => Err(reason.clone()),
-            };
-            let letters = heard.letters.get(&dealer).and_then(|letter| unpair(letter)).unwrap_or_default();
-            if self.dealers.members.contains(&dealer) {
-                let deal = deals.as_ref().map(|deals| &*deals.fresh).map_err(Reason::clone);
-                self.check_deal(Role::Fresh, dealer, deal, &letters.fresh, &mut report)?;
-            }
-            // An old operator whose machine is lost has nothing to reshare, and that is no fault.
-            let resharing = deals.as_ref().map(|deals| &*deals.carried).map_err(Reason::clone);
-            if carries && old_members.contains(&dealer) && resharing != Ok(&[]) {
-                self.check_deal(Role::Carried, dealer, resharing, &letters.carried, &mut report)?;
+    /// Takes what `dealer` published: its deal if it is a new member, and its resharing if it is an old one.
+    pub fn take_deals(&mut self, dealer: MemberId, verdict: Verdict) -> Result<()> {
+        let both = verdict
+            .as_deref()
+            .map_err(Reason::clone)
+            .and_then(|bytes| PerRole::from_bytes("deals", bytes).map_err(|_| Reason::Malformed(Step::Deal)));
+        let carries = self.plan.resharers_needed() > 0 && self.plan.old_seats().any(|seat| seat.id == dealer);
+        for (role, expected) in [(Role::Fresh, self.members().contains(&dealer)), (Role::Carried, carries)] {
+            match both.as_ref().map(|both| both.of(role)) {
+                _ if !expected => {}
+                // An old operator whose machine is lost has nothing to reshare, and that is no fault.
+                // Nor, on a log, is silence after announcing.
+                Ok([]) if role == Role::Carried || self.plan.roster.log().is_some() => {}
+                Ok(deal) => self.check_deal(role, dealer, deal)?,
+                Err(reason) => self.disqualify(role, dealer, reason.clone()),
             }
         }
-        self.check_remaining(true)?;
-        let value = self.enclave.is_some().then(|| report.to_bytes());
-        Ok(Next::Say(Step::Complain, Outgoing { value, letters: Letters::new() }))
-    }
-
-    fn check_deal(
-        &mut self,
-        role: Role,
-        dealer: MemberId,
-        deal: std::result::Result<&[u8], Reason>,
-        letter: &[u8],
-        report: &mut Report,
-    ) -> Result<()> {
-        let verdict = match deal {
-            Ok(bytes) => self.inspect(role, dealer, bytes, letter)?,
-            Err(reason) => Err(reason),
-        };
-        let checked = match verdict {
-            Ok(passed) => passed,
-            Err(reason) => {
-                self.disqualify(role, dealer, reason);
-                return Ok(());
-            }
-        };
-        self.passed.insert((role, dealer));
-        match (checked.complaint, role) {
-            (Some(complaint), _) => report.accusations.push(Accusation { role, dealer, complaint }),
-            _ if self.enclave.is_none() => {}
-            (None, Role::Fresh) if checked.held => drop(report.held.insert(dealer)),
-            (None, Role::Fresh) => {
-                self.ignore(dealer, "its contribution is missing, or not the one in its deal")
-            }
-            (None, Role::Carried) if checked.held => {}
-            (None, Role::Carried) => {
-                self.ignore(dealer, "its common keys are missing, or not the old committee's")
-            }
-        }
+        self.deals.extend(verdict.iter().map(|bytes| (dealer, bytes.clone())));
         Ok(())
     }
 
     /// The enclave must decode each deal anyway, so the host does that only if it has no enclave.
-    fn inspect(
-        &self,
-        role: Role,
-        dealer: MemberId,
-        deal: &[u8],
-        letter: &[u8],
-    ) -> Result<std::result::Result<Checked, Reason>> {
+    fn check_deal(&mut self, role: Role, dealer: MemberId, deal: &[u8]) -> Result<()> {
         let table = self.table()?;
-        let verdict = match &self.enclave {
-            Some(enclave) => enclave.check(role, dealer, deal, letter)?,
-            None => Deal::read(self.plan.context(&table, role, dealer), deal).map(|_| Checked::default()),
+        let reply = match &self.enclave {
+            Some(enclave) => enclave.check(role, dealer, deal)?,
+            None => Deal::read(self.plan.context(&table, role, dealer), deal)
+                .map_or_else(CheckReply::Flawed, |_| CheckReply::Good),
         };
-        Ok(verdict.map_err(Reason::of_deal))
+        match reply {
+            CheckReply::Flawed(flaw) => {
+                self.disqualify(role, dealer, Reason::of_deal(flaw));
+                return Ok(());
+            }
+            CheckReply::WrongShare(complaint) => {
+                self.accusations.push(Accusation { role, dealer, complaint })
+            }
+            CheckReply::Good => {}
+        }
+        match role {
+            Role::Fresh => self.dealers.dealers.insert(dealer),
+            Role::Carried => self.dealers.resharers.insert(dealer),
+        };
+        Ok(())
     }
 
     /// A wrong resharing says nothing about the member's new enclave, which may be the cure for it.
     pub(super) fn disqualify(&mut self, role: Role, dealer: MemberId, reason: Reason) {
         match role {
             Role::Fresh => self.leave_out(dealer, reason),
-            Role::Carried => self.events.push(Event::ResharingRejected { member: dealer, reason }),
+            Role::Carried => {
+                self.dealers.resharers.remove(&dealer);
+                self.events.push(Event::ResharingRejected { member: dealer, reason });
+            }
         }
+    }
+
+    /// The deals that have passed the public check, towards `n-t`.
+    pub fn good_deals(&self) -> Tally {
+        self.count(&self.dealers.dealers, self.plan.n_minus_t())
+    }
+
+    /// The resharings that count so far, towards what the carried keys need.
+    pub fn good_resharings(&self) -> Tally {
+        self.plan.count_old(self.dealers.resharers.iter().copied(), self.plan.resharers_needed())
+    }
+
+    /// Takes the letter that goes with `from`'s deals, after those. Gives whether it brought anything new.
+    pub fn take_deal_letter(&mut self, from: MemberId, letter: &[u8]) -> Result<bool> {
+        let Some(enclave) = self.enclave.clone() else { return Ok(false) };
+        let (letters, before) =
+            (PerRole::from_bytes("letter", letter).unwrap_or_default(), self.holdings.clone());
+        // This enclave keeps nothing of a deal that it has complained of.
+        let accused = self
+            .accusations
+            .iter()
+            .any(|accusation| (accusation.role, accusation.dealer) == (Role::Fresh, from));
+        if self.awaited_contributions().any(|dealer| dealer == from) && !accused {
+            self.holdings = enclave.receive(TransferKind::Contribution, from, &letters.fresh)?;
+            if !self.holdings.contributions.contains(&from) {
+                self.ignore(from, "its contribution is missing, or not the one in its deal");
+            }
+        }
+        if self.awaits_seeds() && !letters.carried.is_empty() {
+            self.holdings = enclave.receive(TransferKind::Seeds, from, &letters.carried)?;
+            if !self.holdings.seeds {
+                self.ignore(from, "its common keys are not the old committee's");
+            }
+        }
+        Ok(self.holdings != before)
+    }
+
+    /// The dealers whose contributions may count, or do, and have not come.
+    pub fn awaited_contributions(&self) -> impl Iterator<Item = MemberId> {
+        let wanted = if self.is_fixed { &self.dealers.contributors } else { &self.dealers.dealers };
+        wanted.difference(&self.holdings.contributions).copied().filter(|_| self.plan.needs_contributions())
+    }
+
+    pub(super) fn awaits_seeds(&self) -> bool {
+        !self.holdings.seeds && self.plan.carried_seeds().next().is_some()
     }
 }

@@ -1,18 +1,18 @@
 //! A host's side of the set-up calls.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
 use quorate_common::internal::base::codec::Codec;
-use quorate_common::internal::base::message::{Rest, ToTheEnd};
+use quorate_common::internal::base::message::{Bytes, Rest, ToTheEnd};
 use quorate_common::internal::calls::payload;
 use quorate_common::internal::calls::setup::{
-    self as calls, Begin, BeginReply, CheckDeal, CheckReply, Checked, DealReply, FinishReply, FixReply,
-    Offer, Release, SetupCall,
+    self as calls, Activate, Begin, BeginReply, CheckDeal, CheckReply, DealReply, Extracted, FinishReply,
+    FixReply, Holdings, Receive, Release, SetupCall, TransferKind,
 };
 use quorate_common::internal::committee::{Body, Endorsements};
-use quorate_common::internal::setup::{DealFlaw, Dealers, Plan, Role, Table};
-use quorate_common::{MemberId, Result};
+use quorate_common::internal::setup::{Dealers, Enclaves, Plan, Role, Table};
+use quorate_common::{MemberId, Result, message};
 use zeroize::Zeroizing;
 
 use super::messages::Announcement;
@@ -29,7 +29,7 @@ pub struct Dealt {
     pub letters: Letters,
 }
 
-/// An enclave's reply. The last one holds the sealed keys, which the software back end does not encrypt.
+/// An enclave's reply. Some hold sealed secrets, which the software back end may not have encrypted.
 struct Reply(Zeroizing<Vec<u8>>);
 
 impl Reply {
@@ -50,11 +50,35 @@ fn address<'a>(
     recipients.copied().zip(letters.into_iter().map(Vec::from)).collect()
 }
 
+message! {
+    /// How the first release's image is asked for its keys. It has no release order, and reads the roster.
+    pub struct FirstImageRelease<'a> {
+        pub name: u8,
+        pub roster: Bytes<'a>,
+        pub enclaves: Enclaves,
+        pub signatures: Endorsements,
+    }
+}
+
 /// Has an old member's enclave reshare its keys.
 pub fn release(old: &Member, plan: &Plan, table: &Table, signatures: &Endorsements) -> Result<Dealt> {
-    let (roster, enclaves) = (plan.roster.to_bytes().into(), table.enclaves.clone());
-    let call = SetupCall::Release(Release { roster, enclaves, signatures: signatures.clone() });
-    Reply(old.call(&call.to_bytes())?.into()).dealt(table)
+    let signatures = signatures.clone();
+    let call = match plan.release_order(table) {
+        Some(order) => SetupCall::Release(Release { order, signatures }).to_bytes(),
+        None => {
+            let (roster, enclaves) = (plan.roster.to_bytes().into(), table.enclaves.clone());
+            FirstImageRelease { name: 0x48, roster, enclaves, signatures }.to_bytes()
+        }
+    };
+    Reply(old.call(&call)?.into()).dealt(table)
+}
+
+/// What a new enclave gives when it begins.
+pub struct Begun {
+    /// An encoded [`Announcement`].
+    pub announcement: Vec<u8>,
+    /// In a run over a log, the seed from which another enclave can resume.
+    pub seed: Option<Sealed>,
 }
 
 /// An enclave that is to hold the new epoch's keys.
@@ -63,30 +87,31 @@ pub struct NewEnclave(pub Arc<dyn Instance>);
 
 impl NewEnclave {
     fn call(&self, call: &SetupCall<'_>) -> Result<Reply> {
-        Ok(Reply(self.0.call(&call.to_bytes())?.into()))
+        Ok(Reply(self.0.call(&Zeroizing::new(call.to_bytes()))?.into()))
     }
 
-    /// Gives the member's [`Announcement`].
-    pub fn begin(&self, plan: &Plan, member: MemberId) -> Result<Vec<u8>> {
+    pub fn begin(&self, plan: &Plan, member: MemberId, seed: Option<&[u8]>) -> Result<Begun> {
         let (roster, target) = (plan.roster.to_bytes().into(), self.0.attestation_target()?.into());
-        let reply = self.call(&SetupCall::Begin(Begin { member, roster, old: plan.old.clone(), target }))?;
-        let BeginReply { keys, signature, report } = reply.read()?;
-        Ok(Announcement { keys, signature, evidence: Rest(self.0.quote(report.into())?.into()) }.to_bytes())
+        let call = Begin { member, roster, old: plan.old.clone(), target, seed: seed.map(Bytes::from) };
+        let reply = self.call(&SetupCall::Begin(call))?;
+        let BeginReply { keys, signature, report, seed } = reply.read()?;
+        let evidence = Rest(self.0.quote(report.into())?.into());
+        Ok(Begun {
+            announcement: Announcement { keys, signature, evidence }.to_bytes(),
+            seed: seed.map(|seed| Vec::from(seed).into()),
+        })
     }
 
     pub fn deal(&self, table: &Table) -> Result<Dealt> {
         self.call(&SetupCall::Deal(table.enclaves.clone()))?.dealt(table)
     }
 
-    pub fn check(
-        &self,
-        role: Role,
-        dealer: MemberId,
-        deal: &[u8],
-        letter: &[u8],
-    ) -> Result<Result<Checked, DealFlaw>> {
-        let call = CheckDeal { role, dealer, deal: deal.into(), letter: letter.into() };
-        Ok(self.call(&SetupCall::Check(call))?.read::<CheckReply>()?.0)
+    pub fn check(&self, role: Role, dealer: MemberId, deal: &[u8]) -> Result<CheckReply> {
+        self.call(&SetupCall::Check(CheckDeal { role, dealer, deal: deal.into() }))?.read()
+    }
+
+    pub fn receive(&self, kind: TransferKind, from: MemberId, letter: &[u8]) -> Result<Holdings> {
+        self.call(&SetupCall::Receive(Receive { kind, from, letter: letter.into() }))?.read()
     }
 
     /// Gives the digest of the deals that count, and the member's verification keys.
@@ -97,17 +122,14 @@ impl NewEnclave {
     }
 
     /// Whether `from`'s verification keys hold.
-    pub fn take_keys(&self, from: MemberId, message: &[u8]) -> Result<bool> {
-        self.call(&SetupCall::Extracted(Offer { from, message: message.into() }))?.read()
+    pub fn take_keys(&self, from: MemberId, keys: &[u8]) -> Result<bool> {
+        self.call(&SetupCall::Extracted(Extracted { from, keys: keys.into() }))?.read()
     }
 
-    pub fn activate(&self, dealers: &Dealers, signatures: &Endorsements) -> Result<Letters> {
-        Ok(address(self.call(&SetupCall::Activate(signatures.clone()))?.read()?, dealers.members.iter()))
-    }
-
-    /// Whether `from`'s opening holds.
-    pub fn take_opening(&self, from: MemberId, message: &[u8]) -> Result<bool> {
-        self.call(&SetupCall::Opened(Offer { from, message: message.into() }))?.read()
+    /// Gives a letter with the contributions for each of `lacking`.
+    pub fn activate(&self, signatures: &Endorsements, lacking: &BTreeSet<MemberId>) -> Result<Letters> {
+        let call = Activate { signatures: signatures.clone(), lacking: lacking.clone() };
+        Ok(address(self.call(&SetupCall::Activate(call))?.read()?, lacking.iter()))
     }
 
     /// Gives the sealed keys, and the committee's body.

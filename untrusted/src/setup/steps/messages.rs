@@ -28,8 +28,15 @@ message! {
     }
 }
 
+impl PerRole<'_> {
+    pub fn of(&self, role: Role) -> &[u8] {
+        if role == Role::Fresh { &self.fresh } else { &self.carried }
+    }
+}
+
 message! {
     /// A complaint, and the deal that it is about.
+    #[derive(Clone)]
     pub struct Accusation {
         pub role: Role,
         pub dealer: MemberId,

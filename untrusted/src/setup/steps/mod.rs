@@ -1,83 +1,81 @@
-//! What a host says in each step, and what it concludes from what it hears.
+//! What a host says in each step of a run, and what it concludes from what it hears.
 //!
-//! Each step is a function from what was heard to what is said next. The session carries that out,
-//! by broadcast or directly.
+//! There is one protocol, and two ways for hosts to agree on what was said: `rounds` broadcasts it, and
+//! `log` reads it from a chain. Each hands [`Steps`] the agreed messages one by one, and says when a step
+//! is over. The files here follow the steps in order: `table`, `deals`, `complaints` and `finish`.
 
 mod complaints;
 mod deals;
 pub(super) mod enclave;
 mod finish;
-mod messages;
+pub(super) mod limits;
+pub(super) mod messages;
 mod parties;
 mod table;
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
-use quorate_common::internal::committee::{Body, Endorsements};
-use quorate_common::internal::setup::{Complaint, Dealers, EnclaveKeys, Plan, Role, Table, deal_len};
-use quorate_common::{Error, Fingerprint, MemberId};
+use quorate_common::internal::calls::setup::Holdings;
+use quorate_common::internal::committee::Endorsements;
+use quorate_common::internal::committee::quorum::Tally;
+use quorate_common::internal::setup::{Dealers, EnclaveKeys, Enclaves, Plan, Table};
+use quorate_common::{Error, MemberId};
 
-pub use self::enclave::{Letters, NewEnclave};
-pub use self::parties::Parties;
-use super::{Event, Outcome, Reason, Released, SetupError, Step};
-use crate::attestation::MAX_EVIDENCE;
-use crate::{Member, Sealed};
+pub use self::enclave::{Begun, Letters, NewEnclave};
+use self::messages::{Accusation, Report};
+pub use self::parties::{Parties, operators};
+use super::{Event, Identity, Reason, Released, SetupError};
+use crate::Member;
 
 type Result<T> = std::result::Result<T, SetupError>;
 
-/// The most bytes that a member tells another directly. An opening among 1,024 members has 34,000.
-const LETTER_LIMIT: usize = 40 << 10;
-
-/// What each sender said, or why it said nothing.
-pub type Verdicts = BTreeMap<MemberId, std::result::Result<Arc<[u8]>, Reason>>;
+/// What a member said, or why all agree that it said nothing.
+pub type Verdict = std::result::Result<Arc<[u8]>, Reason>;
 
 /// What a member says in one step.
 #[derive(Default)]
 pub struct Outgoing {
-    /// What it broadcasts.
+    /// What all must hear alike.
     pub value: Option<Vec<u8>>,
     /// What it tells single members, itself included.
     pub letters: Letters,
 }
 
-/// What a member heard in one step.
-pub struct Incoming {
-    pub verdicts: Verdicts,
-    pub letters: Letters,
-}
-
-pub enum Next {
-    Say(Step, Outgoing),
-    /// Sealed keys, which must be on disk before [`Steps::publish`].
-    Store(Fingerprint, Sealed),
-    Done(Outcome),
-}
-
+/// One host's view of a run.
 pub struct Steps {
     pub plan: Arc<Plan>,
-    parties: Arc<Parties>,
+    pub parties: Arc<Parties>,
     /// This member's new enclave, unless it is leaving or left out.
     enclave: Option<NewEnclave>,
+    own_keys: Option<EnclaveKeys>,
     /// Its enclave of the old epoch.
     old_enclave: Option<Member>,
+    /// What there is to tell the operator.
     pub events: Vec<Event>,
-    /// The new members who are not left out, and later whose deals count.
+    pub released: Option<Released>,
+    /// The new members who are not left out, and whose deals have counted so far.
     dealers: Dealers,
     left_out: BTreeMap<MemberId, Reason>,
+    /// The enclaves announced, until they become the table.
+    announced: Enclaves,
     table: Option<Arc<Table>>,
+    authorizations: Endorsements,
     /// Each member's deals, until the complaints are judged.
     deals: BTreeMap<MemberId, Arc<[u8]>>,
-    /// Those of them that passed the public check.
-    passed: BTreeSet<(Role, MemberId)>,
+    /// What this member's enclave has found wrong, and what it has received.
+    accusations: Vec<Accusation>,
+    holdings: Holdings,
+    reports: BTreeMap<MemberId, Report>,
+    /// Whether the complaints are judged, so that the dealers are final.
+    is_fixed: bool,
+    /// The members who have not reported all the contributions that count.
+    lacking: BTreeSet<MemberId>,
+    /// What operators sign to certify the dealers.
     outcome: [u8; 64],
-    /// The members whose letters in the running step were good.
-    good: BTreeSet<MemberId>,
-    /// The operators' signatures of the outcome.
+    /// The members whose verification keys hold.
+    extracted: BTreeSet<MemberId>,
     certificate: Endorsements,
-    /// Each body that operators have endorsed, with their signatures. A member with keys knows only its own.
-    endorsed: BTreeMap<Fingerprint, (Body, Endorsements)>,
-    pub released: Option<Released>,
 }
 
 /// The steps run in order, so this never happens.
@@ -86,43 +84,38 @@ fn out_of_order() -> SetupError {
 }
 
 impl Steps {
+    /// `start` is called for this operator's new enclave, unless the operator is leaving.
     pub fn new(
         plan: Plan,
-        parties: Arc<Parties>,
-        enclave: Option<NewEnclave>,
+        identity: &Identity,
+        start: impl FnOnce() -> quorate_common::Result<NewEnclave>,
         old_enclave: Option<Member>,
-    ) -> Self {
+    ) -> Result<Self> {
+        let parties = Arc::new(Parties::new(&plan, identity)?);
         let members = plan.roster.members().iter().map(|member| member.id).collect();
-        Self {
+        Ok(Self {
+            enclave: plan.roster.operator(parties.me).map(|_| start()).transpose()?,
             plan: Arc::new(plan),
             parties,
-            enclave,
+            own_keys: None,
             old_enclave,
             events: Vec::new(),
+            released: None,
             dealers: Dealers { members, ..Dealers::default() },
             left_out: BTreeMap::new(),
+            announced: Enclaves::new(),
             table: None,
+            authorizations: Endorsements::new(),
             deals: BTreeMap::new(),
-            passed: BTreeSet::new(),
+            accusations: Vec::new(),
+            holdings: Holdings::default(),
+            reports: BTreeMap::new(),
+            is_fixed: false,
+            lacking: BTreeSet::new(),
             outcome: [0; 64],
-            good: BTreeSet::new(),
+            extracted: BTreeSet::new(),
             certificate: Endorsements::new(),
-            endorsed: BTreeMap::new(),
-            released: None,
-        }
-    }
-
-    pub fn hear(&mut self, step: Step, heard: Incoming) -> Result<Next> {
-        match step {
-            Step::Enclaves => self.fix_table(heard.verdicts),
-            Step::Authorize => self.authorize(heard.verdicts),
-            Step::Deal => self.check_deals(heard),
-            Step::Complain => self.judge(heard.verdicts),
-            Step::Extract => self.certify(),
-            Step::Certify => self.activate(),
-            Step::Open => self.seal(),
-            Step::Publish => self.conclude(),
-        }
+        })
     }
 
     /// Drops the enclaves.
@@ -130,50 +123,46 @@ impl Steps {
         (self.enclave, self.old_enclave) = (None, None);
     }
 
-    fn old_members(&self) -> BTreeSet<MemberId> {
+    /// Whether this member is still on its way to keys.
+    pub fn has_enclave(&self) -> bool {
+        self.enclave.is_some()
+    }
+
+    /// The new members who are not left out.
+    pub fn members(&self) -> &BTreeSet<MemberId> {
+        &self.dealers.members
+    }
+
+    /// The old members who take part.
+    pub fn old_members(&self) -> BTreeSet<MemberId> {
         self.plan.old_seats().map(|seat| seat.id).collect()
     }
 
-    /// Those who relay broadcasts. A member who is left out of the new committee still serves the old.
-    pub fn relays(&self) -> BTreeSet<MemberId> {
-        &self.dealers.members | &self.old_members()
+    /// All who are still in the run. A member who is left out of the new committee still serves the old.
+    pub fn participants(&self) -> BTreeSet<MemberId> {
+        self.members() | &self.old_members()
     }
 
-    /// Those who have something to say in `step`.
-    pub fn speakers(&self, step: Step) -> BTreeSet<MemberId> {
-        match step {
-            Step::Authorize => self.old_members(),
-            Step::Deal => self.relays(),
-            _ => self.dealers.members.clone(),
-        }
+    /// Who is left out, and why.
+    pub fn left_out(&self) -> Vec<(MemberId, Reason)> {
+        self.left_out.clone().into_iter().collect()
     }
 
-    /// The most bytes in a value that is broadcast in `step`.
-    pub fn value_limit(&self, step: Step) -> usize {
-        let (n, all) = (self.plan.roster.members().len(), self.parties.operators.len());
-        match step {
-            Step::Enclaves => EnclaveKeys::LEN + 64 + MAX_EVIDENCE,
-            // With room for a deal that is a little too long, so that it is left out under its true reason.
-            Step::Deal => {
-                deal_len(&self.plan.secrets, Role::Fresh, n)
-                    + deal_len(&self.plan.secrets, Role::Carried, n)
-                    + 1024
-            }
-            Step::Authorize => 64,
-            Step::Complain => 8 + 2 * n + (n + all) * (3 + Complaint::LEN),
-            _ => 0,
-        }
+    /// Why this member is left out, if it is.
+    pub fn own_fault(&self) -> Option<&Reason> {
+        self.left_out.get(&self.parties.me)
     }
 
-    /// The most bytes in a letter of `step`. Those who leave are sent the new committee's body.
-    pub fn letter_limit(&self, step: Step) -> usize {
-        let (n, keys) = (self.plan.roster.members().len(), self.plan.roster.keys().len());
-        let body = (20 << 10) + (66 + 32 + 18) * n + keys * (196 + 4096 + 96 * n);
-        if step == Step::Publish && !self.plan.roster.leaving().is_empty() {
-            LETTER_LIMIT + body
-        } else {
-            LETTER_LIMIT
+    /// Ends the run if too many are left out.
+    pub fn check_remaining(&self) -> Result<()> {
+        if self.count(self.members(), self.plan.min_members()).is_reached() {
+            return Ok(());
         }
+        Err(SetupError::TooManyLeftOut { left_out: self.left_out(), allowed: self.plan.roster.absent() })
+    }
+
+    fn count<'a>(&self, members: impl IntoIterator<Item = &'a MemberId>, need: usize) -> Tally {
+        self.plan.count(members.into_iter().copied(), need)
     }
 
     fn table(&self) -> Result<Arc<Table>> {
@@ -182,6 +171,7 @@ impl Steps {
 
     fn leave_out(&mut self, member: MemberId, reason: Reason) {
         if self.dealers.members.remove(&member) {
+            self.dealers.dealers.remove(&member);
             self.events.push(Event::LeftOut { member, reason: reason.clone() });
             self.left_out.insert(member, reason);
             if member == self.parties.me {
@@ -190,25 +180,7 @@ impl Steps {
         }
     }
 
-    /// Ends the run if too many are left out, or this member is and has no old keys left to serve.
-    fn check_remaining(&self, still_serves: bool) -> Result<()> {
-        if !self.plan.count(self.dealers.members.iter().copied(), self.plan.min_members()).is_reached() {
-            let left_out = self.left_out.clone().into_iter().collect();
-            return Err(SetupError::TooManyLeftOut { left_out, allowed: self.plan.roster.absent() });
-        }
-        match self.left_out.get(&self.parties.me) {
-            Some(reason) if !(still_serves && self.old_members().contains(&self.parties.me)) => {
-                Err(SetupError::LeftOut(reason.clone()))
-            }
-            _ => Ok(()),
-        }
-    }
-
-    fn ignore(&mut self, member: MemberId, why: &'static str) {
+    pub fn ignore(&mut self, member: MemberId, why: &'static str) {
         self.events.push(Event::Ignored { member, why });
-    }
-
-    fn to_each(recipients: impl IntoIterator<Item = MemberId>, letter: &[u8]) -> Outgoing {
-        Outgoing { value: None, letters: recipients.into_iter().map(|to| (to, letter.into())).collect() }
     }
 }

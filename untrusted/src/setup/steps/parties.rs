@@ -18,23 +18,27 @@ pub struct Parties {
     pub faults: usize,
 }
 
+/// The key of each operator who takes part, old or new.
+pub fn operators(plan: &Plan) -> Result<BTreeMap<MemberId, VerifyingKey>, SetupError> {
+    let old = plan.old_seats().map(|seat| (seat.id, seat.operator));
+    let all = plan.roster.members().iter().map(|member| (member.id, member.operator)).chain(old);
+    let keys = all.map(|(id, key)| {
+        let invalid = || Error::invalid("committee", format!("member {id}'s operator key is no Ed25519 key"));
+        Ok((id, VerifyingKey::from_bytes(&key).ok_or_else(|| SetupError::unfit(invalid()))?))
+    });
+    keys.collect()
+}
+
 impl Parties {
     pub fn new(plan: &Plan, identity: &Identity) -> Result<Self, SetupError> {
-        let old = plan.old_seats().map(|seat| (seat.id, seat.operator));
-        let all: BTreeMap<_, _> =
-            plan.roster.members().iter().map(|member| (member.id, member.operator)).chain(old).collect();
-        let own = identity.public_key();
-        let (&me, _) = all.iter().find(|(_, key)| **key == own).ok_or(SetupError::NotInRoster)?;
-        let operators = all.iter().map(|(&id, key)| {
-            let invalid =
-                || Error::invalid("committee", format!("member {id}'s operator key is no Ed25519 key"));
-            Ok((id, VerifyingKey::from_bytes(key).ok_or_else(|| SetupError::unfit(invalid()))?))
-        });
+        let (operators, own) = (operators(plan)?, identity.public_key());
+        let (&me, _) =
+            operators.iter().find(|(_, key)| *key.as_bytes() == own).ok_or(SetupError::NotInRoster)?;
         Ok(Self {
             roster: plan.roster.id(),
             me,
             identity: identity.clone(),
-            operators: operators.collect::<Result<_, SetupError>>()?,
+            operators,
             faults: usize::from(plan.roster.faults()) + plan.old.as_ref().map_or(0, |old| old.faults.into()),
         })
     }

@@ -1,32 +1,36 @@
 //! Agreeing on one attested enclave per member, and the old operators' consent to those.
 
-use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
 use quorate_common::internal::base::codec::Codec;
+use quorate_common::internal::committee::quorum::Tally;
 use quorate_common::internal::math::ed25519::VerifyingKey;
 use quorate_common::internal::setup::EnclaveKeys;
 use quorate_common::{Error, MemberId, RefusalKind};
 
 use super::messages::Announcement;
-use super::{Letters, Next, Outgoing, Result, Steps, Verdicts};
+use super::{Begun, Result, Steps, Verdict};
 use crate::attestation;
 use crate::setup::{Reason, Released, SetupError, Step};
 
 impl Steps {
-    /// Has the enclave make its keys. Whatever the others would refuse is refused here, before the
-    /// operator has spent its one run of this roster.
-    pub fn announce(&self) -> Result<Outgoing> {
+    /// Has the enclave make its keys, from `seed` if it resumes. Whatever the others would refuse is
+    /// refused here, before the operator has signed anything.
+    pub fn announce(&mut self, seed: Option<&[u8]>) -> Result<Option<Begun>> {
         let roster = &self.plan.roster;
         attestation::check_policy(roster.policy(), roster.start().get().as_secs())
             .map_err(SetupError::unfit)?;
-        let Some(enclave) = &self.enclave else { return Ok(Outgoing::default()) };
-        let announcement = enclave.begin(&self.plan, self.parties.me).map_err(|error| match error {
-            Error::Enclave(refusal) if refusal.kind != RefusalKind::Platform => SetupError::unfit(refusal),
+        let Some(enclave) = &self.enclave else { return Ok(None) };
+        let begun = enclave.begin(&self.plan, self.parties.me, seed).map_err(|error| match error {
+            Error::Enclave(refusal)
+                if !matches!(refusal.kind, RefusalKind::Platform | RefusalKind::Sealed) =>
+            {
+                SetupError::unfit(refusal)
+            }
             other => other.into(),
         })?;
-        self.attested(self.parties.me, &announcement).map_err(SetupError::unfit)?;
-        Ok(Outgoing { value: Some(announcement), letters: Letters::new() })
+        self.own_keys = Some(self.attested(self.parties.me, &begun.announcement).map_err(SetupError::unfit)?);
+        Ok(Some(begun))
     }
 
     /// The verdict depends on the roster alone, and not on this machine's clock.
@@ -50,54 +54,75 @@ impl Steps {
         }
     }
 
-    pub(super) fn fix_table(&mut self, verdicts: Verdicts) -> Result<Next> {
+    pub fn take_announcement(&mut self, member: MemberId, verdict: Verdict) {
         // Each enclave has signed with its validity key, so only faulty members can share one.
-        let mut taken: BTreeSet<_> =
-            self.plan.roster.members().iter().map(|member| member.operator).collect();
-        let mut enclaves = BTreeMap::new();
-        for (member, verdict) in verdicts {
-            match verdict.and_then(|announcement| self.attested(member, &announcement)) {
-                Ok(keys) if taken.insert(keys.validity) => drop(enclaves.insert(member, keys)),
-                Ok(_) => self.leave_out(member, Reason::ValidityKey),
-                Err(reason) => self.leave_out(member, reason),
-            }
+        let is_taken = |validity: &[u8; 32]| {
+            let operators = self.plan.roster.members().iter().map(|member| &member.operator);
+            operators.chain(self.announced.values().map(|keys| &keys.validity)).any(|key| key == validity)
+        };
+        match verdict.and_then(|announcement| self.attested(member, &announcement)) {
+            Ok(keys) if is_taken(&keys.validity) => self.leave_out(member, Reason::ValidityKey),
+            Ok(keys) => _ = self.announced.insert(member, keys),
+            Err(reason) => self.leave_out(member, reason),
         }
-        self.check_remaining(true)?;
-        let table = self.table.insert(Arc::new(self.plan.table(enclaves)?)).clone();
-
-        if self.plan.old.is_none() {
-            return self.deal(&Vec::new());
-        }
-        if !self.old_members().contains(&self.parties.me) {
-            return Ok(Next::Say(Step::Authorize, Outgoing::default()));
-        }
-        // From here on the faulty may complete the authorization, whatever this member goes on to see.
-        self.released = Released::new(&self.plan, &table);
-        let signature = self.parties.identity.sign(&self.plan.authorization(&table));
-        Ok(Next::Say(Step::Authorize, Outgoing { value: Some(signature.into()), letters: Letters::new() }))
     }
 
-    /// The signatures are broadcast, so that all honest members go on or all stop. New members insist
-    /// on them too, so that no committee names a predecessor that did not agree to it, even if no key
-    /// is carried.
-    pub(super) fn authorize(&mut self, verdicts: Verdicts) -> Result<Next> {
-        let table = self.table()?;
-        let (statement, mut signatures) = (self.plan.authorization(&table), Vec::new());
-        for (member, value) in
-            verdicts.into_iter().filter_map(|(member, verdict)| Some((member, verdict.ok()?)))
-        {
-            match self.parties.signature(member, &statement, &value) {
-                Some(signature) => signatures.push((member, signature)),
-                None => {
-                    self.ignore(member, "it authorizes something other than this roster and these enclaves")
-                }
+    /// The good announcements so far, towards `n - absent`.
+    pub fn announcements(&self) -> Tally {
+        self.count(self.announced.keys(), self.plan.min_members())
+    }
+
+    /// Makes the table of those, and leaves everyone else out.
+    pub fn fix_table(&mut self) -> Result<()> {
+        for member in self.members().clone() {
+            if !self.announced.contains_key(&member) {
+                self.leave_out(member, Reason::Silent(Step::Enclaves));
             }
         }
-        let (have, need) = (signatures.len(), self.plan.old_n_minus_t());
-        if have < need {
-            return Err(SetupError::NotAuthorized { have, need });
+        self.check_remaining()?;
+        // The log can hold an earlier enclave of this member's, whose run file has been lost.
+        if self.announced.get(&self.parties.me) != self.own_keys.as_ref() {
+            self.enclave = None;
         }
+        self.table = Some(Arc::new(self.plan.table(std::mem::take(&mut self.announced))?));
+        Ok(())
+    }
+
+    /// This operator's signature of the release order, if it is an old one.
+    pub fn authorize(&mut self) -> Result<Option<Vec<u8>>> {
+        if !self.old_members().contains(&self.parties.me) {
+            return Ok(None);
+        }
+        let table = self.table()?;
+        // From here on the faulty may complete the authorization, whatever this member goes on to see.
         self.released = Released::new(&self.plan, &table);
-        self.deal(&signatures)
+        Ok(Some(self.parties.identity.sign(&self.plan.authorization(&table)).into()))
+    }
+
+    pub fn take_authorization(&mut self, member: MemberId, bytes: &[u8]) -> Result<()> {
+        let table = self.table()?;
+        match self.parties.signature(member, &self.plan.authorization(&table), bytes) {
+            Some(signature) => self.authorizations.push((member, signature)),
+            None => self.ignore(member, "it authorizes something other than this roster and these enclaves"),
+        }
+        if member == self.parties.me || self.authorizations().is_reached() {
+            self.released = Released::new(&self.plan, &table);
+        }
+        Ok(())
+    }
+
+    /// The good authorizations so far, towards the old `n-t`.
+    pub fn authorizations(&self) -> Tally {
+        self.plan.count_old(self.authorizations.iter().map(|&(member, _)| member), self.plan.old_n_minus_t())
+    }
+
+    /// New members insist on the signatures too, so that no committee names a predecessor that did not
+    /// agree to it, even if no key is carried.
+    pub fn check_authorized(&self) -> Result<()> {
+        let tally = self.authorizations();
+        tally
+            .is_reached()
+            .then_some(())
+            .ok_or(SetupError::NotAuthorized { have: tally.have(), need: tally.need() })
     }
 }

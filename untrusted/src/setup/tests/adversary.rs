@@ -50,7 +50,10 @@ impl Adversary {
         let rounds =
             Step::all(plan.old.is_some()).flat_map(|step| (0..length(step)).map(move |round| (step, round)));
         let announce = |plan: &Plan, member| {
-            NewEnclave(Seeded::start(EnclaveKind::Software, !seed)).begin(plan, member).ok()
+            NewEnclave(Seeded::start(EnclaveKind::Software, !seed))
+                .begin(plan, member, None)
+                .ok()
+                .map(|begun| begun.announcement)
         };
         let mut earlier = super::draft(&[], 0, super::keys(1));
         (earlier.members, earlier.start) = (plan.roster.members().into(), time(START - ROUND));

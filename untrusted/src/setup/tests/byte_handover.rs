@@ -1,18 +1,19 @@
 //! A hostile host against its old enclave, and a hostile old member against new enclaves.
 
 use quorate_common::internal::base::codec::Codec;
-use quorate_common::internal::calls::setup::{Release, SetupCall};
+use quorate_common::internal::calls::payload;
+use quorate_common::internal::calls::setup::{CheckReply, Release, SetupCall, TransferKind};
 use quorate_common::internal::committee::Body;
 use quorate_common::internal::math::group::{Field, Scalar};
-use quorate_common::internal::setup::{DealFlaw, Plan, Role, Table};
-use quorate_common::{Fingerprint, Scheme};
-use quorate_trusted::testing::forgery::{Source, TransferKind};
+use quorate_common::internal::setup::{DealFlaw, Plan, ReleaseOrder, Role, TRANSFER_OVERHEAD, Table};
+use quorate_common::{EnclaveKind, Fingerprint, Scheme};
+use quorate_trusted::testing::forgery::Source;
 
 use super::hosts::{Hosts, assert_refused, forge, letter, reshare, signatures, start};
 use super::{ROUND, START, draft, id, key, keys, results, time};
 use crate::Member;
 use crate::setup::steps::enclave::{Dealt, release};
-use crate::setup::{Draft, Policy, Roster};
+use crate::setup::{Draft, Roster};
 
 /// Old members 1 and 2 stay, 3 and 4 leave, and 5 and 6 join.
 fn next_draft() -> Draft {
@@ -43,24 +44,33 @@ fn changed(hosts: &Hosts, change: impl FnOnce(&mut Draft)) -> (Plan, Table) {
 #[test]
 fn an_old_enclave_releases_nothing_to_a_weaker_policy_or_another_scheme_whoever_signs() {
     let (old, hosts) = handover();
-    let attempt = |change: &dyn Fn(&mut Draft)| {
-        let (plan, table) = changed(&hosts, change);
-        release(&old[0], &plan, &table, &signatures(&[1, 2, 3, 4], &plan.authorization(&table)))
+    let attempt = |change: &dyn Fn(&mut ReleaseOrder)| {
+        let mut order = hosts.plan.release_order(&hosts.table).unwrap();
+        change(&mut order);
+        let signatures = signatures(&[1, 2, 3, 4], &ReleaseOrder::statement(&order.binding()));
+        payload(&old[0].call(&SetupCall::Release(Release { order, signatures }).to_bytes())?).map(drop)
     };
-    assert_refused(attempt(&|draft| draft.policy = Policy::Software), "weaker software", "policy");
+    assert_refused(attempt(&|order| order.enclave = EnclaveKind::Software), "weaker software", "policy");
     for (position, scheme) in
         [(0, Scheme::StandardEncryption), (1, Scheme::CommonSignature), (2, Scheme::StandardSignature)]
     {
         assert_refused(
-            attempt(&|draft| draft.keys[position].scheme = scheme),
+            attempt(&|order| order.keys[position].scheme = scheme),
             "cannot be carried over",
             scheme,
         );
     }
-    let other = Some(Fingerprint::from_bytes([1; 32]));
-    assert_refused(attempt(&|draft| draft.previous = other), "follows committee", "another committee");
-    let no_handover = |draft: &mut Draft| (draft.previous, draft.leaving) = (None, Vec::new());
-    assert_refused(attempt(&no_handover), "names no previous", "a set-up");
+    assert_refused(attempt(&|order| order.keys[2].digests = true), "cannot be carried over", "digests");
+    let other = Fingerprint::from_bytes([1; 32]);
+    assert_refused(attempt(&|order| order.previous = other), "follows committee", "another committee");
+    assert_refused(attempt(&|order| order.keys[2].position = 3), "no such key", "a fourth key");
+    assert_refused(attempt(&|order| order.keys[1] = order.keys[0].clone()), "repeat", "one key twice");
+    for quorum in [0, 5] {
+        assert_refused(attempt(&|order| order.keys[0].quorum = quorum), "cannot reach", quorum);
+    }
+    assert_refused(attempt(&|order| drop(order.points.pop_last())), "not its recipients'", "no points");
+    let too_many = |order: &mut ReleaseOrder| drop(order.points.insert(id(5), vec![id(5).into(); 1024]));
+    assert_refused(attempt(&too_many), "too many points", 1027);
     attempt(&|_| ()).unwrap();
 }
 
@@ -95,15 +105,10 @@ fn a_certificate_does_not_carry_over_to_another_roster_or_table() {
     let endorsements = signatures(&[1, 2, 3, 4], &Body::endorsement(&old[0].committee().fingerprint()));
     refused(&hosts.plan, &hosts.table, &endorsements, "the committee file's signatures");
 
-    let (roster, enclaves) = (hosts.plan.roster.to_bytes().into(), hosts.table.enclaves.clone());
-    let reply = start()
-        .call(&SetupCall::Release(Release { roster, enclaves, signatures: certificate }).to_bytes())
-        .unwrap();
-    assert_refused(
-        quorate_common::internal::calls::payload(&reply),
-        "out of turn",
-        "an enclave with no keys",
-    );
+    let order = hosts.plan.release_order(&hosts.table).unwrap();
+    let reply =
+        start().call(&SetupCall::Release(Release { order, signatures: certificate }).to_bytes()).unwrap();
+    assert_refused(payload(&reply), "out of turn", "an enclave with no keys");
 }
 
 #[test]
@@ -115,12 +120,10 @@ fn a_resharing_of_anything_but_the_old_share_does_not_count() {
     let letters = hosts.deals[&(Role::Carried, id(3))].letters.clone();
     hosts.deals.insert((Role::Carried, id(4)), Dealt { deal: wrong, letters });
     let verdicts = hosts.check();
-    assert!(
-        hosts
-            .ids()
-            .iter()
-            .all(|&member| matches!(verdicts[&(member, Role::Carried, 4)], Err(DealFlaw::Resharing)))
-    );
+    assert!(hosts.ids().iter().all(|&member| matches!(
+        verdicts[&(member, Role::Carried, 4)],
+        CheckReply::Flawed(DealFlaw::Resharing)
+    )));
 
     let with = |resharers: &[u16]| {
         let mut dealers = hosts.dealers.clone();
@@ -141,10 +144,7 @@ fn new_enclaves_refuse_an_old_members_own_coin_key_and_take_the_real_one() {
         let own = letter(hosts.context(Role::Carried, impostor), TransferKind::Seeds, id(to), &[7; 32]);
         hosts.deals.get_mut(&(Role::Carried, id(impostor))).unwrap().letters.insert(id(to), own);
     }
-    let verdicts = hosts.check();
-    let held =
-        |member| [1, 2, 3].map(|dealer| verdicts[&(member, Role::Carried, dealer)].as_ref().unwrap().held);
-    assert_eq!([held(5), held(1)], [[false, true, true], [true, true, false]]);
+    hosts.check();
     assert_eq!(results(&hosts.complete()), results(&old));
 }
 
@@ -157,11 +157,11 @@ fn a_new_enclave_that_gets_no_real_common_key_stops() {
         hosts.deals.get_mut(&(Role::Carried, id(dealer))).unwrap().letters.insert(id(5), own);
     }
     hosts.check();
-    assert_refused(
-        hosts.enclave(5).fix(&hosts.dealers),
-        "no old member sent the common keys",
-        "only impostors",
-    );
+    assert_eq!([5, 6].map(|member| hosts.holdings(member).seeds), [false, true]);
+    hosts.fix();
+    hosts.extract();
+    hosts.activate();
+    assert_refused(hosts.enclave(5).finish(), "no old member sent the common keys", "only impostors");
 }
 
 #[test]
@@ -171,7 +171,7 @@ fn an_old_enclave_sends_only_the_common_keys_that_are_carried() {
         let (plan, table) = changed(&hosts, change);
         let authorization = signatures(&[1, 2, 3], &plan.authorization(&table));
         let letters = release(&old[0], &plan, &table, &authorization).unwrap().letters;
-        (letters[&id(5)].len() - quorate_common::internal::setup::TRANSFER_OVERHEAD) / 32
+        letters.get(&id(5)).map_or(0, |letter| (letter.len() - TRANSFER_OVERHEAD) / 32)
     };
     assert_eq!(seeds_sent(&|_| ()), 1);
     assert_eq!(seeds_sent(&|draft| draft.rotate = vec!["common".into()]), 0);

@@ -1,5 +1,6 @@
-//! What a faulty member may do in the simulated network.
+//! What a faulty member may do in a simulated network or chain.
 
+use crate::MemberId;
 use crate::setup::Step;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -44,8 +45,8 @@ pub enum Fault {
     FalseComplaint(u16, bool),
     /// Publishes verification keys that it cannot prove.
     WrongKey,
-    /// Sends a wrong share of the common secret.
-    WrongOpening,
+    /// Forwards wrong contributions.
+    WrongForwarding,
     /// Reshares a secret of its own choice.
     WrongResharing,
     /// Reshares its true share, but wrongly to this member.
@@ -59,6 +60,11 @@ pub enum Padding {
     None,
     Repeated,
     Forged,
+}
+
+/// Those of `faults` that are `member`'s.
+pub fn of(faults: &[(u16, Fault)], member: MemberId) -> Vec<Fault> {
+    faults.iter().filter(|(faulty, _)| *faulty == member.get()).map(|(_, fault)| *fault).collect()
 }
 
 fn wire_faults(step: Step) -> Vec<Fault> {
@@ -85,7 +91,7 @@ pub fn all_faults(handover: bool, victim: u16) -> Vec<Fault> {
         WrongDegree(true),
         WrongDegree(false),
     ]);
-    faults.extend([ForeignEphemeral, Withhold(1), Withhold(3), WrongKey, WrongOpening]);
+    faults.extend([ForeignEphemeral, Withhold(1), Withhold(3), WrongKey, WrongForwarding]);
     faults.extend([FalseComplaint(victim, true), FalseComplaint(victim, false)]);
     if handover {
         faults.extend([WrongResharing, WrongReshare(victim), OwnSeeds]);

@@ -10,11 +10,10 @@ use quorate_common::internal::base::wire::Reader;
 use quorate_common::internal::setup::Plan;
 use quorate_common::{Committee, EnclaveKind, Forensics, Result};
 
-use super::{ROUND, START, Seeded, id, identity, open, results, time};
+use super::{ROUND, START, Seeded, id, open, results, time};
 use crate::Member;
 use crate::backend::Instance;
-use crate::setup::steps::enclave::NewEnclave;
-use crate::setup::{Draft, HandoverError, Policy, Roster, Session, SetupError, changes, run_local};
+use crate::setup::{Draft, HandoverError, Log, Policy, Roster, SetupError, changes, run_local};
 
 fn golden(file: &str) -> Vec<u8> {
     std::fs::read(Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/golden/0.1.0/image").join(file)).unwrap()
@@ -86,13 +85,8 @@ fn the_first_image_opens_its_keys_and_hands_them_over_to_this_release() {
     let session = |member: u16| {
         let plan = Plan::new(roster.clone(), Some(old[0].committee().body().clone())).unwrap();
         // These seeds give the enclave keys that the recorded resharings are encrypted to.
-        let start = || {
-            Ok(NewEnclave(Arc::new(Simulated(Seeded::start(
-                EnclaveKind::Simulation,
-                10 + u64::from(member),
-            )))))
-        };
-        Session::new(plan, &identity(id(member)), start, old.get(usize::from(member) - 1).cloned()).unwrap()
+        let enclave = Simulated(Seeded::start(EnclaveKind::Simulation, 10 + u64::from(member)));
+        super::session(plan, id(member), Arc::new(enclave), old.get(usize::from(member) - 1).cloned())
     };
     let made = run_local([1, 2, 3, 4, 9].map(session).into()).unwrap();
     let reopen = |sealed: &[u8]| open(Seeded::start(EnclaveKind::Simulation, 0), &made.committee, sealed);
@@ -130,6 +124,7 @@ fn a_roster_that_the_first_image_cannot_read_is_refused_beforehand() {
     let unknown = |field| Some(SetupError::Handover(HandoverError::FirstImage(field)));
     assert_eq!(refusal(|_| ()), None);
     assert_eq!(refusal(|draft| draft.exposed.push("wallet".into())), unknown("`exposed`"));
+    assert_eq!(refusal(|draft| draft.log = Some(Log::new("chain", 5, 50))), unknown("a run over a log"));
     let prove = |draft: &mut Draft| draft.keys[3].forensics = Forensics::Proved;
     assert_eq!(refusal(prove), unknown("`forensics = \"proved\"`"));
 }

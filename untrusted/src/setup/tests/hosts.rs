@@ -2,25 +2,25 @@
 //!
 //! With `QUORATE_ENCLAVE` set, the enclaves are that SGX image.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::fmt::Debug;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
 
 use quorate_common::internal::base::codec::Codec;
 use quorate_common::internal::base::wire::Reader;
-use quorate_common::internal::calls::setup::Checked;
+use quorate_common::internal::calls::setup::{CheckReply, Holdings, TransferKind};
 use quorate_common::internal::committee::{Body, Endorsements};
 use quorate_common::internal::math::group::Scalar;
-use quorate_common::internal::setup::{DealContext, DealFlaw, Dealers, EnclaveKeys, Plan, Role, Table};
+use quorate_common::internal::setup::{DealContext, Dealers, EnclaveKeys, Plan, Role, Table};
 use quorate_common::{Committee, EnclaveKind, Error, MemberId, Result};
-use quorate_trusted::testing::forgery::{Source, Transfer, TransferKind, Unsigned};
+use quorate_trusted::testing::forgery::{Source, Transfer, Unsigned};
 
 use super::{Seeded, id, identity, open, stream};
 use crate::backend::Instance;
-use crate::setup::steps::enclave::{Dealt, Letters, NewEnclave, release};
+use crate::setup::steps::enclave::{Begun, Dealt, Letters, NewEnclave, release};
 use crate::setup::{Draft, Policy, Roster};
-use crate::{Backend, Member};
+use crate::{Backend, Member, Sealed};
 
 fn next_seed() -> u64 {
     static SEEDS: AtomicU64 = AtomicU64::new(0);
@@ -102,13 +102,15 @@ pub struct Hosts {
     pub plan: Plan,
     pub table: Table,
     pub enclaves: BTreeMap<MemberId, NewEnclave>,
+    /// For a run over a log, the seeds that the enclaves sealed.
+    pub seeds: BTreeMap<MemberId, Sealed>,
     /// The deal keys of the broken enclaves.
     pub stolen: BTreeMap<MemberId, Scalar>,
     pub deals: BTreeMap<(Role, MemberId), Dealt>,
     pub dealers: Dealers,
     pub outcome: [u8; 64],
     pub verification_keys: Letters,
-    pub openings: BTreeMap<MemberId, Letters>,
+    pub forwarded: BTreeMap<MemberId, Letters>,
 }
 
 impl Hosts {
@@ -118,11 +120,13 @@ impl Hosts {
         draft.previous = old.map(Committee::fingerprint);
         let plan = Plan::new(Roster::new(draft).unwrap(), old.map(|old| old.body().clone())).unwrap();
         let (mut enclaves, mut keys, mut stolen) = (BTreeMap::new(), BTreeMap::new(), BTreeMap::new());
+        let mut seeds = BTreeMap::new();
         for member in plan.roster.members().iter().map(|member| member.id) {
             let seed = broken.contains(&member.get()).then(next_seed);
             let enclave =
                 NewEnclave(seed.map_or_else(start, |seed| Seeded::start(EnclaveKind::Simulation, seed)));
-            let announcement = enclave.begin(&plan, member).unwrap();
+            let Begun { announcement, seed: sealed } = enclave.begin(&plan, member, None).unwrap();
+            seeds.extend(sealed.map(|sealed| (member, sealed)));
             let announced = EnclaveKeys::read(&mut Reader::new("keys", &announcement)).unwrap();
             if let Some((secret, public)) = seed.map(Seeded::deal_key) {
                 assert_eq!(public, announced.deal);
@@ -134,16 +138,22 @@ impl Hosts {
         let table = plan.table(keys).unwrap();
         let deals =
             enclaves.iter().map(|(&dealer, enclave)| ((Role::Fresh, dealer), enclave.deal(&table).unwrap()));
-        let members: std::collections::BTreeSet<_> = enclaves.keys().copied().collect();
+        let members: BTreeSet<_> = enclaves.keys().copied().collect();
         Self {
             deals: deals.collect(),
-            dealers: Dealers { contributors: members.clone(), members, ..Dealers::default() },
+            dealers: Dealers {
+                contributors: members.iter().copied().filter(|_| plan.needs_contributions()).collect(),
+                dealers: members.clone(),
+                members,
+                ..Dealers::default()
+            },
             outcome: [0; 64],
             verification_keys: Letters::new(),
-            openings: BTreeMap::new(),
+            forwarded: BTreeMap::new(),
             plan,
             table,
             enclaves,
+            seeds,
             stolen,
         }
     }
@@ -175,21 +185,31 @@ impl Hosts {
         );
     }
 
-    /// Has every enclave check every deal. Gives the verdicts by member, role and dealer.
-    pub fn check(&self) -> BTreeMap<(u16, Role, u16), std::result::Result<Checked, DealFlaw>> {
+    /// Has every enclave check every deal, and take its letter. Gives the verdicts by member, role and dealer.
+    pub fn check(&self) -> BTreeMap<(u16, Role, u16), CheckReply> {
         let mut verdicts = BTreeMap::new();
         for (member, enclave) in &self.enclaves {
             for (&(role, dealer), Dealt { deal, letters }) in &self.deals {
-                let verdict = enclave.check(role, dealer, deal, &letters[member]).unwrap();
-                verdicts.insert((member.get(), role, dealer.get()), verdict);
+                verdicts
+                    .insert((member.get(), role, dealer.get()), enclave.check(role, dealer, deal).unwrap());
+                let kind = if role == Role::Fresh { TransferKind::Contribution } else { TransferKind::Seeds };
+                if let Some(letter) = letters.get(member) {
+                    enclave.receive(kind, dealer, letter).unwrap();
+                }
             }
         }
         verdicts
     }
 
+    /// What a member's enclave has received so far.
+    pub fn holdings(&self, member: u16) -> Holdings {
+        self.enclave(member).receive(TransferKind::Forwarded, id(member), &[]).unwrap()
+    }
+
     pub fn leave_out(&mut self, member: u16) {
         self.enclaves.remove(&id(member));
         self.dealers.members.remove(&id(member));
+        self.dealers.dealers.remove(&id(member));
         self.dealers.contributors.remove(&id(member));
     }
 
@@ -216,15 +236,15 @@ impl Hosts {
     pub fn activate(&mut self) {
         let certificate = signatures(&self.ids(), &self.outcome);
         for (&member, enclave) in &self.enclaves {
-            self.openings.insert(member, enclave.activate(&self.dealers, &certificate).unwrap());
+            self.forwarded.insert(member, enclave.activate(&certificate, &self.dealers.members).unwrap());
         }
     }
 
-    /// Delivers the openings, seals, signs, and opens each member in a new enclave.
+    /// Delivers what was forwarded, seals, signs, and opens each member in a new enclave.
     pub fn finish(&self) -> Vec<Member> {
         let finish = |(member, enclave): (&MemberId, &NewEnclave)| {
-            for (&from, letters) in &self.openings {
-                assert!(enclave.take_opening(from, &letters[member]).unwrap());
+            for (&from, letters) in &self.forwarded {
+                enclave.receive(TransferKind::Forwarded, from, &letters[member]).unwrap();
             }
             let (sealed, body) = enclave.finish().unwrap();
             let endorsements = signatures(&self.ids(), &Body::endorsement(&body.fingerprint()));

@@ -8,7 +8,6 @@ use quorate_common::internal::setup::Plan;
 use super::{ROUND, START, draft, id, identity, keys};
 use crate::Backend;
 use crate::setup::rounds::bundle::{Header, Parts};
-use crate::setup::steps::enclave::NewEnclave;
 use crate::setup::{Event, Output, Roster, Session, Step};
 
 fn roster() -> Roster {
@@ -16,8 +15,7 @@ fn roster() -> Roster {
 }
 
 fn session(member: u16) -> Session {
-    let (plan, start) = (Plan::new(roster(), None).unwrap(), || Ok(NewEnclave(Backend::software().start()?)));
-    Session::new(plan, &identity(id(member)), start, None).unwrap()
+    super::session(Plan::new(roster(), None).unwrap(), id(member), Backend::software().start().unwrap(), None)
 }
 
 fn outputs(session: &mut Session) -> Vec<Output> {

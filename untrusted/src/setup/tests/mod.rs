@@ -1,12 +1,15 @@
 //! Attacks on set-up and handover: by a host on its enclave's byte interface, and by faulty members
-//! in a simulated network. They live in the crate because they forge its private messages.
+//! in a simulated network or chain. They live in the crate because they forge its private messages.
 
 mod adversary;
 mod byte_handover;
 mod byte_setup;
+mod chain;
+mod entries;
 mod faults;
 mod first_image;
 mod hosts;
+mod logged;
 mod messages;
 mod network;
 mod pinned;
@@ -14,6 +17,7 @@ mod rogue;
 mod simulated;
 mod zero_share;
 
+use std::collections::BTreeSet;
 use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
@@ -21,14 +25,17 @@ use quorate_common::internal::calls as call;
 use quorate_common::internal::committee::most_absent;
 use quorate_common::internal::math::group::{Ristretto, Scalar};
 use quorate_common::internal::math::transcript::{Stream, Transcript};
+use quorate_common::internal::setup::Plan;
 use quorate_common::{
     Approvals, Coin, Committee, EnclaveKind, KeySpec, MemberId, Progress, Purpose, Quorum, Refusal, Scheme,
     Sign, Toss,
 };
+use quorate_trusted::testing::Secrets;
 use quorate_trusted::{Enclave, Platform};
 use zeroize::Zeroizing;
 
-use super::{Draft, Identity, Policy, RosterMember, UnixTime};
+use super::steps::{NewEnclave, Steps};
+use super::{Draft, Identity, Policy, Roster, RosterMember, Session, UnixTime};
 use crate::Member;
 use crate::backend::{Instance, Software};
 use crate::member::Opened;
@@ -61,6 +68,48 @@ fn keys(quorum: u16) -> Vec<KeySpec> {
     let mut common = key("common", Scheme::CommonCoin, quorum);
     common.approvals = Approvals::Mac;
     vec![key("coin", Scheme::StandardCoin, quorum), common, key("votes", Scheme::SplitSignature, quorum)]
+}
+
+fn seeds(default: u64) -> std::ops::Range<u64> {
+    0..std::env::var("QUORATE_SEEDS").map_or(default, |seeds| seeds.parse().unwrap())
+}
+
+/// The keys without the BLS one, for tests of many runs.
+fn cheap_keys(quorum: u16) -> Vec<KeySpec> {
+    keys(quorum)[..2].into()
+}
+
+/// The same and a new shared key, last by name, so that a handover's fresh deals hold shares too.
+fn with_a_new_key(quorum: u16) -> Vec<KeySpec> {
+    [cheap_keys(quorum), vec![key("new", Scheme::StandardCoin, quorum)]].concat()
+}
+
+fn secrets(sealed: &[u8]) -> Secrets {
+    Secrets::unseal(&Software, sealed).unwrap()
+}
+
+/// Checks that nothing which is sealed in any of `sealed` shows in any of `messages`.
+fn assert_no_secret_in<'a>(
+    messages: impl Iterator<Item = &'a Arc<[u8]>>,
+    sealed: impl Iterator<Item = &'a [u8]>,
+) {
+    let all = sealed.map(secrets).flat_map(|own| own.keys.into_iter().chain([own.validity, own.mac]));
+    let (all, messages): (BTreeSet<[u8; 32]>, BTreeSet<_>) =
+        (all.map(|secret| *secret).collect(), messages.collect());
+    let beginnings = all.iter().fold(vec![false; 1 << 16], |mut found, &[a, b, ..]| {
+        found[usize::from(u16::from_le_bytes([a, b]))] = true;
+        found
+    });
+    for message in messages {
+        for place in 0..message.len().saturating_sub(31) {
+            if beginnings[message[place] as usize | (message[place + 1] as usize) << 8] {
+                assert!(
+                    !all.contains(message[place..].first_chunk().unwrap()),
+                    "a secret travels in the clear"
+                );
+            }
+        }
+    }
 }
 
 /// A draft that lets as many members be absent as is safe.
@@ -112,6 +161,15 @@ impl Platform for Seeded {
     fn attest(&self, target: &[u8], binding: &[u8; 64]) -> Result<Vec<u8>, Refusal> {
         Software.attest(target, binding)
     }
+}
+
+fn plan(draft: &Draft, old: Option<&Committee>) -> Plan {
+    Plan::new(Roster::new(draft.clone()).unwrap(), old.map(|old| old.body().clone())).unwrap()
+}
+
+/// A session that skips the checks of the clock and of earlier runs.
+fn session(plan: Plan, member: MemberId, enclave: Arc<dyn Instance>, old: Option<Member>) -> Session {
+    Session::new(Steps::new(plan, &identity(member), || Ok(NewEnclave(enclave)), old).unwrap()).unwrap()
 }
 
 fn open(enclave: Arc<dyn Instance>, committee: &Committee, sealed: &[u8]) -> Member {

@@ -8,17 +8,15 @@ use std::sync::{Arc, Mutex};
 use std::time::{Duration, UNIX_EPOCH};
 
 use quorate_common::internal::math::transcript::Stream;
-use quorate_common::internal::setup::Plan;
 use quorate_common::{Committee, EnclaveKind, MemberId};
 
 use super::adversary::Adversary;
-use super::faults::Fault;
-use super::rogue::{Log, Rogue};
-use super::{ROUND, START, Seeded, id, identity, open, stream};
+use super::faults::{self, Fault};
+use super::rogue::{self, Log};
+use super::{ROUND, START, Seeded, id, open, plan, stream};
 use crate::Member;
 use crate::setup::rounds::bundle::Bundle;
-use crate::setup::steps::enclave::NewEnclave;
-use crate::setup::{Draft, Event, Outcome, Output, Released, Roster, Session, SetupError};
+use crate::setup::{Draft, Event, Outcome, Output, Released, Session, SetupError};
 
 /// The most that a clock is off, in milliseconds.
 const SKEW: u64 = 40;
@@ -103,37 +101,19 @@ impl<'a> Scenario<'a> {
         self
     }
 
-    fn plan(&self) -> Plan {
-        let old = self.old.map(|old| old.committee().body().clone());
-        Plan::new(Roster::new(self.draft.clone()).unwrap(), old).unwrap()
+    fn session(&self, member: MemberId, log: &Arc<Mutex<Log>>) -> Session {
+        let old = self
+            .old
+            .map(|old| (old.committee(), old.nodes.get(&member).and_then(|node| node.sealed.as_deref())));
+        let old =
+            old.map(|(committee, sealed)| (committee, sealed.filter(|_| !self.lost.contains(&member.get()))));
+        let salt = if old.is_some() { 2 } else { 0 };
+        Session::new(rogue::steps(&self.draft, old, member, &self.faults_of(member), (self.seed, salt), log))
+            .unwrap()
     }
 
     fn faults_of(&self, member: MemberId) -> Vec<Fault> {
-        self.faults.iter().filter(|(faulty, _)| id(*faulty) == member).map(|(_, fault)| *fault).collect()
-    }
-
-    fn session(&self, member: MemberId, log: &Arc<Mutex<Log>>) -> Session {
-        let rogue = |salt: u64, sealed| {
-            let seed = self.seed << 20 | salt << 16 | u64::from(member.get());
-            Arc::new(Rogue {
-                inner: Seeded::start(EnclaveKind::Software, seed),
-                seed,
-                member,
-                plan: self.plan(),
-                faults: self.faults_of(member),
-                sealed,
-                table: Mutex::default(),
-                log: log.clone(),
-            })
-        };
-        let kept = self.old.filter(|_| !self.lost.contains(&member.get()));
-        let old_enclave = kept.and_then(|old| {
-            let sealed = old.nodes.get(&member)?.sealed.as_ref()?;
-            Some(open(rogue(1, Some(sealed.clone())), old.committee(), sealed))
-        });
-        let salt = if self.old.is_some() { 2 } else { 0 };
-        Session::new(self.plan(), &identity(member), || Ok(NewEnclave(rogue(salt, None))), old_enclave)
-            .unwrap()
+        faults::of(&self.faults, member)
     }
 
     pub fn run(self) -> Run {
@@ -141,7 +121,8 @@ impl<'a> Scenario<'a> {
         let ids = self.draft.members.iter().map(|member| member.id).chain(self.draft.leaving.clone());
         let mut sessions: BTreeMap<_, _> = ids.map(|member| (member, self.session(member, &log))).collect();
         let faults = sessions.keys().map(|&member| (member, self.faults_of(member))).collect();
-        let mut adversary = Adversary::new(&self.plan(), faults, self.seed);
+        let mut adversary =
+            Adversary::new(&plan(&self.draft, self.old.map(Run::committee)), faults, self.seed);
 
         let (mut nodes, mut clocks, mut traffic) = (BTreeMap::new(), BTreeMap::new(), Vec::new());
         let (mut queue, mut sequence) = (BTreeMap::new(), 0u64);

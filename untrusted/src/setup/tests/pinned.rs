@@ -1,10 +1,8 @@
 //! The enclave's calls are an interface between builds, so no change to them may go unnoticed.
 
 use super::*;
-use crate::setup::steps::enclave::NewEnclave;
-use crate::setup::{Local, Roster, Session, run_local};
+use crate::setup::{Local, run_local};
 use quorate_common::Result;
-use quorate_common::internal::setup::Plan;
 
 /// An enclave, all of whose calls and replies go into one hash.
 struct Recorded(Arc<dyn Instance>, Arc<Mutex<Transcript>>);
@@ -36,14 +34,14 @@ fn the_enclave_calls_of_a_set_up_and_a_handover_are_those_of_this_interface() {
         let sessions = (1..=3).map(|member| {
             let body = old.first().map(|member| member.committee().body().clone());
             let plan = Plan::new(Roster::new(draft.clone()).unwrap(), body).unwrap();
-            let enclave = || Ok(NewEnclave(start(10 * old.len() as u64 + u64::from(member))));
+            let enclave = start(10 * old.len() as u64 + u64::from(member));
             let previous = old.get(usize::from(member) - 1).cloned();
-            Session::new(plan, &identity(id(member)), enclave, previous).unwrap()
+            session(plan, id(member), enclave, previous)
         });
         let Local { committee, members, .. } = run_local(sessions.collect()).unwrap();
         members.iter().map(|member| open(start(0), &committee, &member.sealed)).collect::<Vec<_>>()
     };
     let first = epoch(&[]);
     assert_eq!(results(&first), results(&epoch(&first)));
-    assert_eq!(hex::encode(&hash.lock().unwrap().clone().digest()[..16]), "97e0524cefbe7435a81a3f0a22716121");
+    assert_eq!(hex::encode(&hash.lock().unwrap().clone().digest()[..16]), "67f2ada20b802b230fc2d39503092ce0");
 }

@@ -1,20 +1,24 @@
-//! What a broken enclave does in the simulated network.
+//! What a broken enclave does in a simulated network or chain.
 
 use std::collections::BTreeSet;
 use std::sync::{Arc, Mutex};
 
 use quorate_common::internal::base::codec::Codec;
 use quorate_common::internal::calls as call;
-use quorate_common::internal::calls::setup::{CheckReply, Checked, DealReply, FixReply, Letters, SetupCall};
+use quorate_common::internal::calls::setup::{
+    CheckReply, DealReply, FixReply, Letters, SetupCall, TransferKind,
+};
 use quorate_common::internal::math::group::{Field, Group, Ristretto, Scalar};
-use quorate_common::internal::setup::{Complaint, Deal, DealContext, Plan, Role, Table};
-use quorate_common::{MemberId, Result};
+use quorate_common::internal::setup::{Complaint, Deal, DealContext, Plan, Role, TRANSFER_OVERHEAD, Table};
+use quorate_common::{Committee, EnclaveKind, MemberId, Result};
 use quorate_trusted::testing::Secrets;
-use quorate_trusted::testing::forgery::{Source, TransferKind};
+use quorate_trusted::testing::forgery::Source;
 
 use super::hosts::{change_degree, forge, letter, spoil_share};
-use super::{Seeded, id, stream};
+use super::{Seeded, id, identity, open, plan, stream};
 use crate::backend::{Instance, Software};
+use crate::setup::Draft;
+use crate::setup::steps::{NewEnclave, Steps};
 
 use super::faults::Fault;
 
@@ -23,7 +27,7 @@ use super::faults::Fault;
 pub struct Log {
     /// The accuser and the dealer of each complaint that an enclave itself made.
     pub complaints: Vec<(MemberId, MemberId)>,
-    /// The members whose enclaves sent their shares of the common secret.
+    /// The members whose enclaves were shown a certified outcome.
     pub activated: BTreeSet<MemberId>,
 }
 
@@ -40,6 +44,35 @@ pub struct Rogue {
     pub log: Arc<Mutex<Log>>,
 }
 
+/// A member's steps, with enclaves that have its faults. `old` is the old committee, and the member's
+/// sealed keys in it. The new enclave's randomness differs with each `salt`.
+pub fn steps(
+    draft: &Draft,
+    old: Option<(&Committee, Option<&[u8]>)>,
+    member: MemberId,
+    faults: &[Fault],
+    (seed, salt): (u64, u64),
+    log: &Arc<Mutex<Log>>,
+) -> Steps {
+    let plan = || plan(draft, old.map(|(committee, _)| committee));
+    let rogue = |salt: u64, sealed: Option<&[u8]>| {
+        let seed = seed << 32 | salt << 16 | u64::from(member.get());
+        Arc::new(Rogue {
+            inner: Seeded::start(EnclaveKind::Software, seed),
+            seed,
+            member,
+            plan: plan(),
+            faults: faults.into(),
+            sealed: sealed.map(Vec::from),
+            table: Mutex::default(),
+            log: log.clone(),
+        })
+    };
+    let old_enclave =
+        old.and_then(|(committee, sealed)| Some(open(rogue(salt << 8 | 1, sealed), committee, sealed?)));
+    Steps::new(plan(), &identity(member), || Ok(NewEnclave(rogue(salt, None))), old_enclave).unwrap()
+}
+
 impl Rogue {
     fn bend_deal(&self, fault: Fault, context: DealContext<'_>, table: &Table, reply: &mut DealReply<'_>) {
         let spoil = |victim| {
@@ -53,6 +86,7 @@ impl Rogue {
         let old = || Secrets::unseal(&Software, self.sealed.as_ref().unwrap()).unwrap().keys;
         let DealReply { deal, letters } = reply;
         match (context.role, fault) {
+            (Role::Fresh, Fault::WrongShare(_) | Fault::WrongDegree(_)) if context.secret_count() == 0 => {}
             (Role::Fresh, Fault::WrongShare(victim)) => *deal = forge(context, fresh, spoil(victim)).into(),
             (Role::Fresh, Fault::WrongDegree(raise)) => {
                 *deal = forge(context, fresh, |deal| change_degree(deal, raise)).into()
@@ -101,17 +135,18 @@ impl Rogue {
                 let shared = if truthful { deal.ephemeral * secret } else { deal.ephemeral };
                 let complaint =
                     Complaint::new(context, &deal, (self.member, &secret), shared, &mut stream("proof", 0));
-                CheckReply(Ok(Checked { complaint: Some(complaint), ..Checked::default() })).to_bytes()
+                CheckReply::WrongShare(complaint).to_bytes()
             }
             (SetupCall::Fix(_), Fault::WrongKey) => {
                 let mut reply = FixReply::from_bytes("reply", reply)?;
                 reply.keys.0.to_mut()[..32].copy_from_slice(&Ristretto::generator().to_bytes());
                 reply.to_bytes()
             }
-            (SetupCall::Activate(_), Fault::WrongOpening) => {
+            (SetupCall::Activate(call), Fault::WrongForwarding) => {
                 let mut letters = Letters::from_bytes("reply", reply)?;
-                for (sent, &to) in letters.0.iter_mut().zip(table.enclaves.keys()) {
-                    *sent = letter(own(Role::Fresh), TransferKind::Opening, to, &[1; 64]).into();
+                for (sent, &to) in letters.0.iter_mut().zip(&call.lacking) {
+                    let wrong = vec![1; sent.0.len().saturating_sub(TRANSFER_OVERHEAD)];
+                    *sent = letter(own(Role::Fresh), TransferKind::Forwarded, to, &wrong).into();
                 }
                 letters.to_bytes()
             }
@@ -131,11 +166,9 @@ impl Instance for Rogue {
         let (mut table, mut log) = (self.table.lock().unwrap(), self.log.lock().unwrap());
         match &call {
             SetupCall::Deal(enclaves) => *table = Some(self.plan.table(enclaves.clone())?),
-            SetupCall::Release(call) => *table = Some(self.plan.table(call.enclaves.clone())?),
+            SetupCall::Release(call) => *table = Some(self.plan.table(call.order.recipients.clone())?),
             SetupCall::Check(call)
-                if CheckReply::from_bytes("reply", &payload)?
-                    .0
-                    .is_ok_and(|checked| checked.complaint.is_some()) =>
+                if matches!(CheckReply::from_bytes("reply", &payload)?, CheckReply::WrongShare(_)) =>
             {
                 log.complaints.push((self.member, call.dealer));
             }

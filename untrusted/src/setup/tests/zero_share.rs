@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 
 use quorate_common::for_each_curve;
+use quorate_common::internal::calls::setup::CheckReply;
 use quorate_common::internal::math::group::{Field, Group, Ristretto, Scalar};
 use quorate_common::internal::math::lagrange::coefficients;
 use quorate_common::internal::math::pedersen::{OPENING_LEN, Opening};
@@ -97,12 +98,7 @@ fn the_keys_work_and_are_handed_over_though_a_member_has_made_its_shares_zero() 
     reshare(&mut second, &first);
     let deal = steered(&second, Role::Carried, Source::Carried(&vec![Scalar::ZERO.encode().into(); 3]));
     second.deals.get_mut(&(Role::Carried, id(LAST))).unwrap().deal = deal;
-    assert!(
-        second
-            .check()
-            .values()
-            .all(|verdict| verdict.as_ref().is_ok_and(|checked| checked.complaint.is_none()))
-    );
+    assert!(second.check().values().all(|verdict| matches!(verdict, CheckReply::Good)));
     let second = second.complete();
     assert_zero(&second);
     assert_eq!(results(&second), results(&first));

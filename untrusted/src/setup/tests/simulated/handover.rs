@@ -5,7 +5,7 @@ use quorate_common::{KeySpec, Scheme};
 use super::{assert_no_secret_travels, assert_sound, cheap_keys, left_out, seeds};
 use crate::setup::tests::faults::{Fault, all_faults};
 use crate::setup::tests::network::{Dice, Run, Scenario};
-use crate::setup::tests::{draft, id, key, keys, stream};
+use crate::setup::tests::{draft, id, key, keys, stream, with_a_new_key};
 use crate::setup::{Draft, Event, Reason, SetupError, Step};
 
 fn first_epoch(keys: Vec<KeySpec>) -> (Run, Vec<Vec<u8>>) {
@@ -38,13 +38,13 @@ fn a_handover_keeps_its_keys_under_each_fault_at_each_step() {
         println!("member {insider}: {fault:?}");
         let run = Scenario::new(
             seed,
-            if insider == 2 { larger_epoch(cheap_keys(3)) } else { next_epoch(cheap_keys(3)) },
+            if insider == 2 { larger_epoch(with_a_new_key(3)) } else { next_epoch(with_a_new_key(3)) },
         )
         .after(&old)
         .with(insider, fault)
         .with(6, fault)
         .run();
-        assert_eq!(assert_sound(&run), before);
+        assert_eq!(assert_sound(&run)[..2], before);
     }
 }
 
@@ -87,7 +87,8 @@ fn an_old_members_own_coin_key_is_named_and_not_taken() {
         let run = Scenario::new(0, next_epoch(keys(3))).after(&old).with(impostor, Fault::OwnSeeds).run();
         assert_eq!(assert_sound(&run), before);
         let named = |event: &Event| matches!(event, Event::Ignored { member, why } if *member == id(impostor) && why.contains("common keys"));
-        assert!(run.nodes[&id(6)].events.iter().any(named));
+        // Once an enclave has the real key, it opens no further letter.
+        assert_eq!(run.nodes[&id(6)].events.iter().any(named), impostor == 1);
     }
 }
 
@@ -99,10 +100,10 @@ fn an_old_member_whose_new_enclave_is_refused_still_hands_its_keys_over() {
     assert_eq!(assert_sound(&scenario.run()), before);
 
     let mut scenario = Scenario::new(0, next_epoch(cheap_keys(3))).after(&old);
-    scenario.faults = vec![(2, Fault::WrongDegree(true)), (4, Fault::Crash(Step::Enclaves))];
+    scenario.faults = vec![(2, Fault::ForeignEphemeral), (4, Fault::Crash(Step::Enclaves))];
     let run = scenario.run();
     assert_eq!(assert_sound(&run), before);
-    assert_eq!(run.end(2), &Err(SetupError::LeftOut(Reason::WrongQuorum)));
+    assert_eq!(run.end(2), &Err(SetupError::LeftOut(Reason::ForeignDeal)));
 }
 
 #[test]

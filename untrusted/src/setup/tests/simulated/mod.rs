@@ -5,24 +5,12 @@ mod setup;
 mod timing;
 
 use std::collections::BTreeSet;
-use std::sync::Arc;
 
-use quorate_common::{Fingerprint, KeySpec, MemberId};
-use quorate_trusted::testing::Secrets;
+use quorate_common::{Fingerprint, MemberId};
 
 use super::network::Run;
-use super::{keys, results};
-use crate::backend::Software;
+use super::{assert_no_secret_in, cheap_keys, results, secrets, seeds};
 use crate::setup::{Event, Reason};
-
-fn seeds(default: u64) -> std::ops::Range<u64> {
-    0..std::env::var("QUORATE_SEEDS").map_or(default, |seeds| seeds.parse().unwrap())
-}
-
-/// The keys without the BLS one, for tests of many runs.
-fn cheap_keys(quorum: u16) -> Vec<KeySpec> {
-    keys(quorum)[..2].into()
-}
 
 /// Checks all that must hold of any run on a timely network, and gives each key's result.
 fn assert_sound(run: &Run) -> Vec<Vec<u8>> {
@@ -49,21 +37,12 @@ fn left_out(run: &Run) -> Vec<(u16, Reason)> {
     run.agreed().unwrap().left_out.iter().map(|(member, reason)| (member.get(), reason.clone())).collect()
 }
 
-fn secrets(sealed: &[u8]) -> Secrets {
-    Secrets::unseal(&Software, sealed).unwrap()
-}
-
 /// The committees that honest members have stored keys for.
 fn fingerprints(run: &Run) -> BTreeSet<Fingerprint> {
     run.honest().filter_map(|(_, node)| Some(secrets(node.sealed.as_ref()?).fingerprint)).collect()
 }
 
 fn assert_no_secret_travels(run: &Run) {
-    let all = run.nodes.values().filter_map(|node| node.sealed.as_deref()).map(secrets);
-    let all: BTreeSet<[u8; 32]> = all
-        .flat_map(|own| own.keys.into_iter().chain([own.validity, own.mac]))
-        .map(|secret| *secret)
-        .collect();
-    let messages: BTreeSet<&Arc<[u8]>> = run.traffic.iter().map(|(_, _, bytes)| bytes).collect();
-    assert!(!messages.iter().flat_map(|bytes| bytes.array_windows()).any(|window| all.contains(window)));
+    let sealed = run.nodes.values().filter_map(|node| node.sealed.as_deref());
+    assert_no_secret_in(run.traffic.iter().map(|(_, _, bytes)| bytes), sealed);
 }

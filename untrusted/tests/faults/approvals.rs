@@ -169,3 +169,21 @@ fn a_call_that_does_not_fit_its_key_is_refused() {
         assert_eq!(refusal(&every_case().next().unwrap().members[0], request), RefusalKind::Request);
     }
 }
+
+#[test]
+fn a_list_of_approvals_is_refused_unless_each_has_an_id_and_a_tag_of_the_keys_length() {
+    for case in common() {
+        let input = case.input(1);
+        let good = approvals(&case, &input);
+        let changed = |change: &dyn Fn(&mut Approval), count: usize| {
+            let mut list = good.clone();
+            list.iter_mut().take(count).for_each(change);
+            refusal(&case.members[0], &case.act_call(&input, &list))
+        };
+        for count in [1, good.len()] {
+            assert_eq!(changed(&|approval| approval.1.push(0), count), RefusalKind::Request);
+            assert_eq!(changed(&|approval| approval.1.clear(), count), RefusalKind::Request);
+            assert_eq!(changed(&|approval| approval.0 = 0, count), RefusalKind::Request);
+        }
+    }
+}

@@ -1,6 +1,6 @@
 //! `setup --local`, and handing such a committee over with `roster next`.
 
-use crate::harness::{Sandbox, agreed, finish};
+use crate::harness::{Sandbox, agreed, finish, free_port};
 
 fn hand_over(sandbox: &Sandbox, from: &str, to: &str, flags: &str) -> String {
     agreed(&finish((1..=4).map(|id| {
@@ -48,7 +48,12 @@ fn a_handover_with_a_passphrase_opens_plain_or_encrypted_keys_and_encrypts_the_n
     sandbox.write("pass", "correct horse\n");
     for (from, roster, to) in [("net", "net/roster.toml", "e2"), ("e2", "e2.toml", "e3")] {
         let next = sandbox.run(&format!("roster next --from-dir {from}/1 --roster {roster}")).ok().line();
-        sandbox.write(&format!("{to}.toml"), next);
+        // The other test's committee may have drawn the same ports.
+        let moved = |line: &str| match line.starts_with("address") {
+            true => format!("address = \"127.0.0.1:{}\"\n", free_port()),
+            false => format!("{line}\n"),
+        };
+        sandbox.write(&format!("{to}.toml"), String::from_iter(next.lines().map(moved)));
         hand_over(&sandbox, from, to, "--passphrase-file pass");
         sandbox.run(&format!("check --dir {to}/1")).exits(2).says("passphrase");
         sandbox.run(&format!("check --dir {to}/1 --passphrase-file pass")).ok();

@@ -219,6 +219,27 @@ fn inspect_refuses_what_set_up_would() {
 }
 
 #[test]
+#[ignore = "needs QUORATE_VECTORS"]
+fn collateral_shows_its_dates_and_must_be_valid_at_the_start() {
+    let sandbox = Sandbox::new();
+    let roster =
+        dcap(&format!("'{}/dcap/sgx_quote_collateral.json'", std::env::var("QUORATE_VECTORS").unwrap()));
+    sandbox.write("roster.toml", &roster);
+    sandbox.run("inspect roster.toml").exits(2).says("expired");
+    sandbox.write("roster.toml", roster.replace("2027-01-04", "2025-07-01"));
+    let facts = sandbox.run("inspect roster.toml --json").ok().json()["collateral"][0].clone();
+    assert_eq!(facts["evaluation_number"], 17);
+    assert!(facts["valid_until"].as_str().unwrap().starts_with("2025-07-19"));
+    assert!(sandbox.run("inspect roster.toml").ok().line().contains("2025-07-19"));
+}
+
+#[test]
+fn the_manuals_roster_is_one() {
+    let example = include_str!("../../../docs/roster.md").split("```").nth(1).unwrap();
+    Sandbox::new().run_with("inspect -", format!("```{example}```").as_bytes()).ok();
+}
+
+#[test]
 fn a_stored_roster_opens_with_a_warning_where_a_run_would_refuse_it() {
     let sandbox = Sandbox::new();
     sandbox.operator(1);

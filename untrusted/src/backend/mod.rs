@@ -1,5 +1,6 @@
 //! Where a member's trusted code runs.
 
+pub(crate) mod collateral;
 #[allow(missing_docs, reason = "only the `quorate` command uses it")]
 pub mod doctor;
 #[cfg(any(test, feature = "sgx"))]
@@ -7,7 +8,6 @@ mod gate;
 mod image;
 #[cfg(any(test, feature = "sgx"))]
 mod pages;
-mod policy;
 #[cfg(any(test, feature = "sgx"))]
 mod process;
 #[cfg(any(test, feature = "sgx"))]

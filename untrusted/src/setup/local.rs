@@ -1,11 +1,17 @@
 //! A driver that runs every member's session in this process.
 
 use std::collections::BTreeMap;
+use std::path::PathBuf;
 use std::time::{Duration, SystemTime};
 
-use quorate_common::{Committee, Error, KeySpec, MemberId};
+use quorate_common::{Committee, EnclaveKind, Error, KeySpec, MemberId, Result};
 
-use super::{Draft, Event, Identity, Output, Roster, RosterMember, Session, SetupError, UnixTime};
+use super::{
+    Draft, Event, Identity, Output, Policy, Roster, RosterMember, Session, SetupError, TcbStatus, UnixTime,
+};
+use crate::attestation::{self, AttestationError};
+use crate::backend::collateral::own_collateral;
+use crate::storage::{COMMITTEE_FILE, NewDirectory, SEALED_FILE};
 use crate::{Backend, Member, Sealed};
 
 /// A committee that was made in one process.
@@ -30,6 +36,47 @@ impl Local {
         let open =
             |member: &LocalMember| Member::from_sealed(self.committee.clone(), &member.sealed, backend);
         self.members.iter().map(open).collect()
+    }
+}
+
+impl NewDirectory {
+    /// Writes a committee that was made in one process: its file, and beside that each member's
+    /// directory, named by its id.
+    pub fn write_local(self, local: &Local) -> Result<()> {
+        self.write_local_with(local, &[])
+    }
+
+    /// As [`Self::write_local`], with more files, by their paths inside the directory.
+    #[doc(hidden)]
+    pub fn write_local_with(self, local: &Local, more: &[(PathBuf, &[u8])]) -> Result<()> {
+        let json = local.committee.to_json();
+        let mut files = more.to_vec();
+        for member in &local.members {
+            let directory = PathBuf::from(member.id.to_string());
+            files.push((directory.join(COMMITTEE_FILE), json.as_bytes()));
+            files.push((directory.join(SEALED_FILE), &member.sealed));
+        }
+        files.push((COMMITTEE_FILE.into(), json.as_bytes()));
+        self.publish(files)
+    }
+}
+
+impl Backend {
+    /// A policy that accepts this back end's enclaves, for a trial committee on one machine.
+    ///
+    /// On hardware it accepts every advisory, and every TCB status but `Revoked`. Operators of a real
+    /// committee write their own.
+    #[doc(hidden)]
+    pub fn policy(&self) -> Result<Policy, Error> {
+        let Some(image) = self.image() else { return Ok(Policy::Software) };
+        let measurements = vec![image.measurement()];
+        if image.kind() == EnclaveKind::Simulation {
+            return Ok(Policy::simulation(measurements));
+        }
+        let invalid = |error: AttestationError| Error::invalid("policy", error.to_string());
+        let collateral = own_collateral(&attestation::machine(&self.sample_quote()?).map_err(invalid)?)?;
+        let advisories = attestation::advisories(&collateral).map_err(invalid)?;
+        Ok(Policy::dcap(measurements, TcbStatus::ALL.into(), collateral).with_advisories(advisories))
     }
 }
 

@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 
 use quorate_common::{Error, Result};
 
-use crate::storage::file::{self, Access};
+use crate::file::{self, Access};
 
 /// Survives a restart, and can be written by a user who has no home.
 const LAST_RESORT: &str = "/var/tmp";

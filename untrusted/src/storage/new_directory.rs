@@ -15,7 +15,6 @@ use super::location::{Location, entries, secured_for};
 use super::read::{COMMITTEE_FILE, SEALED_FILE, read_committee};
 use super::room::{self, Sizes};
 use crate::file::{self, Access, at};
-use crate::setup::Local;
 
 /// A file's path inside the directory, and its bytes.
 type Entry<'a> = (PathBuf, &'a [u8]);
@@ -167,27 +166,7 @@ impl NewDirectory {
         self.publish(files.into_iter().skip(written).collect())
     }
 
-    /// Writes a committee that was made in one process: its file, and beside that each member's
-    /// directory, named by its id.
-    pub fn write_local(self, local: &Local) -> Result<()> {
-        self.write_local_with(local, &[])
-    }
-
-    /// As [`Self::write_local`], with more files, by their paths inside the directory.
-    #[doc(hidden)]
-    pub fn write_local_with(self, local: &Local, more: &[(PathBuf, &[u8])]) -> Result<()> {
-        let json = local.committee.to_json();
-        let mut files = more.to_vec();
-        for member in &local.members {
-            let directory = PathBuf::from(member.id.to_string());
-            files.push((directory.join(COMMITTEE_FILE), json.as_bytes()));
-            files.push((directory.join(SEALED_FILE), &member.sealed));
-        }
-        files.push((COMMITTEE_FILE.into(), json.as_bytes()));
-        self.publish(files)
-    }
-
-    pub(super) fn publish(mut self, files: Vec<Entry<'_>>) -> Result<()> {
+    pub(crate) fn publish(mut self, files: Vec<Entry<'_>>) -> Result<()> {
         self.room_to_secure = None;
         self.room_to_publish.clear();
         let path = &self.location.path;

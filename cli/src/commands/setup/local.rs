@@ -126,7 +126,8 @@ fn faults(args: &args::Setup, members: u16) -> Result<u16> {
     }
 }
 
-/// Bytes of memory, and time, as fitted to a release build on one core of an AMD EPYC.
+/// Bytes of memory, and time. The factors are fitted to measured runs, and another processor may take
+/// half or twice as long.
 ///
 /// Each pair of members exchanges a transfer, a share of each shared key, and a signed bundle in each
 /// round. Each member also holds and checks every other's commitments, and its shares for all.
@@ -136,8 +137,8 @@ fn estimate(roster: &Roster) -> (u64, Duration) {
     let quorums: Vec<u64> = shared.map(|key| key.quorum.get().into()).chain([n - t]).collect();
     let (secrets, commitments, rounds) = (quorums.len() as u64, quorums.iter().sum::<u64>(), 3 * t + 10);
     let bytes_per_pair = 8_000 + 200 * commitments + 64 * n * secrets;
-    let micros_per_pair = 2_000 + 1_000 * secrets + 33 * (commitments + rounds);
-    (10_000_000 + n * n * bytes_per_pair, Duration::from_micros(n * n * micros_per_pair))
+    let micros_per_pair = 1_200 + 600 * secrets + 20 * (commitments + rounds);
+    (16_000_000 + n * n * bytes_per_pair, Duration::from_micros(n * n * micros_per_pair))
 }
 
 const OPERATORS: &str = "operators";
@@ -182,7 +183,7 @@ fn loopback_roster(roster: &Roster) -> String {
     }
     // Two committees seldom get the same ports, and all lie below those of outgoing connections.
     let [high, low, ..] = roster.id();
-    let first_port = 30_000 + u16::from_be_bytes([high, low]) % 1_700;
+    let first_port = 30_000 + u16::from_be_bytes([high, low]) % (2_700 / roster.size()) * roster.size();
     for member in roster.members() {
         let (id, operator) = (member.id.get(), hex::encode(member.operator));
         let address = format!("127.0.0.1:{}", first_port + id);

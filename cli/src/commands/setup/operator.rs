@@ -42,6 +42,13 @@ impl<'a> Operator<'a> {
         let identity = identity::open(call.identity, call.enclave.passphrase_file.as_deref(), call.record)?;
         match identity.check_unused(&file.roster.id()) {
             Err(error @ SetupError::AlreadyRun { .. }) => {
+                let stays =
+                    file.roster.members().iter().any(|member| member.operator == identity.public_key());
+                if stays && call.dir.is_none() {
+                    return Err(
+                        Failure::from(error).hint("Pass that run's --dir, to learn what became of its keys.")
+                    );
+                }
                 return Err(advice::after_earlier_run(error, call, &file.roster, report));
             }
             checked => checked?,

@@ -8,7 +8,7 @@ use quorate_common::setup::TcbStatus;
 
 use super::{Check, Host, Report, Verdict, instructions};
 use crate::attestation::{self, Tcb};
-use crate::backend::policy::own_collateral;
+use crate::backend::collateral::own_collateral;
 use crate::backend::{Backend, SgxImage};
 
 /// The kind of image that this program can load.

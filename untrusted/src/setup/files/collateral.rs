@@ -7,7 +7,7 @@ use serde_json::Value;
 
 use super::lines_of;
 use super::spelling::quote;
-use crate::storage::file;
+use crate::file;
 
 /// One family's collateral has about 20 KiB.
 const BYTES: usize = 1 << 20;

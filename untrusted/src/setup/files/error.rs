@@ -2,7 +2,7 @@
 
 use std::fmt::{self, Display};
 
-use crate::storage::file::escape;
+use crate::file::escape;
 
 /// A mistake in a roster file. What it quotes of the file is escaped, so a terminal can show it.
 #[derive(Clone, Debug, PartialEq, Eq)]

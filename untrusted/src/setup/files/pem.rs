@@ -13,9 +13,9 @@ use zeroize::Zeroizing;
 
 use super::{lines_of, spelling};
 use crate::Passphrase;
+use crate::file;
 use crate::setup::Identity;
 use crate::setup::record::Record;
-use crate::storage::file;
 
 /// Starts the line above an encrypted key that says whose it is. RFC 7468 allows text there.
 const PUBLIC_KEY: &str = "Public key: ";

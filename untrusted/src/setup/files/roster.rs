@@ -13,8 +13,8 @@ use super::collateral::Collateral;
 use super::schema::{self, Item, entries};
 use super::spelling::{self, choice, flag};
 use super::{RosterFileError, lines_of};
+use crate::file;
 use crate::setup::{Draft, Field, Policy, Roster, RosterMember, TcbStatus};
-use crate::storage::file;
 
 type Result<T> = std::result::Result<T, RosterFileError>;
 

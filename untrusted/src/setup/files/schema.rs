@@ -10,7 +10,7 @@ use toml::{Spanned, Value};
 
 use super::RosterFileError;
 use super::spelling::{nearest, quote};
-use crate::storage::file::is_unprintable;
+use crate::file::is_unprintable;
 
 /// The parser takes up to a kilobyte for each part of a dotted key. The largest roster that can run has
 /// about a third of this many names, values, marks and spaces.

@@ -165,7 +165,7 @@ mod tests {
     #[tokio::test]
     #[cfg_attr(not(target_os = "linux"), ignore = "needs a second loopback address")]
     async fn a_member_listens_on_each_of_its_addresses() {
-        assert_eq!(bound("both:7001", None, "far:7001").await.unwrap(), ["127.0.0.1", "127.0.0.2"]);
+        assert_eq!(bound("both:7001", None, "near:7002").await.unwrap(), ["127.0.0.1", "127.0.0.2"]);
     }
 
     #[tokio::test]

@@ -76,6 +76,7 @@ pub fn after_failure(
     };
     failure.hints.extend(progress.findings.iter().cloned());
     if !progress.signed {
+        failure.hints.extend(keep_the_old_epoch(call));
         return match since_1970() < roster.start().get() {
             true => failure.hint(NOTHING_SIGNED),
             false => failure
@@ -116,6 +117,10 @@ pub fn after_earlier_run(
     }
     let secured = call.dir.map(storage::secured_files).unwrap_or_default();
     report.add(json!({ "sealed": secured.first().map(|sealed| sealed.to_string_lossy()) }));
+    if roster.previous().is_some() {
+        failure =
+            failure.hint("If that run was authorized, each new member's enclave may hold the carried keys.");
+    }
     failure.hints.extend(next_steps(&secured, false, call));
     if secured.is_empty() && call.dir.is_some() {
         failure = failure.hint("If that run had another --dir, look there, and for a `.sealed` file that `quorate recover` takes.");
@@ -154,13 +159,13 @@ fn next_steps(secured: &[PathBuf], is_certain: bool, call: Call) -> Vec<String> 
             lines.extend((!is_certain).then(|| IF_NONE_FINISHED.into()));
         }
     }
-    if let Some(old) = call.from_dir {
-        lines.push(format!(
-            "The old epoch in {} is unchanged and still works. Do not retire it yet.",
-            old.display()
-        ));
-    }
+    lines.extend(keep_the_old_epoch(call));
     lines
+}
+
+fn keep_the_old_epoch(call: Call) -> Option<String> {
+    let old = call.from_dir?.display();
+    Some(format!("The old epoch in {old} is unchanged and still works. Do not retire it yet."))
 }
 
 fn enclave_flags(call: Call) -> String {

@@ -26,12 +26,22 @@ pub enum Use {
 impl Use {
     /// The point that is signed for `item`.
     pub fn hash(self, item: Item<'_>) -> G1 {
+        self.hash_each(&[item]).pop().unwrap_or_else(G1::identity)
+    }
+
+    fn hash_each(self, items: &[Item<'_>]) -> Vec<G1> {
         match self {
-            Self::Signature => G1::hash(b"BLS_SIG_BLS12381G1_XMD:SHA-256_SSWU_RO_NUL_", item.data),
-            Self::Coin => G1::hash(
-                b"QUORATE-COIN-V01-CS01-with-BLS12381G1_XMD:SHA-256_SSWU_RO_",
-                &[item.data, item.label].concat(),
+            Self::Signature => G1::hash_each(
+                b"BLS_SIG_BLS12381G1_XMD:SHA-256_SSWU_RO_NUL_",
+                &items.iter().map(|item| item.data).collect::<Vec<_>>(),
             ),
+            Self::Coin => {
+                let tosses: Vec<_> = items.iter().map(|item| [item.data, item.label].concat()).collect();
+                G1::hash_each(
+                    b"QUORATE-COIN-V01-CS01-with-BLS12381G1_XMD:SHA-256_SSWU_RO_",
+                    &tosses.iter().map(Vec::as_slice).collect::<Vec<_>>(),
+                )
+            }
         }
     }
 
@@ -58,7 +68,7 @@ impl Key {
         Some(Self { usage, point: G2::from_bytes(bytes)?, lines: Once::new() })
     }
 
-    /// Whether each pair is a hash and its signature. The signatures must lie in the subgroup.
+    /// Whether each pair is a hash and its signature. That says nothing of parts outside the subgroup.
     fn all_hold(&self, pairs: &[(G1, G1)]) -> bool {
         let (hash, signature) = match pairs {
             [] => return true,
@@ -78,10 +88,10 @@ impl Key {
 
     /// Checks compressed signatures as one batch. If all hold, gives the result that each stands for.
     pub fn verify(&self, signed: &[(Item<'_>, &[u8])]) -> Option<Vec<ItemResult>> {
-        let pairs = crate::base::parallel::map(signed, |&(item, signature)| {
-            Some((self.usage.hash(item), G1::from_bytes(signature)?))
-        });
-        let pairs: Vec<(G1, G1)> = pairs.into_iter().collect::<Option<_>>()?;
+        let encodings = signed.iter().map(|&(_, signature)| <[u8; G1::LEN]>::try_from(signature).ok());
+        let signatures = G1::from_bytes_all(encodings.collect::<Option<Vec<_>>>()?.as_flattened())?;
+        let hashes = self.usage.hash_each(&signed.iter().map(|&(item, _)| item).collect::<Vec<_>>());
+        let pairs: Vec<(G1, G1)> = hashes.into_iter().zip(signatures).collect();
         self.all_hold(&pairs)
             .then(|| pairs.iter().map(|(_, signature)| self.usage.result(signature)).collect())
     }
@@ -96,16 +106,16 @@ impl Threshold for Key {
     type Point = G1;
 
     fn bases(&self, items: &[Item<'_>]) -> Vec<Result<Base<G1>, Flaw>> {
-        items.iter().map(|&item| self.usage.hash(item)).map(|base| Ok((base, base.write()))).collect()
+        self.usage.hash_each(items).into_iter().map(|base| Ok((base, base.write()))).collect()
     }
 
     fn finish(&self, combined: &[Combined<'_, G1>], trust: Trust) -> Vec<Option<ItemResult>> {
-        let results: Vec<_> = combined.iter().map(|one| self.release(&one.point)).collect();
+        let points = G1::normalise(combined.iter().map(|one| one.point).collect());
         // They pass or fail together: finding which failed would cost a pairing each, and name no one.
-        let holds = || {
-            results.iter().all(Option::is_some)
-                && self.all_hold(&combined.iter().map(|one| (one.base, one.point)).collect::<Vec<_>>())
-        };
-        if trust == Trust::Verified || holds() { results } else { alloc::vec![None; combined.len()] }
+        let pairs: Vec<(G1, G1)> = combined.iter().map(|one| one.base).zip(points.iter().copied()).collect();
+        let passed = (trust == Trust::Verified || self.all_hold(&pairs))
+            && !points.iter().any(G1::is_identity)
+            && !G1::each_in_subgroup(&points).contains(&false);
+        points.iter().map(|point| passed.then(|| self.usage.result(point))).collect()
     }
 }

@@ -14,7 +14,7 @@ use crate::base::parallel;
 use crate::calls::PublicCheck;
 use crate::committee::KeyRecord;
 use crate::committee::quorum::Voter;
-use crate::math::group::{Field, Group, Scalar};
+use crate::math::group::{CachedLines, Field, Group, Scalar};
 use crate::math::lagrange::{Interpolator, coefficients};
 use crate::schemes::input::Input;
 use crate::schemes::result::ItemResult;
@@ -39,6 +39,8 @@ pub(super) struct VerificationKeys<K: Threshold> {
 struct VerificationKey<G> {
     point: G,
     bytes: Vec<u8>,
+    /// Stays empty until a pairing checks one of this member's shares alone.
+    lines: CachedLines,
     /// Whether the member's share is zero. A faulty dealer can arrange that for itself during set-up, and
     /// refusing its key would then take the whole key away from everyone.
     is_identity: bool,
@@ -48,7 +50,12 @@ impl<K: Threshold> VerificationKeys<K> {
     pub fn decode(public: &Arc<K>, record: &KeyRecord) -> Result<Arc<Self>> {
         let decode = |bytes: &[u8]| {
             let point = <K::Point as SharePoint>::Key::from_bytes_or_identity(bytes)?;
-            Some(VerificationKey { is_identity: point == Group::identity(), point, bytes: bytes.into() })
+            Some(VerificationKey {
+                is_identity: point == Group::identity(),
+                point,
+                bytes: bytes.into(),
+                lines: CachedLines::default(),
+            })
         };
         let members: Option<_> =
             record.verification.chunks(<K::Point as SharePoint>::Key::LEN).map(decode).collect();
@@ -122,6 +129,7 @@ impl<K: Threshold> Interpolate<K> {
         Some(Claim {
             header,
             key: &key.point,
+            key_lines: &key.lines,
             key_bytes: &key.bytes,
             points: &decoded.points,
             point_bytes,

@@ -1,7 +1,6 @@
 //! The prime-order groups that the schemes compute in, behind one pair of traits.
 
 mod bls12;
-mod pairing;
 mod ristretto;
 
 use alloc::vec::Vec;
@@ -10,8 +9,7 @@ use core::ops::{Add, Mul, Neg, Sub};
 
 use zeroize::Zeroize;
 
-pub use bls12::{Fr, G1, G2};
-pub use pairing::{Lines, pairs_with};
+pub use bls12::{CachedLines, Fr, G1, G2, Lines, pairs_with};
 pub use ristretto::{FixedBase, RISTRETTO_GENERATOR, Ristretto, Scalar};
 
 /// The scalars of a group. All operations take constant time.
@@ -67,6 +65,10 @@ pub trait Group:
     fn mul_base(scalar: &Self::Scalar) -> Self;
     /// A point whose logarithm nobody knows. For BLS12-381, `domain` is RFC 9380's tag.
     fn hash(domain: &[u8], message: &[u8]) -> Self;
+    /// `Σ coefficients[k]·xᵏ`.
+    fn vartime_evaluate(coefficients: &[Self], x: u16) -> Self {
+        horner(coefficients, x)
+    }
     /// Twice the point.
     fn double(&self) -> Self;
     /// The compressed encoding.
@@ -96,6 +98,18 @@ pub trait Group:
 fn short_sums_in_turn<G: Group>(factors: &[u128], scale: Option<G::Scalar>, lists: &[Vec<G>]) -> Vec<G> {
     let sums = lists.iter().map(|points| G::vartime_short_sum(factors, points));
     sums.map(|sum| scale.map_or(sum, |scale| G::vartime_sum(&[scale], &[sum]))).collect()
+}
+
+/// By doubling and adding, in variable time.
+fn times<G: Group>(point: G, factor: u128) -> G {
+    let step = |sum: G, bit| if factor >> bit & 1 == 1 { sum.double() + point } else { sum.double() };
+    factor.checked_ilog2().map_or_else(G::identity, |top| (0..top).rev().fold(point, step))
+}
+
+/// With so short an `x`, Horner's rule beats any sum over full scalars.
+fn horner<G: Group>(coefficients: &[G], x: u16) -> G {
+    let from_the_top = coefficients.iter().rev().copied();
+    from_the_top.reduce(|sum, next| times(sum, x.into()) + next).unwrap_or_else(G::identity)
 }
 
 /// The quotient and remainder of `high·2¹²⁸ + low`, for `high < divisor`, in variable time.

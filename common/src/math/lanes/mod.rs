@@ -2,5 +2,6 @@
 //!
 //! `docs/lanes.md` says what runs where. Every back end gives the same result on every input.
 
+pub mod bls12;
 pub mod cpu;
 pub mod curve25519;

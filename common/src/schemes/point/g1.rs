@@ -39,30 +39,51 @@ impl SharePoint for G1 {
         Vec::new()
     }
 
-    /// `e(Σᵢ zᵢ Σⱼ wⱼ·σᵢⱼ, g₂) = e(Σⱼ wⱼ·Bⱼ, Σᵢ zᵢ·vkᵢ)`.
     fn verify(bases: &Bases<Self>, claims: &[Claim<'_, G2>]) -> bool {
         // No pairing check passes with the identity for a key, and none is needed: its right points are the
         // identity. Beside other claims, such a claim adds nothing to either side unless it is wrong.
         if claims.iter().all(|claim| claim.key.is_identity()) {
             return claims.iter().all(|claim| Self::unwrap(claim.points).iter().all(G1::is_identity));
         }
-        let in_subgroup = |claim: &Claim<'_, G2>| match claim.points {
-            Points::Curve(points, checked) => *checked.call_once(|| points.iter().all(G1::in_subgroup)),
-            _ => false,
-        };
-        if parallel::map(claims, in_subgroup).contains(&false) {
-            return false;
-        }
-        let start = Transcript::new("bls shares").bytes(&bases.bytes);
-        let transcript =
-            claims.iter().fold(start, |t, claim| t.bytes(claim.key_bytes).bytes(claim.point_bytes));
-        let per_item = transcript.clone().bytes(b"items").short_batch_factors(bases.points.len());
-        let per_member = transcript.bytes(b"members").short_batch_factors(claims.len());
-        let folded =
-            parallel::map(claims, |claim| G1::vartime_short_sum(&per_item, Self::unwrap(claim.points)));
-        let key =
-            G2::vartime_short_sum(&per_member, &claims.iter().map(|claim| *claim.key).collect::<Vec<_>>());
-        let base = G1::vartime_short_sum(&per_item, &bases.points);
-        pairs_with(&G1::vartime_short_sum(&per_member, &folded), &[(base, &Lines::new(&key))])
+        // A wrong share most likely fails the pairing, and is then spared the other check.
+        pairing_holds(bases, claims) && all_in_subgroup(bases.points.len(), claims)
     }
+}
+
+/// `e(Σᵢ zᵢ Σⱼ wⱼ·σᵢⱼ, g₂) = e(Σⱼ wⱼ·Bⱼ, Σᵢ zᵢ·vkᵢ)`.
+fn pairing_holds(bases: &Bases<G1>, claims: &[Claim<'_, G2>]) -> bool {
+    let start = Transcript::new("bls shares").bytes(&bases.bytes);
+    let transcript = claims.iter().fold(start, |t, claim| t.bytes(claim.key_bytes).bytes(claim.point_bytes));
+    let per_item = transcript.clone().bytes(b"items").short_batch_factors(bases.points.len());
+    let folded = parallel::map(claims, |claim| G1::vartime_short_sum(&per_item, G1::unwrap(claim.points)));
+    let base = G1::vartime_short_sum(&per_item, &bases.points);
+    if let ([claim], [share]) = (claims, folded.as_slice()) {
+        return claim.key_lines.with(claim.key, |lines| pairs_with(share, &[(base, lines)]));
+    }
+    let per_member = transcript.bytes(b"members").short_batch_factors(claims.len());
+    let key = G2::vartime_short_sum(&per_member, &claims.iter().map(|claim| *claim.key).collect::<Vec<_>>());
+    pairs_with(&G1::vartime_short_sum(&per_member, &folded), &[(base, &Lines::new(&key))])
+}
+
+/// Whether every point lies in G1. Each claim has `items` of them, and remembers its verdict.
+fn all_in_subgroup(items: usize, claims: &[Claim<'_, G2>]) -> bool {
+    let mut open = Vec::new();
+    for claim in claims {
+        match claim.points {
+            Points::Curve(points, verdict) if verdict.get().is_none() => open.push((points, verdict)),
+            Points::Curve(_, verdict) if verdict.get() == Some(&true) => {}
+            _ => return false,
+        }
+    }
+    // Short shares are checked together, to fill the lanes.
+    let together: Vec<_> = open.chunks(parallel::CHUNK.div_ceil(items.max(1))).collect();
+    let passed = parallel::map(&together, |shares| {
+        let points: Vec<G1> = shares.iter().flat_map(|(points, _)| points.iter().copied()).collect();
+        let mut members = G1::each_in_subgroup(&points).into_iter();
+        shares.iter().fold(true, |all, (points, verdict)| {
+            let strangers = members.by_ref().take(points.len()).filter(|member| !member).count();
+            all & *verdict.call_once(|| strangers == 0)
+        })
+    });
+    !passed.contains(&false)
 }

@@ -10,7 +10,7 @@ use spin::Once;
 
 use crate::Flaw;
 use crate::base::parallel;
-use crate::math::group::{G1, Group, Ristretto};
+use crate::math::group::{CachedLines, G1, Group, Ristretto};
 
 /// What an input's public check found: the bases `Bⱼ` that its shares multiply.
 pub struct Bases<P> {
@@ -48,6 +48,8 @@ pub struct Claim<'a, K> {
     pub header: &'a [u8],
     /// Its member's verification key, which may be the identity.
     pub key: &'a K,
+    /// Where a pairing check keeps that key's lines.
+    pub key_lines: &'a CachedLines,
     /// That key's encoding.
     pub key_bytes: &'a [u8],
     /// Its points.

@@ -4,6 +4,11 @@
 //! pattern there without undefined behaviour.
 #![allow(unsafe_code)]
 
+mod g1;
+mod pairing;
+#[cfg(test)]
+mod tests;
+
 use alloc::vec;
 use alloc::vec::Vec;
 use core::ops::{Add, Mul, Neg, Sub};
@@ -13,19 +18,11 @@ use blst::*;
 use ctutils::CtEq;
 use zeroize::{DefaultIsZeroes, Zeroizing};
 
-use super::{Field, Group, divide};
+pub use pairing::{CachedLines, Lines, pairs_with};
 
-/// Calls a `blst` function that writes its result through its first argument.
-macro_rules! output {
-    ($function:ident($($argument:expr),*)) => {{
-        let mut out = Default::default();
-        // SAFETY: `out` and each argument is a live reference of the type that the binding names,
-        // or a buffer of at least the length passed with it.
-        unsafe { $function(&mut out, $($argument),*) };
-        out
-    }};
-}
-pub(super) use output;
+use super::{Field, Group};
+use crate::math::lanes::bls12::ffi::output;
+use crate::math::lanes::cpu::ifma;
 
 /// A scalar of [`G1`] and [`G2`].
 #[derive(Clone, Copy, Default)]
@@ -94,10 +91,10 @@ impl Field for Fr {
 }
 
 macro_rules! group {
-    ($(#[$doc:meta])* $name:ident($point:ty, $affine:ty), $len:literal, $sum:ident,
+    ($(#[$doc:meta])* $name:ident($point:ty, $affine:ty), $len:literal,
      $add:ident, $double:ident, $mult:ident, $cneg:ident, $equal:ident, $is_inf:ident, $generator:ident,
-     $hash:ident, $compress:ident, $uncompress:ident, $from_affine:ident, $in_group:ident,
-     $to_affine:ident, $scratch:ident, $pippenger:ident) => {
+     $compress:ident, $uncompress:ident, $from_affine:ident,
+     $to_affine:ident, $scratch:ident, $pippenger:ident; $($own:item)*) => {
         $(#[$doc])*
         #[derive(Clone, Copy, Debug)]
         #[repr(transparent)]
@@ -148,14 +145,8 @@ macro_rules! group {
                 unsafe { $is_inf(&self.0) }
             }
 
-            /// Whether this point of the curve lies in the prime-order subgroup.
-            pub fn in_subgroup(&self) -> bool {
-                // SAFETY: the point is a live reference.
-                unsafe { $in_group(&self.0) }
-            }
-
             /// Normalises points, with one inversion. None may be the identity.
-            pub(super) fn to_affine(points: &[Self]) -> Vec<$affine> {
+            fn to_affine(points: &[Self]) -> Vec<$affine> {
                 let mut out = vec![<$affine>::default(); points.len()];
                 // A null second pointer tells `blst` that the first leads to an array.
                 let input = [points.as_ptr().cast::<$point>(), ptr::null()];
@@ -185,7 +176,7 @@ macro_rules! group {
                 (scalars, Self::to_affine(&points))
             }
 
-            fn short_sum(factors: &[u128], points: &[$affine]) -> Self {
+            fn short_bucket_sum(factors: &[u128], points: &[$affine]) -> Self {
                 let bits = 128 - factors.iter().fold(0, |all, factor| all | factor).leading_zeros() as usize;
                 let bytes = factors.iter().flat_map(|factor| factor.to_le_bytes().into_iter().take(bits.div_ceil(8)));
                 Self::bucket_sum(points, &bytes.collect::<Vec<_>>(), bits)
@@ -210,10 +201,6 @@ macro_rules! group {
                 Self::generator() * *scalar
             }
 
-            fn hash(domain: &[u8], message: &[u8]) -> Self {
-                Self(output!($hash(message.as_ptr(), message.len(), domain.as_ptr(), domain.len(), ptr::null(), 0)))
-            }
-
             fn double(&self) -> Self {
                 Self(output!($double(&self.0)))
             }
@@ -234,92 +221,73 @@ macro_rules! group {
                 (status == BLST_ERROR::BLST_SUCCESS && !point.is_identity() && point.in_subgroup()).then_some(point)
             }
 
-            fn vartime_sum(scalars: &[Fr], points: &[Self]) -> Self {
-                let (scalars, points) = Self::terms(scalars, points);
-                $sum(&scalars, points)
-            }
-
-            fn vartime_short_sum(factors: &[u128], points: &[Self]) -> Self {
-                if let ([1], [only]) = (factors, points) {
-                    return *only;
-                }
-                let (factors, points) = Self::terms(factors, points);
-                Self::short_sum(&factors, &points)
-            }
+            $($own)*
         }
     };
 }
 
 group! {
     /// The group of signatures. Only [`G1::from_uncompressed`] yields points outside the subgroup.
-    G1(blst_p1, blst_p1_affine), 48, g1_sum,
+    G1(blst_p1, blst_p1_affine), 48,
     blst_p1_add_or_double, blst_p1_double, blst_p1_mult, blst_p1_cneg, blst_p1_is_equal, blst_p1_is_inf,
-    blst_p1_generator, blst_hash_to_g1, blst_p1_compress, blst_p1_uncompress, blst_p1_from_affine,
-    blst_p1_in_g1, blst_p1s_to_affine, blst_p1s_mult_pippenger_scratch_sizeof, blst_p1s_mult_pippenger
+    blst_p1_generator, blst_p1_compress, blst_p1_uncompress, blst_p1_from_affine,
+    blst_p1s_to_affine, blst_p1s_mult_pippenger_scratch_sizeof, blst_p1s_mult_pippenger;
+
+    fn hash(domain: &[u8], message: &[u8]) -> Self {
+        Self::hash_each(domain, &[message]).pop().unwrap_or_else(Self::identity)
+    }
+
+    fn from_bytes_all(bytes: &[u8]) -> Option<Vec<Self>> {
+        let (encodings, []) = bytes.as_chunks() else { return None };
+        g1::decompress(ifma(), encodings)
+    }
+
+    fn vartime_evaluate(coefficients: &[Self], x: u16) -> Self {
+        g1::evaluate(ifma(), coefficients, x)
+    }
+
+    fn vartime_sum(scalars: &[Fr], points: &[Self]) -> Self {
+        g1::sum(ifma(), scalars, points)
+    }
+
+    fn vartime_short_sum(factors: &[u128], points: &[Self]) -> Self {
+        g1::short_sum(ifma(), factors, points)
+    }
+
+    fn vartime_short_sums(factors: &[u128], scale: Option<Fr>, lists: &[Vec<Self>]) -> Vec<Self> {
+        g1::short_sums(ifma(), factors, scale, lists)
+    }
 }
 
 group! {
     /// The group of public keys.
-    G2(blst_p2, blst_p2_affine), 96, g2_sum,
+    G2(blst_p2, blst_p2_affine), 96,
     blst_p2_add_or_double, blst_p2_double, blst_p2_mult, blst_p2_cneg, blst_p2_is_equal, blst_p2_is_inf,
-    blst_p2_generator, blst_hash_to_g2, blst_p2_compress, blst_p2_uncompress, blst_p2_from_affine,
-    blst_p2_in_g2, blst_p2s_to_affine, blst_p2s_mult_pippenger_scratch_sizeof, blst_p2s_mult_pippenger
-}
+    blst_p2_generator, blst_p2_compress, blst_p2_uncompress, blst_p2_from_affine,
+    blst_p2s_to_affine, blst_p2s_mult_pippenger_scratch_sizeof, blst_p2s_mult_pippenger;
 
-fn g2_sum(scalars: &[Fr], points: Vec<blst_p2_affine>) -> G2 {
-    let bytes: Vec<u8> = scalars.iter().flat_map(Fr::encode).collect();
-    G2::bucket_sum(&points, &bytes, 255)
-}
-
-/// Gallant-Lambert-Vanstone: on the subgroup, `(x, y) ↦ (βx, y)` multiplies by `λ = z² - 1`, so
-/// `k·P = (k mod λ)·P + (k div λ)·(βx, y)`, and both factors fit 128 bits.
-fn g1_sum(scalars: &[Fr], points: Vec<blst_p1_affine>) -> G1 {
-    const LAMBDA: u128 = 0xac45_a401_0001_a402_0000_0000_ffff_ffff;
-    const BETA: [u64; 6] = [
-        0x8bfd_0000_0000_aaac,
-        0x4094_27eb_4f49_fffd,
-        0x897d_2965_0fb8_5f9b,
-        0xaa0d_857d_8975_9ad4,
-        0xec02_4086_63d4_de85,
-        0x1a01_11ea_397f_e699,
-    ];
-    let beta: blst_fp = output!(blst_fp_from_uint64(BETA.as_ptr()));
-    let mut factors = Vec::with_capacity(2 * points.len());
-    let mut bases = Vec::with_capacity(2 * points.len());
-    for (scalar, point) in scalars.iter().zip(points) {
-        let bytes = scalar.encode();
-        let half = |bytes: Option<&[u8; 16]>| bytes.map_or(0, |bytes| u128::from_le_bytes(*bytes));
-        let (quotient, remainder) = divide(half(bytes.last_chunk()), half(bytes.first_chunk()), LAMBDA);
-        factors.push(remainder);
-        bases.push(point);
-        if quotient != 0 {
-            factors.push(quotient);
-            bases.push(blst_p1_affine { x: output!(blst_fp_mul(&point.x, &beta)), y: point.y });
-        }
-    }
-    G1::short_sum(&factors, &bases)
-}
-
-impl G1 {
-    /// Both coordinates. Shares travel so, which spares each receiver a square root.
-    pub fn to_uncompressed(&self) -> [u8; 96] {
-        let mut out = [0; 96];
-        // SAFETY: `out` has the length of an uncompressed point.
-        unsafe { blst_p1_serialize(out.as_mut_ptr(), &self.0) };
-        out
+    fn hash(domain: &[u8], message: &[u8]) -> Self {
+        let (tag, text) = (domain.as_ptr(), message.as_ptr());
+        Self(output!(blst_hash_to_g2(text, message.len(), tag, domain.len(), ptr::null(), 0)))
     }
 
-    /// Reads a point of the curve other than the identity. It may lie outside the subgroup.
-    pub fn from_uncompressed(bytes: &[u8]) -> Option<Self> {
-        let bytes: &[u8; 96] = bytes.try_into().ok()?;
-        // The top three bits would mark a compressed point or the identity.
-        if bytes[0] & 0xe0 != 0 {
-            return None;
+    fn vartime_sum(scalars: &[Fr], points: &[Self]) -> Self {
+        let (scalars, points) = Self::terms(scalars, points);
+        Self::bucket_sum(&points, &scalars.iter().flat_map(Fr::encode).collect::<Vec<_>>(), 255)
+    }
+
+    fn vartime_short_sum(factors: &[u128], points: &[Self]) -> Self {
+        if let ([1], [only]) = (factors, points) {
+            return *only;
         }
-        let mut affine = blst_p1_affine::default();
-        // SAFETY: `bytes` has the length of an uncompressed point.
-        let status = unsafe { blst_p1_deserialize(&mut affine, bytes.as_ptr()) };
-        let point = Self(output!(blst_p1_from_affine(&affine)));
-        (status == BLST_ERROR::BLST_SUCCESS && !point.is_identity()).then_some(point)
+        let (factors, points) = Self::terms(factors, points);
+        Self::short_bucket_sum(&factors, &points)
+    }
+}
+
+impl G2 {
+    fn in_subgroup(&self) -> bool {
+        // SAFETY: the point is a live reference.
+        unsafe { blst_p2_in_g2(&self.0) }
     }
 }

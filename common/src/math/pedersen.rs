@@ -95,12 +95,7 @@ impl<C: Curve> Drop for Opening<C> {
     }
 }
 
-/// `Σ commitmentsₖ·indexᵏ`. An index has at most 16 bits, so Horner's rule beats any sum over full scalars.
+/// `Σ commitmentsₖ·indexᵏ`.
 pub fn commitment_at<G: Group>(commitments: &[G], index: impl Into<ShareIndex>) -> G {
-    let id = index.into().get();
-    let times_id = |point: G| {
-        let step = |sum: G, bit| if id >> bit & 1 == 1 { sum.double() + point } else { sum.double() };
-        (0..id.ilog2()).rev().fold(point, step)
-    };
-    commitments.iter().rev().copied().reduce(|sum, next| times_id(sum) + next).unwrap_or_else(G::identity)
+    G::vartime_evaluate(commitments, index.into().get())
 }

@@ -207,9 +207,8 @@ fn read_commitments<C: Curve>(
         if reader.count(usize::MAX)? != secret.quorum {
             return Err(DealFlaw::Degree);
         }
-        let encoded = reader.raw(secret.quorum * C::Commitment::LEN)?.chunks(C::Commitment::LEN);
-        let commitments: Vec<_> =
-            encoded.map(Group::from_bytes).collect::<Option<_>>().ok_or(DealFlaw::Encoding)?;
+        let encoded = reader.raw(secret.quorum * C::Commitment::LEN)?;
+        let commitments = C::Commitment::from_bytes_all(encoded).ok_or(DealFlaw::Encoding)?;
         if context.role == Role::Carried {
             let proof = LinkProof::read(reader)?;
             let links = |(&constant, key)| proof.holds::<C>(context.link(secret), constant, key);

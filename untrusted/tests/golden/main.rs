@@ -1,6 +1,7 @@
 //! Files that a release wrote, which every later one must open. `README.md` beside this lists them.
 #![allow(clippy::expect_used, clippy::indexing_slicing, clippy::panic, clippy::unwrap_used)]
 
+mod logged;
 mod record;
 mod samples;
 
@@ -92,6 +93,13 @@ fn stored_members_hand_their_keys_over_to_this_release() {
     for release in releases() {
         release
             .check_keys(&record::hand_over(&release.members("epoch-1")).open(&Backend::software()).unwrap());
+    }
+}
+
+#[test]
+fn stored_members_hand_their_keys_over_on_a_log() {
+    for release in releases() {
+        release.check_keys(&logged::hand_over(&release.members("epoch-1")));
     }
 }
 

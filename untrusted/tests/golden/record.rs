@@ -15,7 +15,7 @@ use quorate::{
 
 use crate::samples::{Sample, batch, collect, single};
 
-fn identity(id: u16) -> Identity {
+pub fn identity(id: u16) -> Identity {
     Identity::from_seed(&[id as u8; 32])
 }
 

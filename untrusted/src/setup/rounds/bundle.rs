@@ -1,11 +1,11 @@
 //! The one kind of message between hosts: what one member sends to another in one round.
 
 use quorate_common::internal::base::wire::Format;
-use quorate_common::internal::math::ed25519::VerifyingKey;
 use quorate_common::internal::math::transcript::Transcript;
 use quorate_common::{MemberId, Result};
 
 use crate::setup::Identity;
+use crate::setup::steps::Parties;
 
 const FORMAT: Format = Format { what: "set-up message", magic: *b"QRbn", version: 1 };
 
@@ -73,9 +73,9 @@ impl<'a> Bundle<'a> {
     }
 
     /// The content, if `operator` signed it.
-    pub fn verify(&self, operator: &VerifyingKey) -> Option<Parts> {
+    pub fn verify(&self, parties: &Parties, operator: MemberId) -> Option<Parts> {
         let (unsigned, signature) = self.bytes.split_last_chunk::<64>()?;
-        let holds = operator.verify(&statement(unsigned), signature);
+        let holds = parties.signed(operator, &statement(unsigned), signature);
         holds.then(|| Parts { broadcast: self.broadcast.into(), direct: self.direct.into() })
     }
 }

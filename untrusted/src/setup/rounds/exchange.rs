@@ -67,7 +67,7 @@ impl Exchange {
     }
 
     fn admit(&mut self, from: MemberId, bytes: &[u8]) -> Result<(), Event> {
-        let (Some(peer), Some(key)) = (self.peers.get_mut(&from), self.parties.operators.get(&from)) else {
+        let Some(peer) = self.peers.get_mut(&from) else {
             return Ok(());
         };
         let ignored = |why| Event::Ignored { member: from, why };
@@ -79,7 +79,11 @@ impl Exchange {
             _ => ignored("it is no set-up message"),
         })?;
         let Header { roster, round, from: sender, to } = bundle.header;
-        let verify = || bundle.verify(key).ok_or_else(|| ignored("that member's operator did not sign it"));
+        let verify = || {
+            bundle
+                .verify(&self.parties, from)
+                .ok_or_else(|| ignored("that member's operator did not sign it"))
+        };
         if roster != self.parties.roster {
             return verify().and(Err(Event::OtherRoster { member: from }));
         }

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use quorate_common::internal::math::ed25519::VerifyingKey;
+use quorate_common::internal::math::ed25519::{KeyRing, Signed, VerifyingKey};
 use quorate_common::internal::setup::Plan;
 use quorate_common::{Error, MemberId};
 
@@ -14,6 +14,9 @@ pub struct Parties {
     pub me: MemberId,
     pub identity: Identity,
     pub operators: BTreeMap<MemberId, VerifyingKey>,
+    /// Their ids, rising, and their keys in that order. Each key checks a bundle in every round, which
+    /// repays its table.
+    ring: (Vec<MemberId>, KeyRing),
     /// How many of them may be faulty: the new committee's `t`, and the old one's on top.
     pub faults: usize,
 }
@@ -38,6 +41,7 @@ impl Parties {
             roster: plan.roster.id(),
             me,
             identity: identity.clone(),
+            ring: (operators.keys().copied().collect(), KeyRing::new(operators.values().cloned().collect())),
             operators,
             faults: usize::from(plan.roster.faults()) + plan.old.as_ref().map_or(0, |old| old.faults.into()),
         })
@@ -49,6 +53,8 @@ impl Parties {
     }
 
     pub fn signed(&self, operator: MemberId, statement: &[u8; 64], signature: &[u8]) -> bool {
-        self.operators.get(&operator).is_some_and(|key| key.verify(statement, signature))
+        let (ids, ring) = &self.ring;
+        ids.binary_search(&operator)
+            .is_ok_and(|key| ring.verify(&[Signed { key, message: statement, signature }]))
     }
 }

@@ -93,7 +93,7 @@ impl Adversary {
     pub fn bend(&mut self, from: MemberId, to: MemberId, bytes: Arc<[u8]>) -> Vec<(Option<Time>, Arc<[u8]>)> {
         let Some(faults) = self.faults.get(&from).cloned() else { return vec![(None, bytes)] };
         let bundle = Bundle::read(&bytes).unwrap();
-        let mut parts = bundle.verify(&self.parties.operators[&from]).unwrap();
+        let mut parts = bundle.verify(&self.parties, from).unwrap();
         let header = Header { to: Some(to), ..bundle.header };
         let (step, round) = self.rounds[header.round as usize];
         if round == 0 && step.is_broadcast() {

@@ -190,7 +190,7 @@ impl Case {
 
     /// Whether a share can be checked without trusting its enclave.
     pub fn can_verify(&self) -> bool {
-        !self.is_unproved_coin() && !(self.is_tdh2() && self.is_combinatorial())
+        !(self.is_unproved_coin() || self.is_tdh2() && self.is_combinatorial())
     }
 
     /// Why a share fails its cheapest check.

@@ -1,4 +1,4 @@
-//! The processor's vector instructions, behind safe traits. All `unsafe` code of the lanes is here.
+//! The processor's vector instructions, behind safe traits. The lanes use them only through here.
 //!
 //! A value of a type that implements [`Cpu`] proves that its instructions can run, and so does each
 //! vector, since only such a value makes one.

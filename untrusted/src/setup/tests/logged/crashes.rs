@@ -47,8 +47,7 @@ fn a_run_survives_every_member_crashing_after_every_write() {
 fn a_run_file_that_is_put_back_leaks_nothing_and_harms_no_other_member() {
     let (old, before) = first_epoch(cheap_keys(2));
     let scenario = || Scenario::new(0, next_epoch()).after(&old);
-    let writes = scenario().run().nodes[&id(1)].writes;
-    for write in 0..writes {
+    for write in 0..scenario().run().nodes[&id(1)].writes {
         for kept in BTreeSet::from([0, 1, write]) {
             println!("after write {write}, back to {kept}");
             let chain =
@@ -56,8 +55,8 @@ fn a_run_file_that_is_put_back_leaks_nothing_and_harms_no_other_member() {
             assert_safe(&chain);
             assert_eq!(results(&chain.members()), before);
             assert!([2, 3, 5].iter().all(|&member| chain.nodes[&id(member)].sealed.is_some()));
-            // Until it has endorsed, letters are sent again, and its seed is all that it needs.
-            assert!(kept == 0 || write + 1 == writes || chain.nodes[&id(1)].sealed.is_some());
+            // Its first three writes end with its deal. Until it reports, its seed is all that it needs.
+            assert!(kept == 0 || write >= 3 || chain.nodes[&id(1)].sealed.is_some());
         }
     }
 }

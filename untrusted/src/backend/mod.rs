@@ -29,6 +29,10 @@ pub(crate) use software::Software;
 use self::software::Encrypting;
 use crate::Passphrase;
 
+/// The kind of image that Intel's runtime can load, where the `sgx` feature links it.
+const LINKED_KIND: EnclaveKind =
+    if cfg!(sgx_simulation) { EnclaveKind::Simulation } else { EnclaveKind::Dcap };
+
 /// One running enclave. Every back end speaks the same bytes.
 pub(crate) trait Instance: Send + Sync {
     /// Makes one call. An error means that the enclave did not answer: its refusals are replies.

@@ -9,13 +9,7 @@ use quorate_common::setup::TcbStatus;
 use super::{Check, Host, Report, Verdict, instructions};
 use crate::attestation::{self, Tcb};
 use crate::backend::collateral::own_collateral;
-use crate::backend::{Backend, SgxImage};
-
-/// The kind of image that this program can load.
-#[cfg(feature = "sgx")]
-const LINKED: Option<EnclaveKind> = Some(crate::backend::sgx::KIND);
-#[cfg(not(feature = "sgx"))]
-const LINKED: Option<EnclaveKind> = None;
+use crate::backend::{Backend, LINKED_KIND, SgxImage};
 
 /// Whether this program can load an image of this kind, or one for hardware.
 pub(super) fn program(kind: Option<EnclaveKind>) -> Check {
@@ -24,7 +18,7 @@ pub(super) fn program(kind: Option<EnclaveKind>) -> Check {
     let wanted = kind.unwrap_or(EnclaveKind::Dcap);
     let remedy =
         format!("build it with `SGX_MODE={} cargo build --release --features quorate-cli/sgx`", mode(wanted));
-    match LINKED {
+    match cfg!(feature = "sgx").then_some(LINKED_KIND) {
         Some(linked) if linked == wanted => Check::ok(NAME, format!("built with SGX_MODE={}", mode(linked))),
         Some(linked) => {
             Check::failed(NAME, format!("this program was built with SGX_MODE={}", mode(linked)), remedy)

@@ -20,11 +20,7 @@ use self::runtime::Enclave;
 use super::doctor::lacks;
 use super::gate::Gate;
 use super::process::PerProcess;
-use super::{Instance, SgxImage, image};
-
-/// The kind of image that the linked runtime can load.
-pub(super) const KIND: EnclaveKind =
-    if cfg!(sgx_simulation) { EnclaveKind::Simulation } else { EnclaveKind::Dcap };
+use super::{Instance, LINKED_KIND, SgxImage, image};
 
 /// An image in memory, so that replacing its file cannot change what a running member reloads.
 pub(super) struct Loader {
@@ -36,8 +32,8 @@ impl Loader {
     pub(super) fn new(path: &Path) -> Result<Self> {
         let (image, bytes) = image::read(path)?;
         let refuse = |problem| Err(image::in_file(path, Error::invalid("enclave image", problem)));
-        if image.kind() != KIND {
-            return refuse(match KIND {
+        if image.kind() != LINKED_KIND {
+            return refuse(match LINKED_KIND {
                 EnclaveKind::Simulation => "it is for hardware, and this program was built with SGX_MODE=SIM",
                 _ => "it is for the simulator, and this program was built with SGX_MODE=HW",
             });
@@ -176,17 +172,17 @@ impl Instance for Running {
     }
 
     fn attestation_target(&self) -> Result<Vec<u8>> {
-        match KIND {
+        match LINKED_KIND {
             EnclaveKind::Simulation => Ok(vec![0; quoting::TARGET]),
             _ => quoting::with_library(quoting::Library::target),
         }
     }
 
     fn quote(&self, report: Vec<u8>) -> Result<Vec<u8>> {
-        let body = match KIND {
+        let body = match LINKED_KIND {
             EnclaveKind::Simulation => report,
             _ => quoting::with_library(|library| library.quote(&report))?,
         };
-        Ok([&[KIND.code()], &body[..]].concat())
+        Ok([&[LINKED_KIND.code()], &body[..]].concat())
     }
 }

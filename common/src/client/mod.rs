@@ -36,11 +36,6 @@ mod request_state;
 mod succession;
 pub mod text;
 
-/// The former path of [`EnclaveHandle`].
-pub mod link {
-    pub use super::EnclaveHandle as Link;
-}
-
 pub use collector::{BadShare, Collector, Done, Progress};
 pub use committee::Committee;
 pub use enclave::EnclaveHandle;

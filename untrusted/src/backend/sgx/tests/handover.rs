@@ -11,8 +11,10 @@ const COINS: [Scheme; 3] = [Scheme::SplitCoin, Scheme::SplitCoinBls, Scheme::Com
 fn hand_over(old: &Local, from: &Backend, to: &Backend, policy: Policy) -> Result<Local, SetupError> {
     let (start, round) = (SystemTime::now().try_into()?, Duration::from_secs(1));
     let roster = Roster::new(Draft::handover(&old.committee, start, round, policy))?;
+    // With consent, only the roster and the enclaves stand between the keys and another image.
+    let consent = Consent { images: true, ..Consent::default() };
     let sessions = old.members.iter().zip(old.open(from)?).map(|(member, keys)| {
-        Session::handover(&roster, &member.identity, to, Previous::Member(keys), Consent::default())
+        Session::handover(&roster, &member.identity, to, Previous::Member(keys), consent)
     });
     setup::run_local(sessions.collect::<Result<_, _>>()?)
 }

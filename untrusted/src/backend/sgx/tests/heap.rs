@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use quorate_common::internal::client::link::Link;
+use quorate_common::internal::client::EnclaveHandle;
 
 use super::super::heap::need;
 use super::{exercise, specs};
@@ -12,7 +12,7 @@ use crate::{Member, MemberId, Result, Scheme, Sign, limits};
 
 struct Measured(Member);
 
-impl Link for Measured {
+impl EnclaveHandle for Measured {
     fn member(&self) -> MemberId {
         self.0.id()
     }

@@ -34,8 +34,7 @@ pub fn key<'a>(committee: &'a Committee, name: &str) -> Result<&'a KeySpec> {
 }
 
 /// The back end that the flags choose. Says so when it protects nothing.
-pub fn backend(enclave: impl Into<args::Enclave>) -> Result<Backend> {
-    let enclave = &enclave.into();
+pub fn backend(enclave: &args::Enclave) -> Result<Backend> {
     match &enclave.image {
         Some(path) => image(path),
         None => {

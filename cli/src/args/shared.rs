@@ -8,7 +8,7 @@ use quorate::{Committee, limits};
 use crate::failure::{Failure, Result};
 use crate::text;
 
-#[derive(Args, Clone, Default)]
+#[derive(Args)]
 pub struct Enclave {
     /// A signed SGX image. Without it, the software back end runs, which hides nothing from this machine
     #[arg(long = "enclave", value_name = "IMAGE")]
@@ -16,18 +16,6 @@ pub struct Enclave {
     /// A file whose first line is the passphrase that encrypts the software back end's keys on disk
     #[arg(long, value_name = "FILE")]
     pub passphrase_file: Option<PathBuf>,
-}
-
-impl From<Option<&Path>> for Enclave {
-    fn from(image: Option<&Path>) -> Self {
-        Self { image: image.map(PathBuf::from), passphrase_file: None }
-    }
-}
-
-impl From<&Enclave> for Enclave {
-    fn from(enclave: &Enclave) -> Self {
-        enclave.clone()
-    }
 }
 
 /// Anyone can make a committee file that parses, so only its fingerprint shows whose it is.

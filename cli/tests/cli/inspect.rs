@@ -115,3 +115,36 @@ fn it_shows_a_committees_terms_and_each_command_names_the_members_who_may_lack_k
         assert!(report["unconfirmed"][0]["reason"].as_str().unwrap().contains("not signed"));
     }
 }
+
+#[test]
+fn it_shows_the_mark_on_a_common_key_that_was_carried_past_a_conviction() {
+    let sandbox = Sandbox::new();
+    sandbox
+        .script("quorate setup --local --members 3 --key c=common-coin --key s=split-signature --dir net")
+        .ok();
+    let committee = quorate::Committee::from_json(&sandbox.read("net/committee.json")).unwrap();
+    let sealed = [1, 2, 3].map(|id| sandbox.read(&format!("net/{id}/keys.sealed")));
+    let dealer = Dealer::from_sealed(committee, sealed.iter().map(Vec::as_slice)).unwrap();
+    let broken = dealer.broken_member(MemberId::new(3).unwrap()).unwrap().key::<quorate::Sign>("s").unwrap();
+    sandbox.write("wrong", broken.request(&[7]).unwrap().share().unwrap().to_bytes());
+    for id in 1..=3 {
+        sandbox.script(&format!("quorate combine --dir net/{id} --key s --in-hex 07 --json wrong")).exits(3);
+    }
+    let next = sandbox.script("quorate roster next --from-dir net/1 --roster net/roster.toml").ok().line();
+    sandbox.write(
+        "next.toml",
+        next.replace("scheme = \"common-coin\"", "scheme = \"common-coin\"\nexposed = true"),
+    );
+    let handover = |id| {
+        let files = format!("--identity net/operators/{id}.pem --from-dir net/{id} --dir next/{id}");
+        sandbox.spawn_script(&format!("exec quorate handover --roster next.toml {files} --allow-exposed"))
+    };
+    crate::harness::agreed(&crate::harness::finish((1..=3).map(handover)));
+    for (directory, exposed) in [("net/1", false), ("next/1", true)] {
+        assert_eq!(
+            sandbox.run(&format!("inspect {directory} --json")).ok().json()["keys"][0]["exposed"],
+            exposed
+        );
+        assert_eq!(sandbox.run(&format!("inspect {directory}")).ok().line().contains("exposed"), exposed);
+    }
+}

@@ -40,7 +40,7 @@ use spin::Once;
 #[cfg(test)]
 pub(crate) use tests::with_every_backend;
 
-use super::cpu::{self, Cpu, Ifma, Plain};
+use super::cpu::{Cpu, Ifma, Plain};
 
 /// A point of the curve: its extended coordinates `X`, `Y`, `Z` and `T`, reduced. Any back end takes it.
 #[derive(Clone, Copy)]
@@ -71,7 +71,7 @@ impl Point {
 
     /// The encoding of RFC 8032, in constant time.
     pub fn encode_edwards(&self) -> [u8; 32] {
-        wiping(|| ed25519::encode(self))
+        wiping::<SHALLOW, _>(|| ed25519::encode(self))
     }
 }
 
@@ -132,7 +132,7 @@ pub fn backend() -> Option<&'static dyn Backend> {
         return chosen;
     }
     cfg_select! {
-        all(target_arch = "x86_64", target_feature = "sse2") => cpu::ifma().map(on_ifma).or_else(on_avx2),
+        all(target_arch = "x86_64", target_feature = "sse2") => super::cpu::ifma().map(on_ifma).or_else(on_avx2),
         _ => None,
     }
 }
@@ -147,19 +147,22 @@ pub fn on_ifma<C: Ifma>(cpu: C) -> &'static dyn Backend {
 pub fn on_avx2() -> Option<&'static dyn Backend> {
     cfg_select! {
         all(target_arch = "x86_64", target_feature = "sse2") => {
-            Some(Box::leak(Box::new(Lanes::<field::Four>(cpu::avx2()?))))
+            Some(Box::leak(Box::new(Lanes::<field::Four>(super::cpu::avx2()?))))
         }
         _ => None,
     }
 }
 
-/// How much stack the arithmetic on secrets may use, with room to spare.
-const STACK: usize = if cfg!(debug_assertions) { 64 << 10 } else { 32 << 10 };
+/// How much stack a product with a fixed point or an inversion may use. A test holds this and [`DEEP`] to
+/// what the compiler makes of the code, and both leave room to spare.
+const SHALLOW: usize = if cfg!(debug_assertions) { 64 << 10 } else { 32 << 10 };
+/// The same for work that keeps a table or a group of vectors there.
+const DEEP: usize = 2 * SHALLOW;
 
 /// Runs `work`, and then wipes the stack that it used, with every digit, table and spilled vector in it.
-fn wiping<R>(work: impl FnOnce() -> R) -> R {
+fn wiping<const DEPTH: usize, R>(work: impl FnOnce() -> R) -> R {
     let result = Plain.kernel(work);
-    zeroize::zeroize_stack::<STACK>();
+    zeroize::zeroize_stack::<DEPTH>();
     result
 }
 
@@ -191,7 +194,7 @@ impl<F: Field> Backend for Lanes<F> {
     }
 
     fn multiply_each(&self, points: &mut [Point], secret: &Scalar) {
-        wiping(|| product::multiply_each::<F>(self.0, points, secret));
+        wiping::<DEEP, _>(|| product::multiply_each::<F>(self.0, points, secret));
     }
 
     fn secret_comb(&self, point: &Point) -> SecretComb {
@@ -199,7 +202,7 @@ impl<F: Field> Backend for Lanes<F> {
     }
 
     fn multiply_fixed(&self, table: &SecretComb, secret: &Scalar) -> Point {
-        wiping(|| table.multiply::<F>(self.0, secret))
+        wiping::<SHALLOW, _>(|| table.multiply::<F>(self.0, secret))
     }
 
     fn public_comb(&self, point: &Point, size: usize) -> PublicComb {
@@ -244,7 +247,9 @@ impl<F: Field> Backend for Lanes<F> {
     }
 
     fn encode_ristretto(&self, points: &[Point], encodings: &mut [[u8; 32]]) {
-        wiping(|| self.grouped(points, encodings, ristretto::encode::<F>, ristretto::encode::<Single>));
+        wiping::<DEEP, _>(|| {
+            self.grouped(points, encodings, ristretto::encode::<F>, ristretto::encode::<Single>)
+        });
     }
 
     fn derive_ristretto(&self, uniform: &[[u8; 64]]) -> Vec<Point> {
@@ -257,6 +262,6 @@ impl<F: Field> Backend for Lanes<F> {
     }
 
     fn x25519_each(&self, points: &mut [[u8; 32]], secret: &[u8; 32]) {
-        wiping(|| x25519::multiply_each::<F>(self.0, points, secret));
+        wiping::<DEEP, _>(|| x25519::multiply_each::<F>(self.0, points, secret));
     }
 }

@@ -9,6 +9,7 @@ use curve25519_dalek::traits::VartimeMultiscalarMul;
 use curve25519_dalek::{EdwardsPoint, MontgomeryPoint, RistrettoPoint};
 
 use super::*;
+use crate::math::lanes::cpu;
 use crate::math::transcript::{Stream, Transcript};
 
 std::thread_local! {
@@ -257,5 +258,38 @@ fn x25519_agrees_on_the_curve_on_its_twist_and_at_low_order() {
                 assert_eq!(product, MontgomeryPoint(*point).mul_clamped(secret).0);
             }
         }
+    });
+}
+
+/// Paints the stack, runs `work`, and counts the bytes that it left there, below the few frames that wait for it.
+#[cfg(target_os = "linux")]
+fn left_on_the_stack(work: &dyn Fn()) -> usize {
+    use std::os::unix::fs::FileExt;
+
+    const DEPTH: usize = 256 << 10;
+    const PAINT: u8 = 0xa5;
+    let (memory, mut copy) = (std::fs::File::open("/proc/self/mem").unwrap(), vec![0; DEPTH - (2 << 10)]);
+    let bottom = Plain.kernel(|| core::hint::black_box(&mut [PAINT; DEPTH]).as_ptr().addr());
+    work();
+    memory.read_exact_at(&mut copy, bottom as u64).unwrap();
+    copy.iter().filter(|&&byte| byte != 0 && byte != PAINT).count()
+}
+
+#[test]
+#[cfg(target_os = "linux")]
+fn work_on_secrets_leaves_nothing_on_the_stack() {
+    on_every_backend(|backend, stream| {
+        let (secret, table) = (stream.scalar(), backend.secret_comb(&Point::BASE));
+        let point = backend.multiply_fixed(&table, &secret);
+        // The wiping function's own calls leave a return address or two.
+        let assert_clean = |work: &dyn Fn()| assert!(left_on_the_stack(work) < 32);
+        assert_clean(&|| _ = backend.multiply_fixed(&table, &secret));
+        assert_clean(&|| _ = core::hint::black_box(point.encode_edwards()));
+        for count in [1, 9] {
+            assert_clean(&|| backend.multiply_each(&mut vec![point; count], &secret));
+            assert_clean(&|| backend.encode_ristretto(&vec![point; count], &mut vec![[0; 32]; count]));
+            assert_clean(&|| backend.x25519_each(&mut vec![[9; 32]; count], secret.as_bytes()));
+        }
+        assert!(left_on_the_stack(&|| _ = backend.vartime_sum(&[secret], &[point])) > 200);
     });
 }

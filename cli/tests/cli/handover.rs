@@ -282,7 +282,8 @@ fn a_common_key_passes_a_conviction_only_rotated_or_marked() {
         free_port()
     );
     sandbox.write("next.toml", &next);
-    sandbox.run(&line).exits(2).says("exposed_keys = true");
+    // The stored addresses are not this test's, so every run here is a dry one.
+    sandbox.run(&format!("{line} --dry-run")).exits(2).says("exposed_keys = true");
     let next = format!("exposed_keys = true\n{next}");
     sandbox.write("next.toml", &next);
     sandbox.run(&format!("{line} --dry-run")).ok();

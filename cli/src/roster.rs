@@ -24,7 +24,13 @@ pub fn bytes(path: &Path) -> Result<Zeroizing<Vec<u8>>> {
 
 /// A roster that is to be run.
 pub fn read(path: &Path) -> Result<RosterFile> {
-    let file = RosterFile::parse(&bytes(path)?, files::parent(path)).in_file(path)?;
+    let (file, objections) = RosterFile::parse_stored(&bytes(path)?, files::parent(path)).in_file(path)?;
+    if file.roster.log().is_some() {
+        return Err(Failure::usage("has `chain`, so it is for a run over a log, which that chain's nodes make")
+            .in_file(path)
+            .hint("To run it with this command, put `round` in place of `chain`, `patience` and `until`, and give each member an `address`."));
+    }
+    objections.into_iter().next().map_or(Ok(()), Err).in_file(path)?;
     warn_of_certificates(&file.roster);
     Ok(file)
 }
@@ -33,10 +39,15 @@ pub fn read(path: &Path) -> Result<RosterFile> {
 pub fn parse_stored(bytes: &[u8], path: &Path) -> Result<RosterFile> {
     let (file, objections) = RosterFile::parse_stored(bytes, files::parent(path)).in_file(path)?;
     for objection in objections {
-        ui::warn(format_args!("setup and handover would refuse this roster: {objection}"));
+        ui::warn(format_args!("{} would refuse this roster: {objection}", runners(&file.roster)));
     }
     warn_of_certificates(&file.roster);
     Ok(file)
+}
+
+/// Who runs a roster of this kind.
+pub fn runners(roster: &Roster) -> &'static str {
+    if roster.log().is_some() { "the chain's operators" } else { "setup and handover" }
 }
 
 pub fn warn_of_certificates(roster: &Roster) {

@@ -206,6 +206,9 @@ pub struct NextRoster {
     /// The latest start: a time such as 2027-01-04T09:00:00Z, or how long from now
     #[arg(long, value_name = "WHEN", default_value = "15m")]
     pub start: String,
+    /// For a roster with `chain`: the height at which the next run is abandoned
+    #[arg(long, value_name = "HEIGHT", value_parser = clap::value_parser!(i64).range(1..))]
+    pub until: Option<i64>,
     #[command(flatten)]
     pub fingerprint: Fingerprint,
 }

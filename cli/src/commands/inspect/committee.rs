@@ -48,6 +48,7 @@ pub fn facts(kind: &str, committee: &Committee) -> Result<Value> {
         "epoch": committee.epoch().get(),
         "previous": committee.previous().map(|previous| previous.to_string()),
         "roster": hex::encode(committee.roster_id()),
+        "chain": committee.chain(),
         "enclave": committee.enclave_kind().name(),
         "faults": committee.faults(),
         "absent": committee.absent(),

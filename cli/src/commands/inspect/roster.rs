@@ -1,14 +1,16 @@
 //! What `inspect` says of a roster.
 
 use std::path::Path;
+use std::time::Duration;
 
-use quorate::setup::{self, CollateralFacts, Policy, Roster, RosterFile, RosterMember};
+use quorate::setup::log::Ledger;
+use quorate::setup::{self, CollateralFacts, Draft, Log, Policy, Roster, RosterFile, RosterMember};
 use quorate::{KeySpec, MemberId};
 use serde_json::{Value, json};
 
 use super::key;
 use crate::drive::since_1970;
-use crate::failure::{InFile, Result};
+use crate::failure::{Failure, InFile, Result};
 use crate::{roster, spelling, ui};
 
 /// Refuses what set-up would. But a roster that has been run must still open, so what only stops a new
@@ -17,10 +19,15 @@ pub fn inspect(bytes: &[u8], path: &Path) -> Result<Value> {
     let RosterFile { roster, addresses, .. } = &roster::parse_stored(bytes, path)?;
     let collateral = collateral(roster).in_file(path)?;
     let start = spelling::show_instant(roster.start().get());
-    if roster.start().get() <= since_1970() {
-        ui::warn(format_args!(
-            "setup and handover would refuse this roster: `start` is in the past, at {start}"
-        ));
+    let log = roster.log();
+    // A run over a log may begin up to a day after its `start`.
+    let grace = Duration::from_secs(if log.is_some() { 24 * 60 * 60 } else { 0 });
+    if roster.start().get().saturating_add(grace) <= since_1970() {
+        let runners = roster::runners(roster);
+        ui::warn(format_args!("{runners} would refuse this roster: `start` is in the past, at {start}"));
+    }
+    if log.is_some() {
+        warn_of_risk(roster);
     }
     let policy = roster.policy();
     let measurements = match policy {
@@ -47,7 +54,11 @@ pub fn inspect(bytes: &[u8], path: &Path) -> Result<Value> {
         "faults": roster.faults(),
         "absent": roster.absent(),
         "start": start,
-        "round": format!("{:?}", roster.round()),
+        "round": log.is_none().then(|| format!("{:?}", roster.round())),
+        "chain": log.map(|log| &log.chain),
+        "patience": log.map(|log| log.patience),
+        "until": log.map(|log| log.until),
+        "log_bytes": log.map(|log| log_bytes(roster, log)).transpose().in_file(path)?,
         "attestation": policy.kind().name(),
         "exposed_keys": roster.exposed_keys(),
         "measurements": Vec::from_iter(measurements.iter().map(hex::encode)),
@@ -58,6 +69,28 @@ pub fn inspect(bytes: &[u8], path: &Path) -> Result<Value> {
         "leaving": Vec::from_iter(roster.leaving().iter().map(leaver)),
         "keys": Vec::from_iter(roster.keys().iter().map(key)),
     }))
+}
+
+/// A handover's exact figure takes the old committee. But a resharing is about as long as the deal that it
+/// replaces, so this gives the figure of a set-up with the same members and keys.
+fn log_bytes(roster: &Roster, log: &Log) -> Result<usize> {
+    let mut draft =
+        Draft::new(roster.name(), roster.faults(), roster.start(), roster.round(), roster.policy().clone());
+    (draft.absent, draft.log) = (roster.absent(), Some(log.clone()));
+    (draft.members, draft.keys) = (roster.members().into(), roster.keys().into());
+    Ok(Ledger::new(&Roster::new(draft).map_err(Failure::usage)?, None)?.expected_len())
+}
+
+fn warn_of_risk(roster: &Roster) {
+    let names = Vec::from_iter(roster.keys_at_risk().map(|key| key.name.as_str()));
+    if !names.is_empty() {
+        ui::warn(format_args!(
+            "if members are slower than `patience`, only n - absent - t = {} honest ones are sure to get keys, \
+             which is less than the quorum of {}",
+            roster.size() - roster.absent() - roster.faults(),
+            names.join(", ")
+        ));
+    }
 }
 
 fn with(mut facts: Value, name: &str, value: Option<Value>) -> Value {

@@ -33,7 +33,7 @@ fn plain(value: &Value) -> String {
 fn table(entries: &[Value]) -> Result {
     let cell = |(name, value): (&String, &Value)| match (name.as_str(), value) {
         // `pubkey` prints it; here it would fill the screen.
-        ("public_key", _) | (_, Value::Bool(false)) => None,
+        ("public_key", _) | (_, Value::Bool(false) | Value::Null) => None,
         (_, Value::Bool(true)) => Some(name.clone()),
         ("quorum" | "approvals" | "forensics", _) => Some(format!("{name} {}", plain(value))),
         _ => Some(plain(value)),

@@ -29,6 +29,21 @@ pub fn next_roster(args: &args::NextRoster) -> Result {
         RosterFile::text(&bytes).in_file(path)?.parse().map_err(Failure::usage)?;
     set(document.as_table_mut(), "previous", committee.fingerprint().to_string());
     set(document.as_table_mut(), "start", start.parse::<Datetime>().map_err(Failure::usage)?);
+    match (old.roster.log(), args.until) {
+        (Some(_), Some(until)) => set(document.as_table_mut(), "until", until),
+        (Some(log), None) => {
+            return Err(Failure::usage("is for a run over a log, so the next one needs --until HEIGHT")
+                .in_file(path)
+                .hint(format_args!(
+                    "That is the height at which the run is abandoned. Last time it was {}.",
+                    log.until
+                )));
+        }
+        (None, Some(_)) => {
+            return Err(Failure::usage("has no `chain`, so --until has no meaning").in_file(path));
+        }
+        (None, None) => {}
+    }
     document.remove("leaving");
     for entry in document.get_mut("key").into_iter().flat_map(sections) {
         carry(entry, &committee);
@@ -44,7 +59,8 @@ pub fn next_roster(args: &args::NextRoster) -> Result {
     }
     if committee.left_out().next().is_some() {
         let members = text::members(committee.left_out().map(|id| id.get()));
-        ui::note(format_args!("{members} got no keys last time, and will join with --from-committee"));
+        let how = if next.log().is_some() { "as new" } else { "with --from-committee" };
+        ui::note(format_args!("{members} got no keys last time, and will join {how}"));
     }
     ui::note(format_args!(
         "this roster starts at {start}. Edit it as needed, and send all operators the same file"
@@ -57,6 +73,7 @@ fn describes(roster: &Roster, committee: &Committee) -> bool {
     let listed = |spec: &KeySpec| (spec.name.clone(), spec.scheme, spec.quorum, spec.approvals, spec.digests);
     (roster.name(), roster.faults(), roster.previous())
         == (committee.name(), committee.faults(), committee.previous())
+        && roster.log().map(|log| log.chain.as_str()) == committee.chain()
         && roster.size() == committee.size()
         && committee.members().all(|id| roster.operator(id) == committee.operator(id))
         && committee.left_out().all(|id| roster.operator(id).is_some())

@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 use std::fmt::Display;
 use std::path::Path;
+use std::time::Duration;
 
 use quorate_common::{Approvals, EnclaveKind, Fingerprint, Forensics, KeySpec, MemberId, Purpose, Scheme};
 use toml::{Spanned, Value};
@@ -14,7 +15,7 @@ use super::schema::{self, Item, entries};
 use super::spelling::{self, choice, flag};
 use super::{RosterFileError, lines_of};
 use crate::file;
-use crate::setup::{Draft, Field, Policy, Roster, RosterMember, TcbStatus};
+use crate::setup::{Draft, Field, Log, Policy, Roster, RosterMember, TcbStatus};
 
 type Result<T> = std::result::Result<T, RosterFileError>;
 
@@ -49,6 +50,7 @@ pub struct RosterFile {
     /// The roster.
     pub roster: Roster,
     /// `HOST:PORT` of each member, and of each who leaves. Addresses are no part of the roster's id.
+    /// A roster for a run over a log need give none.
     pub addresses: BTreeMap<MemberId, String>,
 }
 
@@ -91,7 +93,7 @@ impl RosterFile {
         }
         let text = lines_of(bytes);
         // Errors quote lines, so a secret file that was named by mistake must not get that far.
-        if text.starts_with("QRsl") || text.contains("PRIVATE KEY-----") {
+        if text.starts_with("QRsl") || text.starts_with("QRrf") || text.contains("PRIVATE KEY-----") {
             return Err(RosterFileError::new("holds secret keys, and is not a roster"));
         }
         // Chat programs put fences around text, and mail programs turn spaces into these two.
@@ -195,14 +197,16 @@ impl Reading<'_> {
         let attestation = attestation
             .ok_or_else(|| self.missing(None, "[attestation] and, below it, kind = \"software\""))?;
         let count = |word: &str| spelling::number(word, 0);
+        let (round, log) = self.timing(top)?;
         let mut draft = Draft::new(
             // An accented letter has two encodings, and some systems turn one into the other.
             &self.require(&top.name, None, "name = \"payments\"")?.text()?.nfc().collect::<String>(),
             self.require(&top.faults, None, "faults = 1")?.read(count)?,
             self.require(&top.start, None, "start = 2027-01-04T09:00:00Z")?.read(spelling::instant)?,
-            self.require(&top.round, None, "round = \"2s\"")?.read(spelling::duration)?,
+            round,
             self.policy(attestation, directory)?,
         );
+        draft.log = log;
         draft.absent = self.get("absent", &top.absent).map_or(Ok(0), |value| value.read(count))?;
         let previous = self.get("previous", &top.previous).map(Named::hex).transpose()?;
         draft.previous = previous.map(Fingerprint::from_bytes);
@@ -235,6 +239,8 @@ impl Reading<'_> {
                 Field::Faults => at_top(&top.faults),
                 Field::Absent => at_top(&top.absent),
                 Field::Round => at_top(&top.round),
+                Field::Chain => at_top(&top.chain),
+                Field::Patience => at_top(&top.patience),
                 Field::Previous => at_top(&top.previous),
                 Field::Policy => Some(attestation.span().start),
                 Field::Member(i) => members.get(i).map(|entry| place(&entry.get_ref().id, entry)),
@@ -264,6 +270,10 @@ impl Reading<'_> {
             leaving.iter().map(|entry| (&entry.get_ref().id, &entry.get_ref().address, entry.span()));
         let mut owners = BTreeMap::new();
         for (id, address, section) in staying.chain(leaving) {
+            // A chain has its own way to reach its validators.
+            if address.is_none() && roster.log().is_some() {
+                continue;
+            }
             let value = self.require(address, Some(section.start), "address = \"node.example:7001\"")?;
             let address = value.read(spelling::peer_address)?;
             if let Some(other) = owners.insert(address.clone(), self.id(id, section.start)?) {
@@ -273,6 +283,27 @@ impl Reading<'_> {
             }
         }
         Ok(RosterFile { roster, addresses: owners.into_iter().map(|(address, id)| (id, address)).collect() })
+    }
+
+    /// A run goes either in rounds or over a log.
+    fn timing(&self, top: &schema::Top) -> Result<(Duration, Option<Log>)> {
+        let Some(chain) = self.get("chain", &top.chain) else {
+            if let Some(stray) = self.get("patience", &top.patience).or(self.get("until", &top.until)) {
+                return Err(stray.error("has no meaning without `chain`; remove it, or name the chain"));
+            }
+            return Ok((self.require(&top.round, None, "round = \"2s\"")?.read(spelling::duration)?, None));
+        };
+        if let Some(round) = self.get("round", &top.round) {
+            return Err(
+                round.error("has no meaning with `chain`, since a run over a log counts blocks; remove it")
+            );
+        }
+        let blocks = |word: &str| {
+            word.parse().map_err(|_| format!("{} is not a whole number of blocks", spelling::quote(word)))
+        };
+        let patience = self.require(&top.patience, None, "patience = 50")?.read(blocks)?;
+        let until = self.require(&top.until, None, "until = 120000")?.read(blocks)?;
+        Ok((Duration::ZERO, Some(Log::new(&chain.text()?.nfc().collect::<String>(), patience, until))))
     }
 
     fn member(&self, entry: &Spanned<schema::Member>) -> Result<RosterMember> {

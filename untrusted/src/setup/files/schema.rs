@@ -27,6 +27,9 @@ pub struct Top {
     pub absent: Option<Item>,
     pub start: Option<Item>,
     pub round: Option<Item>,
+    pub chain: Option<Item>,
+    pub patience: Option<Item>,
+    pub until: Option<Item>,
     pub previous: Option<Item>,
     pub exposed_keys: Option<Item>,
     pub attestation: Option<Spanned<Attestation>>,
@@ -36,7 +39,8 @@ pub struct Top {
 }
 
 /// The fields of [`Top`] that a section above them would swallow.
-const BEFORE_SECTIONS: [&str; 7] = ["name", "faults", "absent", "start", "round", "previous", "exposed_keys"];
+const BEFORE_SECTIONS: [&str; 10] =
+    ["name", "faults", "absent", "start", "round", "chain", "patience", "until", "previous", "exposed_keys"];
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields, expecting = "an [attestation] section")]

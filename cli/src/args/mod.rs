@@ -34,7 +34,7 @@ Exit codes:
   0  done, or valid
   1  no, and final: an invalid signature, proof or evidence; a malformed ciphertext
   2  the call or one of its files is wrong
-  3  not yet: too few good shares
+  3  not yet: too few good shares, or signatures of a succession
   4  the enclave, the disk or the network failed; set-up did not finish
 
 A FILE of - is standard input or output. No command overwrites a file."
@@ -60,6 +60,8 @@ pub enum Command {
     Handover(Handover),
     /// Finish a member's directory after a crash in the last step of a set-up or handover
     Recover(Recover),
+    /// Sign, as an old operator, which committee succeeds yours
+    Succeed(Succeed),
     /// Erase a member's directory once the next epoch is whole
     Retire(Retire),
     /// Unseal a member's directory and try each key
@@ -76,7 +78,7 @@ pub enum Command {
     Share(Share),
     /// Combine a quorum of shares into the plaintext, the signature or the coin
     Combine(Combine),
-    /// Check a signature, a coin's proof, or evidence against a member
+    /// Check a signature, a coin's proof, evidence against a member, or a succession
     Verify(Verify),
     /// Print a completion script for a shell
     Completions(Completions),

@@ -60,15 +60,17 @@ pub struct Encrypt {
 
 #[derive(Args)]
 #[command(
-    group = ArgGroup::new("claim").required(true).args(["signature", "proof", "evidence"]),
+    group = ArgGroup::new("claim").required(true).args(["signature", "proof", "evidence", "succession"]),
     override_usage = "\
 quorate verify --committee <FILE> --key <NAME> --in <FILE> --signature <FILE>
        quorate verify --committee <FILE> --key <NAME> --toss <N> [--label <TEXT>] --proof <FILE>
-       quorate verify --committee <FILE> --evidence <FILE>",
+       quorate verify --committee <FILE> --evidence <FILE>
+       quorate verify --committee <FILE> --successor <FILE> --succession <FILE>... [--out <FILE>] [--json]",
     after_help = "\
 Examples:
   quorate verify --committee net/committee.json --key split-signature --in block --signature block.sig
-  quorate verify --committee net/committee.json --key split-coin-bls --label leader --toss 42 --proof coin.proof"
+  quorate verify --committee net/committee.json --key split-coin-bls --label leader --toss 42 --proof coin.proof
+  quorate verify --committee epoch-1.json --successor epoch-2.json --succession *.succession --out proof"
 )]
 pub struct Verify {
     /// The committee file
@@ -95,4 +97,19 @@ pub struct Verify {
     /// Evidence, from `combine --evidence-dir`
     #[arg(long, value_name = "FILE", conflicts_with_all = ["key", "bytes", "toss", "label", "label_hex"])]
     pub evidence: Option<PathBuf>,
+    /// The committee that is said to succeed --committee
+    #[arg(long, value_name = "FILE", requires = "succession", conflicts_with_all = OTHER_CLAIMS)]
+    pub successor: Option<PathBuf>,
+    /// The proof of that, or old operators' signatures from `succeed`
+    #[arg(long, value_name = "FILE", num_args = 1.., requires = "successor")]
+    pub succession: Vec<PathBuf>,
+    /// Where to write the signatures as one proof, if they are enough
+    #[arg(long, value_name = "FILE", requires = "succession", conflicts_with_all = OTHER_CLAIMS)]
+    pub out: Option<PathBuf>,
+    /// Print a report on the succession, as one JSON object
+    #[arg(long, requires = "succession", conflicts_with_all = OTHER_CLAIMS)]
+    pub json: bool,
 }
+
+const OTHER_CLAIMS: [&str; 8] =
+    ["key", "bytes", "toss", "label", "label_hex", "signature", "proof", "evidence"];

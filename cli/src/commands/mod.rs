@@ -11,6 +11,7 @@ mod recover;
 mod retire;
 mod setup;
 mod share;
+mod succession;
 mod verify;
 
 use clap::CommandFactory;
@@ -29,6 +30,7 @@ pub fn run(command: &Command) -> Result {
         Command::Setup(args) => setup::setup(args),
         Command::Handover(args) => setup::handover(args),
         Command::Recover(args) => recover::recover(args),
+        Command::Succeed(args) => succession::succeed(args),
         Command::Retire(args) => retire::retire(args),
         Command::Check(args) => check::check(args),
         Command::Doctor(args) => doctor::doctor(args),

@@ -4,10 +4,11 @@ use std::fs;
 use std::io::{self, BufRead, Read};
 use std::path::Path;
 
+use quorate::Committee;
 use quorate::storage::{self, COMMITTEE_FILE, Erasure, Successor, Target};
-use quorate::{Committee, Variant};
 use serde_json::{Value, json};
 
+use super::succession;
 use crate::failure::{Failure, InFile, Result};
 use crate::report::{self, Report};
 use crate::{args, ending, load, text, ui};
@@ -34,6 +35,10 @@ fn erase(args: &args::Retire, report: &mut Report) -> Result {
             report.add(report::committee(&old));
             let successor = (!args.abandon).then(|| successor(args, &directory, &old)).transpose()?;
             report.add(describe_succession(&old, successor.as_ref()));
+            if let Some(successor) = &successor {
+                check_proof(args, &directory, &old, successor, report)
+                    .map_err(|failure| failure.hint("Nothing was erased."))?;
+            }
         }
         // Keys whose committee file is damaged must still be erasable.
         Err(failure) if args.abandon => ui::warn(failure.message),
@@ -90,6 +95,37 @@ fn successor(args: &args::Retire, directory: &Path, old: &Committee) -> Result<S
     })
 }
 
+/// A committee file from a run over a log may be of one that was abandoned, and only the proof rules that out.
+fn check_proof(
+    args: &args::Retire,
+    directory: &Path,
+    old: &Committee,
+    next: &Successor,
+    report: &mut Report,
+) -> Result {
+    let Successor { path, committee } = next;
+    if !args.succession.is_empty() {
+        succession::proof(old, (committee, path), &args.succession, report)?;
+        ui::note("its succession is proved");
+    } else if committee.chain().is_some() {
+        return Err(Failure::usage(
+            "was made over a chain's log, so only the proof of succession shows that it took over",
+        )
+        .in_file(path)
+        .hint("Once that proof is final on the chain, name it with --succession."));
+    } else {
+        let signed = storage::has_succession(directory, committee.fingerprint());
+        report.add(json!({ "signed_succession": signed }));
+        if !signed {
+            ui::note(
+                "this operator has not run `quorate succeed` with this directory. Clients need n-t such \
+                 signatures to follow to the successor, and signing takes the committee file that is to be erased",
+            );
+        }
+    }
+    Ok(())
+}
+
 fn named_successor(path: &Path, old: &Committee) -> Result<Successor> {
     let committee = load::committee(path)?;
     if committee.previous() == Some(old.fingerprint()) {
@@ -110,11 +146,7 @@ fn describe_succession(old: &Committee, successor: Option<&Successor>) -> Value 
         let name = &key.spec.name;
         let next = successor.map(|next| next.committee.body().keys.iter().find(|new| new.spec.name == *name));
         match next {
-            // A common coin has no public key, but each common key has a commitment to its seed.
-            Some(Some(new))
-                if new.public == key.public
-                    && (key.spec.scheme.variant() != Variant::Common
-                        || new.verification == key.verification) => {}
+            Some(Some(new)) if new.continues(key) => {}
             Some(Some(_)) => lost.push((name.as_str(), "rotated")),
             Some(None) => lost.push((name, "dropped")),
             None => lost.push((name, "abandoned")),

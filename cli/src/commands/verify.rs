@@ -5,7 +5,7 @@ use std::path::Path;
 use quorate::storage::file;
 use quorate::{Coin, Committee, Error, Evidence, Key, Sign, Toss};
 
-use super::input;
+use super::{input, succession};
 use crate::failure::{Failure, InFile, Result};
 use crate::files::{self, MIB};
 use crate::{args, load, text, ui};
@@ -16,6 +16,9 @@ const PROOF_LEN: usize = 48;
 const SCALARS_LEN: usize = 64;
 
 pub fn verify(args: &args::Verify) -> Result {
+    if let Some(successor) = &args.successor {
+        return succession::verify(args, successor);
+    }
     let committee = load::pinned_committee(&args.committee, &args.fingerprint)?;
     if let Some(path) = &args.evidence {
         return evidence(&committee, path);

@@ -18,3 +18,4 @@ mod retire;
 mod roster;
 mod schemes;
 mod stalls;
+mod succession;

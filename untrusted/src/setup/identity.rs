@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, PoisonError};
 
 use quorate_common::internal::math::ed25519::SigningKey;
-use quorate_common::{Error, Fingerprint, Result};
+use quorate_common::{Committee, Error, Fingerprint, Result};
 use zeroize::Zeroizing;
 
 use super::SetupError;
@@ -90,13 +90,23 @@ impl Identity {
         refuse_repeat(on_disk, !is_first)
     }
 
-    /// Records that this operator has seen a handover from the committee `old` finish.
-    #[doc(hidden)]
-    pub fn note_handover(&self, old: Fingerprint) -> Result<()> {
+    /// Records that this operator has taken part in the handover that made `new`, and has seen it finish.
+    /// [`succeed`](super::succeed) then asks for no consent a second time.
+    pub fn note_handover(&self, new: &Committee) -> Result<()> {
+        let Some(old) = new.previous() else { return Ok(()) };
+        self.note_successor_of(old)?;
+        self.record.add(&format!("saw-{}", new.fingerprint())).map(drop)
+    }
+
+    pub(super) fn has_seen(&self, new: &Committee) -> Result<bool> {
+        Ok(self.record.find(&format!("saw-{}", new.fingerprint()))?.is_some())
+    }
+
+    pub(super) fn note_successor_of(&self, old: Fingerprint) -> Result<()> {
         self.record.add(&format!("after-{old}")).map(drop)
     }
 
-    /// The file that [`note_handover`](Self::note_handover) made for `old`, if it has.
+    /// The file that shows that this operator has seen or signed a successor of `old`, if it has.
     #[doc(hidden)]
     pub fn handed_over(&self, old: Fingerprint) -> Result<Option<PathBuf>> {
         self.record.find(&format!("after-{old}"))

@@ -34,6 +34,7 @@ mod review;
 mod rounds;
 mod start;
 mod steps;
+mod succeed;
 #[cfg(test)]
 mod tests;
 
@@ -58,3 +59,4 @@ pub use quorate_common::setup::{
 pub use released::Released;
 pub use review::{Consent, Reviewer, changes, review};
 pub use rounds::{Output, Session};
+pub use succeed::{SucceedError, succeed};

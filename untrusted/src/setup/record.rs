@@ -1,4 +1,4 @@
-//! The record on disk of what an identity has taken part in: an empty file for each event.
+//! The record on disk of what an identity has taken part in: a file for each event.
 
 use std::fs::{self, DirBuilder};
 use std::io::{self, ErrorKind};
@@ -71,6 +71,11 @@ impl Record {
 
     /// Syncs a mark to disk. Gives its path if it was there already, so one of two runs that race fails.
     pub fn add(&self, mark: &str) -> Result<Option<PathBuf>> {
+        self.add_holding(mark, &[])
+    }
+
+    /// As [`Self::add`], for a mark that is not empty. It appears whole or not at all.
+    pub fn add_holding(&self, mark: &str, content: &[u8]) -> Result<Option<PathBuf>> {
         if let Some(earlier) = self.find(mark)? {
             return Ok(Some(earlier));
         }
@@ -81,7 +86,7 @@ impl Record {
             DirBuilder::new().recursive(true).mode(0o700).create(place)?;
             // A new directory survives a power cut only once its own parent is synced.
             fs::canonicalize(place)?.ancestors().skip(1).take(missing).try_for_each(file::sync)?;
-            file::create(&path, &[], Access::Keys)
+            file::create(&path, content, Access::Keys)
         };
         match create() {
             Ok(()) => Ok(None),

@@ -13,12 +13,14 @@ use quorate_common::internal::math::transcript::Transcript;
 use quorate_common::{Committee, Fingerprint, Result};
 use rustix::fs::{AtFlags, Mode, OFlags, openat, unlinkat};
 
+use super::RunFile;
 use super::location::{Location, entries, same_file, secured_for};
 use super::read::{COMMITTEE_FILE, SEALED_FILE, read_committee, read_sealed};
 use crate::file::{self, at};
 
-/// Erases a member's directory: overwrites and removes the sealed keys and the copies that interrupted
-/// runs left beside it, then removes the committee file. It does not ask whether the epoch has a successor.
+/// Erases a member's directory: overwrites and removes the sealed keys, the copies that interrupted
+/// runs left beside it and its [run file](RunFile::beside), then removes the committee file. It does not
+/// ask whether the epoch has a successor.
 ///
 /// Other files stay, and the directory with them. Keys that have another name, as in a backup made of hard
 /// links, are removed but not overwritten. A backup, a snapshot or the disk itself may still hold the
@@ -115,6 +117,7 @@ impl Erasure {
         let keys = Target::open(&sealed)?;
         let mut erasure = Self { committee_file: Target::open(&json).ok(), ..Self::default() };
         erasure.add_leftovers(&location, read_committee(&json).ok().as_ref().map(Committee::fingerprint));
+        erasure.add_run_file(RunFile::beside(&location.path));
         // They go last, so that an erasure that was interrupted can be run again.
         erasure.secrets.push(keys);
         for path in entries(&location.path).map_err(at(directory))? {
@@ -170,9 +173,25 @@ impl Erasure {
                 }
             } else if location.owns_partial(&path) {
                 if of_another_committee(&path) { self.left.push(path) } else { self.add_tree(path, 2) }
-            } else if location.owns(&path, "evidence") || location.owns(&path, "successor-") {
+            } else if ["evidence", "successor-", "succession-"].iter().any(|kind| location.owns(&path, kind))
+            {
                 self.left.push(path);
             }
+        }
+    }
+
+    /// With the public log it yields the member's shares. A user's own file may have that name too.
+    fn add_run_file(&mut self, path: PathBuf) {
+        if fs::symlink_metadata(&path).is_err() {
+            return;
+        }
+        let mut head = Vec::new();
+        let is_read =
+            Target::open(&path).is_ok_and(|found| found.file.take(4).read_to_end(&mut head).is_ok());
+        // Zeros are what an interrupted erasure leaves.
+        match is_read && (b"QRrf".starts_with(&head) || head == [0; 4]) {
+            true => self.add_file(path),
+            false => self.left.push(path),
         }
     }
 

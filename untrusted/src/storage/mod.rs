@@ -11,6 +11,7 @@
 //! | `DIR.FINGERPRINT.sealed` | the keys, from [`NewDirectory::secure`] until the directory is written |
 //! | `DIR.evidence/` | the evidence given to [`Member::convict`](crate::Member::convict) |
 //! | `DIR.successor-FINGERPRINT.json` | for a member that has left, the next epoch's committee |
+//! | `DIR.succession-FINGERPRINT` | this operator's signature of the next epoch, from `quorate succeed` |
 //!
 //! Every error names its file. [`Error::NotFound`](crate::Error::NotFound) means that it is missing,
 //! [`Error::File`](crate::Error::File) that the path or the content is wrong, and
@@ -24,6 +25,7 @@ mod new_directory;
 mod read;
 mod room;
 mod run_file;
+mod succession;
 mod successor;
 #[cfg(test)]
 mod tests;
@@ -40,5 +42,7 @@ pub use new_directory::NewDirectory;
 pub use new_directory::secured_files;
 pub use read::{COMMITTEE_FILE, SEALED_FILE, read_member};
 pub use run_file::RunFile;
+#[doc(hidden)]
+pub use succession::{SUCCESSION_LIMIT, has_succession, record_succession};
 #[doc(hidden)]
 pub use successor::{Successor, find_successors, probe_successor, record_successor};

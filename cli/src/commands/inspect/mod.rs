@@ -8,10 +8,10 @@ use std::collections::BTreeSet;
 use std::fs;
 use std::path::Path;
 
-use quorate::storage::{COMMITTEE_FILE, SEALED_FILE, file};
+use quorate::storage::{COMMITTEE_FILE, SEALED_FILE, SUCCESSION_LIMIT, file};
 use quorate::{
-    Ciphertext, Coin, Committee, Decrypt, Evidence, Operation, PublicKey, Sealed, SgxImage, Share, Sign,
-    limits,
+    Ciphertext, Coin, Committee, Decrypt, Evidence, MemberId, Operation, PublicKey, Sealed, SgxImage, Share,
+    Sign, Succession, limits,
 };
 use serde_json::{Value, json};
 use zeroize::Zeroizing;
@@ -65,6 +65,8 @@ enum Kind {
     Evidence,
     PublicKey,
     Sealed,
+    Succession,
+    RunFile,
     /// With the schemes that write it.
     Ciphertext(&'static str),
     Pem,
@@ -82,6 +84,8 @@ impl Kind {
             (b"QRev", _) => Self::Evidence,
             (b"QRpk", _) => Self::PublicKey,
             (b"QRsl", _) => Self::Sealed,
+            (b"QRsu", _) => Self::Succession,
+            (b"QRrf", _) => Self::RunFile,
             (b"QRct", _) => Self::Ciphertext("standard-encryption or split-encryption"),
             (b"QRch", _) => Self::Ciphertext("common-encryption"),
             (b"----" | b"Publ", _) | (_, Some("pem")) => Self::Pem,
@@ -100,6 +104,8 @@ impl Kind {
             Self::Evidence => ("evidence", file::EVIDENCE_LIMIT),
             Self::PublicKey => ("a public key", 64 * KIB),
             Self::Sealed => ("a file of sealed keys", file::SEALED_LIMIT),
+            Self::Succession => ("a succession", SUCCESSION_LIMIT),
+            Self::RunFile => ("a run file", 2 * limits::FILE),
             Self::Ciphertext(_) => ("a ciphertext", limits::CIPHERTEXT),
             Self::Pem => ("a key in PEM", 64 * KIB),
             Self::Committee => ("a committee file", file::COMMITTEE_LIMIT),
@@ -128,6 +134,11 @@ fn file(path: &Path) -> Result<Value> {
             .or_else(|_| public_key::<Coin>(bytes))
             .in_file(path),
         Kind::Sealed => sealed(&bytes.to_vec().into(), path),
+        Kind::Succession => Ok(succession(&Succession::from_bytes(bytes).in_file(path)?)),
+        Kind::RunFile => {
+            files::warn_if_shared(path);
+            Ok(json!({ "kind": "run file", "secret": "yes; it yields this member's shares, so never copy it" }))
+        }
         Kind::Ciphertext(scheme) => ciphertext(scheme, bytes).in_file(path),
         Kind::Pem => pem(bytes).in_file(path),
         Kind::Committee => committee::facts("committee", &Committee::from_json(bytes).in_file(path)?),
@@ -169,6 +180,16 @@ fn share(kind: &str, share: &Share) -> Value {
         "epoch": share.epoch().get(),
         "fingerprint": share.fingerprint().to_string(),
         "input_digest": hex::encode(share.header().input),
+        "checked": "no; these are the file's own claims",
+    })
+}
+
+fn succession(succession: &Succession) -> Value {
+    json!({
+        "kind": "succession",
+        "previous": succession.previous().to_string(),
+        "successor": succession.successor().to_string(),
+        "signers": Vec::from_iter(succession.signers().map(MemberId::get)),
         "checked": "no; these are the file's own claims",
     })
 }

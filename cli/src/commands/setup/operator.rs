@@ -167,7 +167,7 @@ impl<'a> Operator<'a> {
 
     /// The old epoch now has a successor, whether or not this member could store its keys.
     fn remember(&self, outcome: &Outcome) {
-        if let Some(Err(error)) = outcome.committee.previous().map(|old| self.identity.note_handover(old)) {
+        if let Err(error) = self.identity.note_handover(&outcome.committee) {
             ui::warn(format_args!("could not record that the old epoch has a successor: {error}"));
         }
     }
@@ -217,6 +217,9 @@ impl<'a> Operator<'a> {
             if !outcome.unconfirmed.is_empty() || !lagging.is_empty() {
                 ui::warn("do not retire the old epoch yet: not every new member is known to have its keys");
             }
+            ui::note(
+                "for clients that follow from the old committee, sign the new one with `quorate succeed`",
+            );
             ui::note(format_args!(
                 "{} is unchanged. Once every new member has passed `quorate check`, and the new epoch is in use, run:",
                 old.display()

@@ -15,6 +15,7 @@ mod network;
 mod pinned;
 mod rogue;
 mod simulated;
+mod succeed;
 mod zero_share;
 
 use std::collections::BTreeSet;

@@ -1,14 +1,17 @@
 """The reader of docs/formats.md also agrees with what no release's golden files hold yet."""
 
 import json
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
+from pathlib import Path
 
 import pytest
 
-from committee import Committee
+from committee import Committee, quorate
 from formats.committee import read_committee
 from formats.sealed import read_state
 from formats.shares import combine, read_share
+from formats.succession import check_succession
 from formats.wire import Refused, h32, sized
 
 
@@ -24,6 +27,7 @@ def test_a_version_2_committee_binds_its_terms_and_needs_all_but_absent(committe
     for change, why in (
         ({"terms": file["terms"] | {"absent": 1}}, "fingerprint"),
         ({"terms": file["terms"] | {"exposed": ["common-signature"]}}, "fingerprint"),
+        ({"terms": file["terms"] | {"chain": "chain 7"}}, "fingerprint"),
         ({"signatures": file["signatures"][1:]}, "too few"),
     ):
         with pytest.raises(Refused, match=why):
@@ -44,3 +48,28 @@ def test_a_split_coins_shares_are_proved_by_default(committee: Committee, name: 
     point = combine(key, {share.member: share.decode()[0][0] for share in shares})
     coin = committee.member(2, "combine", name, *toss, *map(committee.file, files))
     assert coin == h32("coin value", key.public, b"leader", number, point)
+
+
+def test_a_succession_needs_the_old_n_minus_t(tmp_path: Path) -> None:
+    committee = Committee.set_up(tmp_path, {"coin": "standard-coin"})
+    old, new = tmp_path / "net", tmp_path / "next"
+    roster = committee.file(quorate("roster", "next", "--from-dir", old, "--roster", old / "roster.toml"))
+
+    def hand_over(member: str) -> Path:
+        identity = f"--identity={old}/operators/{member}.pem"
+        quorate("handover", "--roster", roster, identity, "--from-dir", old / member, "--dir", new / member)
+        signature = quorate(
+            "succeed", identity, "--dir", old / member, "--successor", new / member, "--out=-"
+        )
+        return committee.file(signature)
+
+    with ThreadPoolExecutor(3) as pool:
+        first, _, third = pool.map(hand_over, "123")
+    proof = quorate(
+        "verify", "--committee", old, "--successor", new / "1", "--out=-", "--succession", third, first
+    )
+    files = committee_json(committee), (new / "1/committee.json").read_text()
+    assert check_succession(proof, *files) == [1, 3]
+    for data, why in ((first.read_bytes(), "too few"), (proof[:-64] + bytes(64), "signature")):
+        with pytest.raises(Refused, match=why):
+            check_succession(data, *files)

@@ -94,6 +94,7 @@ def _terms(terms: Table) -> list[bytes]:
         listed(pin["member"].to_bytes(2) + bytes.fromhex(pin["ppid"]) for pin in terms["ppids"]),
         listed(bytes([TCB_STATUSES.index(status) + 1]) for status in terms["tcb_statuses"]),
         listed(sized(advisory.encode()) for advisory in terms["advisories"]),
+        b"\0" if terms["chain"] is None else b"\1" + sized(terms["chain"].encode()),
     ]
 
 

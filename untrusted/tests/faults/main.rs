@@ -18,5 +18,6 @@ mod quorums;
 mod rig;
 mod sealed;
 mod split_coin;
+mod terms;
 mod work;
 mod zero_share;

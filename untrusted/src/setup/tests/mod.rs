@@ -2,6 +2,7 @@
 //! in a simulated network or chain. They live in the crate because they forge its private messages.
 
 mod adversary;
+mod byte_choices;
 mod byte_handover;
 mod byte_setup;
 mod chain;
@@ -9,10 +10,12 @@ mod entries;
 mod faults;
 mod first_image;
 mod hosts;
+mod judging;
 mod logged;
 mod messages;
 mod network;
 mod pinned;
+mod relaying;
 mod rogue;
 mod simulated;
 mod succeed;

@@ -3,6 +3,7 @@
 mod crashes;
 mod faults;
 mod ledger;
+mod letters;
 mod resumed;
 mod succession;
 mod timing;

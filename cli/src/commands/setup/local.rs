@@ -130,13 +130,13 @@ fn faults(args: &args::Setup, members: u16) -> Result<u16> {
 /// half or twice as long.
 ///
 /// Each pair of members exchanges a transfer, a share of each shared key, and a signed bundle in each
-/// round. Each member also holds and checks every other's commitments, and its shares for all.
+/// round. Each member also holds a table of every other's key, its commitments, and its shares for all.
 fn estimate(roster: &Roster) -> (u64, Duration) {
     let (n, t) = (u64::from(roster.size()), u64::from(roster.faults()));
     let shared = roster.keys().iter().filter(|key| key.scheme.variant() != Variant::Common);
-    let quorums: Vec<u64> = shared.map(|key| key.quorum.get().into()).chain([n - t]).collect();
+    let quorums: Vec<u64> = shared.map(|key| key.quorum.get().into()).collect();
     let (secrets, commitments, rounds) = (quorums.len() as u64, quorums.iter().sum::<u64>(), 3 * t + 10);
-    let bytes_per_pair = 8_000 + 200 * commitments + 64 * n * secrets;
+    let bytes_per_pair = 20_000 + 200 * commitments + 64 * n * secrets;
     let micros_per_pair = 1_200 + 600 * secrets + 20 * (commitments + rounds);
     (16_000_000 + n * n * bytes_per_pair, Duration::from_micros(n * n * micros_per_pair))
 }

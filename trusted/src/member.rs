@@ -19,7 +19,7 @@ use spin::Once;
 
 use crate::keys::{Held, Multiplied};
 use crate::mac::MacKeys;
-use crate::state::Secrets;
+use crate::state::{Secret, Secrets};
 
 /// A member's keys in one epoch. Nothing in here changes, so replaying an old state gains nothing.
 pub struct Opened {
@@ -45,12 +45,12 @@ struct Key {
 impl Opened {
     /// Joins unsealed secrets with their signed committee.
     pub fn new(committee: Arc<SignedCommittee>, secrets: Secrets) -> Result<Self, Refusal> {
-        let voter = Voter::of(committee.body(), secrets.member)
-            .filter(|_| secrets.fingerprint == committee.fingerprint());
+        let voter =
+            committee.voters().get(secrets.member).filter(|_| secrets.fingerprint == committee.fingerprint());
         let voter = voter.ok_or_else(|| {
             Refusal::new(RefusalKind::Sealed, "the sealed state belongs to another committee or epoch; restore the committee.json that was written with it")
         })?;
-        let keys = secrets.keys.iter().map(|_| Once::new()).collect();
+        let keys = committee.body().keys.iter().map(|_| Once::new()).collect();
         Ok(Self {
             validity: SigningKey::from_seed(&secrets.validity).into(),
             committee,
@@ -60,11 +60,20 @@ impl Opened {
         })
     }
 
+    /// This member's seat.
+    pub fn voter(&self) -> Voter {
+        self.voter
+    }
+
+    /// Its shares of the key at `position`, or that key's seed.
+    pub fn secrets_of(&self, position: usize) -> &[Secret] {
+        let range = self.committee.body().secrets_of(position, self.voter);
+        range.and_then(|range| self.secrets.keys.get(range)).unwrap_or_default()
+    }
+
     fn key(&self, index: u8) -> Result<&Key, Refusal> {
         let at = usize::from(index);
-        let (Some(cache), Some(record), Some(secret)) =
-            (self.keys.get(at), self.committee.body().keys.get(at), self.secrets.keys.get(at))
-        else {
+        let (Some(cache), Some(record)) = (self.keys.get(at), self.committee.body().keys.get(at)) else {
             return Err(Refusal::new(RefusalKind::Request, "the committee has no such key"));
         };
         let expand = || {
@@ -75,7 +84,7 @@ impl Opened {
                 index,
                 spec: record.spec.clone(),
                 rules,
-                held: Held::new(record, self.voter.position(), secret)?,
+                held: Held::new(record, self.voter, self.secrets_of(at))?,
                 macs,
             })
         };
@@ -89,7 +98,7 @@ impl Opened {
     /// Makes this member's share: its points and proof if the key is shared, then the tag that vouches for it.
     pub fn share(&self, call: &MakeShare<'_>) -> Result<Vec<u8>, Refusal> {
         let key = self.key(call.key)?;
-        let input = Input::parse(&key.spec, call.input)?;
+        let input = self.committee.check_batch(&key.spec, Input::parse(&key.spec, call.input)?)?;
         let header = self.header(key, input.digest());
 
         let found;
@@ -141,7 +150,7 @@ impl Opened {
         Ok(self.judge(key, call.digest, &call.approvals)?.into_bytes())
     }
 
-    /// Uses a common key if a quorum of distinct members has approved the input (SplitTEE, section 3.2).
+    /// Uses a common key if distinct members who weigh its quorum have approved the input (SplitTEE, section 3.2).
     /// This member is one of them if it `approves`.
     pub fn act(&self, call: &Act<'_>, approves: bool) -> Result<Vec<u8>, Refusal> {
         let key = self.key(call.key)?;
@@ -153,7 +162,7 @@ impl Opened {
 
         let good = call.approvals.iter().zip(&verdicts.0).filter(|(_, good)| **good);
         let mut tally = Tally::new(key.spec.quorum.get().into());
-        tally.extend(good.filter_map(|((member, _), _)| Voter::of(self.committee.body(), member)));
+        tally.extend(good.filter_map(|((member, _), _)| self.committee.voters().get(member)));
         tally.extend(approves.then_some(self.voter));
 
         let results = tally.is_reached().then(|| whole.apply_each(&input.items()));

@@ -24,7 +24,8 @@ pub struct Secrets {
     pub validity: Secret,
     /// The root of the MAC keys, which all of the committee's enclaves share.
     pub mac: Secret,
-    /// For each of the committee's keys, in its order: a key share, or a common key's seed.
+    /// For each of the committee's keys, in its order: a share for each of the member's units, or a common
+    /// key's seed.
     pub keys: Vec<Secret>,
 }
 
@@ -50,9 +51,9 @@ impl Secrets {
         let mut reader = FORMAT.reader(bytes)?;
         let (fingerprint, member) = (Fingerprint::from_bytes(*reader.array()?), reader.member()?);
         let (validity, mac) = (Zeroizing::new(*reader.array()?), Zeroizing::new(*reader.array()?));
-        let count = reader.count(limits::KEYS)?;
+        let count = reader.count(limits::KEYS * limits::MEMBERS)?;
         // A vector that grew would leave copies behind.
-        let mut keys = Vec::with_capacity(count);
+        let mut keys = Vec::with_capacity(count.min(bytes.len() / 32));
         for _ in 0..count {
             keys.push(Zeroizing::new(*reader.array()?));
         }

@@ -31,7 +31,7 @@ use quorate_common::internal::client::EnclaveHandle;
 use quorate_common::internal::committee::share::Header;
 use quorate_common::internal::math::curve::CurveId;
 use quorate_common::internal::math::ed25519::SigningKey;
-use quorate_common::internal::math::group::{G1, Ristretto};
+use quorate_common::internal::math::group::{G1, G2, Ristretto};
 use quorate_common::internal::math::transcript::Transcript;
 use quorate_common::internal::schemes::input::Input;
 use quorate_common::internal::schemes::{Public, SharePoint};
@@ -53,8 +53,18 @@ pub struct Dealer {
 impl Dealer {
     /// Deals `keys` to the members with these ids. The same arguments give the same committee.
     pub fn new(seed: u64, ids: impl IntoIterator<Item = u16>, faults: u16, keys: &[KeySpec]) -> Result<Self> {
-        let ids: Vec<MemberId> = ids.into_iter().map(MemberId::new).collect::<Result<_>>()?;
-        let (committee, secrets) = deal(seed, &ids, faults, keys)?;
+        Self::weighted(seed, ids.into_iter().map(|id| (id, 1)), faults, keys)
+    }
+
+    /// The same for members with these ids and weights.
+    pub fn weighted(
+        seed: u64,
+        weights: impl IntoIterator<Item = (u16, u16)>,
+        faults: u16,
+        keys: &[KeySpec],
+    ) -> Result<Self> {
+        let weights = weights.into_iter().map(|(id, weight)| Ok((MemberId::new(id)?, weight)));
+        let (committee, secrets) = deal(seed, &weights.collect::<Result<Vec<_>>>()?, faults, keys)?;
         Ok(Self { committee: committee.into(), secrets: secrets.into() })
     }
 
@@ -142,6 +152,7 @@ fn spoil(spec: &KeySpec, member: MemberId, body: &mut [u8]) {
     let shifted = match spec.scheme.row().curve.filter(|_| body.len() > spec.rules().tag_len()) {
         Some(CurveId::Ristretto255) => shift::<Ristretto>(member, body),
         Some(CurveId::Bls12381) => shift::<G1>(member, body),
+        Some(CurveId::Bls12381G1) => shift::<G2>(member, body),
         None => None,
     };
     if let (None, Some(byte)) = (shifted, body.iter_mut().nth_back(31)) {

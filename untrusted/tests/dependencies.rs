@@ -28,7 +28,6 @@ fn depending_on_us_changes_the_behaviour_of_no_other_crate() {
         ("blst", &["default", "portable"]),
         ("serde_json", &["alloc", "default", "std"]),
         ("toml", &["parse", "serde", "std"]),
-        ("toml", &["parse", "serde", "std"]),
         ("log", &["std"]),
         ("tracing", &["std"]),
         ("getrandom", &["default", "std", "sys_rng"]),

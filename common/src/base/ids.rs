@@ -52,7 +52,7 @@ positive! {
 }
 
 positive! {
-    /// How many shares make a result. Each member's counts once.
+    /// How much weight makes a result. Each member counts once, and weighs 1 unless the roster says otherwise.
     Quorum(NonZeroU16, u16), "quorum"
 }
 
@@ -63,11 +63,21 @@ positive! {
 
 /// Where a secret's polynomial is evaluated for one share. It is never zero, where the secret itself lies.
 ///
-/// A member holds one share, whose index is its id.
+/// In an unweighted committee a member holds one share, whose index is its id. In a weighted one it holds a
+/// share for each *unit* of its weight, and the units are numbered from 1 by rising id.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub struct ShareIndex(NonZeroU16);
 
 impl ShareIndex {
+    /// The first unit of a weighted committee.
+    pub const FIRST: Self = Self(NonZeroU16::MIN);
+
+    /// The index that lies `units` further on.
+    #[inline]
+    pub const fn after(self, units: u16) -> Self {
+        Self(self.0.saturating_add(units))
+    }
+
     /// The number.
     #[inline]
     pub const fn get(self) -> u16 {

@@ -2,7 +2,7 @@
 
 use crate::{Error, Result};
 
-/// The most members in a committee.
+/// The most members in a committee, and the most that they may weigh together.
 pub const MEMBERS: usize = 1024;
 /// The most keys in a committee.
 pub const KEYS: usize = 64;
@@ -10,7 +10,8 @@ pub const KEYS: usize = 64;
 pub const INPUT: usize = 16 << 20;
 /// The most bytes in a ciphertext or a batch of them: [`INPUT`], and room for a label and a proof.
 pub const CIPHERTEXT: usize = INPUT + (4 << 10);
-/// The most items in a batch.
+/// The most items in a batch. Under a standard or split key, it is divided by the committee's greatest
+/// weight, and halved for signatures in G2.
 pub const BATCH: usize = 65_536;
 /// The most bytes in a label.
 pub const LABEL: usize = 1024;

@@ -40,6 +40,10 @@ coded! {
         CommonSignatureSlhDsa128fSecp256k1 = 16, "common-signature-slhdsa128f-secp256k1";
         /// FN-DSA-1024, which is not yet a standard, and ECDSA together. Needs the `hybrid` feature.
         CommonSignatureFnDsa1024Secp256k1 = 17, "common-signature-fndsa1024-secp256k1";
+        /// BLS signatures of 96 bytes under a key of 48, in the suite of Ethereum's validators.
+        StandardSignatureG2 = 18, "standard-signature-g2";
+        /// The same, with shares that an enclave vouches for.
+        SplitSignatureG2 = 19, "split-signature-g2";
     }
 }
 
@@ -128,6 +132,8 @@ pub enum Family {
     Prf,
     /// Threshold BLS signatures; shares in G1, keys in G2.
     Bls,
+    /// Threshold BLS signatures; shares in G2, keys in G1.
+    BlsG2,
     /// The BLS coin; shares in G1, keys in G2.
     BlsCoin,
     /// HPKE under a common key.

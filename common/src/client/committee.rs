@@ -111,17 +111,29 @@ impl Committee {
         self.body().enclave
     }
 
-    /// `n`: the members, including those [left out](Self::left_out).
+    /// `n`: the members' total [weight](Self::weight), including that of those [left out](Self::left_out).
     pub fn size(&self) -> u16 {
         self.body().size()
     }
 
-    /// `t`: how many members may be faulty.
+    /// What a member counts for in `n`, `t` and every quorum. It is 1 unless the roster said otherwise.
+    pub fn weight(&self, member: MemberId) -> Option<u16> {
+        let seated = self.signed().voters().get(member).and_then(|voter| voter.weight().try_into().ok());
+        seated.or_else(|| Some(self.body().listed().into_iter().find(|listed| listed.id == member)?.weight))
+    }
+
+    /// Whether any member weighs more than 1. An engine that uses a key for certificates must then count its
+    /// votes by these same weights.
+    pub fn is_weighted(&self) -> bool {
+        !self.body().weights().is_empty()
+    }
+
+    /// `t`: how much weight may be faulty.
     pub fn faults(&self) -> u16 {
         self.body().faults
     }
 
-    /// How many members may have failed to sign it, those left out included. It is the roster's
+    /// How much weight may have failed to sign it, those left out included. It is the roster's
     /// `absent`, or `t` in a committee file of version 1.
     pub fn absent(&self) -> u16 {
         self.body().absent()
@@ -182,7 +194,7 @@ impl Draft {
         let seats = body.members.iter().map(|seat| (seat.id, seat.operator));
         let member = |(id, operator)| {
             let ppid = terms.ppids.iter().find_map(|&(pinned, ppid)| (pinned == id).then_some(ppid));
-            RosterMember { id, operator, ppid }
+            RosterMember { id, operator, ppid, weight: old.weight(id).unwrap_or(1) }
         };
         Self {
             previous: Some(old.fingerprint()),

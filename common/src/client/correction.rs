@@ -3,7 +3,7 @@
 //! Whoever has opened a ciphertext knows `r = log u`, and member `i`'s true point is `xᵢ·u = r·vkᵢ`. A
 //! correction gives that point, and proves it without `r`, which would reveal the plaintext.
 
-use super::combine::DecodedShare;
+use super::combine::{DecodedShare, Slot};
 use super::request_state::RequestState;
 use crate::base::codec::Codec;
 use crate::base::wire::{Reader, Writer};
@@ -21,15 +21,16 @@ pub(crate) struct Correction {
     proof: [u8; PROOF_LEN],
 }
 
-/// The encoded verification key of a share's member.
-fn verification_key<'a>(state: &'a RequestState, decoded: &DecodedShare) -> Option<&'a [u8]> {
+/// For the share's point at `place`: the encoded `u` of its ciphertext, and its unit's verification key.
+fn base_and_key<'a>(
+    state: &'a RequestState,
+    decoded: &DecodedShare,
+    place: usize,
+) -> Option<(&'a [u8], &'a [u8])> {
     let record = state.key.committee.body().keys.get(usize::from(state.key.decoded.index))?;
-    record.verification_key(decoded.voter.position())
-}
-
-/// The encoded `u` of the ciphertext whose point is at `place`.
-fn base(state: &RequestState, place: usize) -> Option<&[u8]> {
-    state.combiner.bases().chunks(Ristretto::WIDTH).nth(place)
+    let mut bases = state.combiner.bases().chunks(Ristretto::WIDTH);
+    let unit = decoded.voter.units().nth(place.checked_div(bases.len())?)?;
+    Some((bases.nth(place % bases.len())?, record.verification_key(unit)?))
 }
 
 /// `log_G u = log_vk point`, bound to the share that it corrects.
@@ -38,16 +39,21 @@ fn statement(decoded: &DecodedShare, u: &[u8], key: &[u8], point: &[u8]) -> Stat
 }
 
 impl Correction {
-    /// Checks the share's point at `place` against `r`, and corrects it if it is wrong.
-    pub fn find(state: &RequestState, decoded: &DecodedShare, place: usize, r: &Scalar) -> Option<Self> {
-        let key_bytes = verification_key(state, decoded)?;
+    /// Checks each unit's point for `slot` against `r`, and corrects the first that is wrong.
+    pub fn find(state: &RequestState, decoded: &DecodedShare, slot: Slot, r: &Scalar) -> Option<Self> {
+        let items = state.combiner.bases().len() / Ristretto::WIDTH;
+        (0..decoded.voter.weight()).find_map(|unit| Self::at(state, decoded, unit * items + slot.point, r))
+    }
+
+    fn at(state: &RequestState, decoded: &DecodedShare, place: usize, r: &Scalar) -> Option<Self> {
+        let (u, key_bytes) = base_and_key(state, decoded, place)?;
         let key = Ristretto::from_bytes_or_identity(key_bytes)?;
         let truth = key * r;
         if *Ristretto::unwrap(&decoded.points).get(place)? == truth {
             return None;
         }
         let point = truth.to_bytes();
-        let proof = statement(decoded, base(state, place)?, key_bytes, &point).prove(r, &[key]);
+        let proof = statement(decoded, u, key_bytes, &point).prove(r, &[key]);
         Some(Self { place, point, proof: proof.try_into().ok()? })
     }
 
@@ -56,11 +62,11 @@ impl Correction {
         if state.spec().scheme.purpose() != Purpose::Decrypt {
             return None;
         }
-        let (u, key) = (base(state, self.place)?, verification_key(state, decoded)?);
+        let (u, key) = base_and_key(state, decoded, self.place)?;
         let truth = Ristretto::from_bytes_or_identity(&self.point)?;
         let proof = Proof {
             statement: statement(decoded, u, key, &self.point),
-            key: Ristretto::from_bytes(u)?,
+            keys: &[Ristretto::from_bytes(u)?],
             images: &[truth],
             bytes: &self.proof,
         };

@@ -92,6 +92,7 @@ impl Evidence {
         }
         let key = KeyState::new(committee, index, None, Default::default())?;
         let input = Input::parse(&key.decoded.spec, self.input())
+            .and_then(|input| committee.signed().check_batch(&key.decoded.spec, input))
             .map_err(|_| not_valid("its input does not fit its key"))?;
         self.holds(&RequestState::new(key, input))?;
         Ok(self.share.member())

@@ -55,6 +55,7 @@ struct TermsFile {
     tcb_statuses: List<String, { crate::committee::TcbStatus::ALL.len() }>,
     advisories: List<String, ADVISORIES>,
     chain: Option<String>,
+    weights: List<u16, { limits::MEMBERS }>,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -196,6 +197,7 @@ impl TermsFile {
             tcb_statuses: List(terms.tcb_statuses.iter().map(ToString::to_string).collect()),
             advisories: List(terms.advisories.clone()),
             chain: terms.chain.clone(),
+            weights: List(terms.weights.clone()),
         }
     }
 
@@ -210,6 +212,7 @@ impl TermsFile {
             tcb_statuses: self.tcb_statuses.0.iter().map(|name| name.parse()).collect::<Result<_>>()?,
             advisories: self.advisories.0,
             chain: self.chain,
+            weights: self.weights.0,
         })
     }
 }

@@ -1,16 +1,14 @@
 //! One of a committee's keys, as an application holds it.
 
 use alloc::sync::Arc;
-use alloc::vec::Vec;
 use core::fmt;
 
+use super::combine::Method;
 use super::enclave::EnclaveHandle;
 use super::key_state::{Exclusions, KeyState};
 use super::request_state::RequestState;
-use crate::math::group::{G1, G2, Group};
-use crate::math::lagrange::Interpolator;
 use crate::schemes::input::Builder;
-use crate::schemes::{Public, SharePoint};
+use crate::schemes::table::ShareCheck;
 use crate::{
     Batch, Committee, Error, KeySpec, MemberId, Operation, PublicKey, Rejection, Request, Result, Share,
     Sign, Signature, Work,
@@ -108,7 +106,8 @@ impl<O: Operation> Key<O> {
     ) -> Result<Request<W>> {
         let mut builder = Builder::new(self.spec(), batch);
         inputs.into_iter().try_for_each(|input| builder.push(O::item(&input)))?;
-        Ok(Request::new(RequestState::new(self.state.clone(), builder.finish()?)))
+        let input = self.committee().signed().check_batch(self.spec(), builder.finish()?)?;
+        Ok(Request::new(RequestState::new(self.state.clone(), input)))
     }
 
     /// Ignores `member`'s shares in all requests that start from now on. Do this on
@@ -140,12 +139,13 @@ impl<O: Operation> Key<O> {
         self.state.enclave.as_ref().map(|enclave| enclave.member())
     }
 
-    /// The length of the [body](crate::Share::body) of every share of a single input.
+    /// The length of the [body](crate::Share::body) of every share of a single input. In a weighted
+    /// committee it is that of the heaviest member's, and others may be shorter.
     pub fn body_len(&self) -> usize {
-        self.state.decoded.rules.body_len(1)
+        self.state.decoded.rules.body_len(self.committee().signed().heaviest())
     }
 
-    /// The length of the encoding of every share of a single input.
+    /// The same for a whole share.
     #[doc(hidden)]
     pub fn share_len(&self) -> usize {
         Share::FRAMING + self.body_len()
@@ -163,25 +163,17 @@ impl Key<Sign> {
         bodies: impl IntoIterator<Item = (MemberId, &'a [u8])>,
     ) -> Result<Signature> {
         let scheme = self.spec().scheme;
-        let Public::Bls(key) = &self.public.inner.key else {
+        let decoded = &self.state.decoded;
+        let (Method::Interpolate(key), ShareCheck::Pairing) = (&decoded.method, decoded.rules.share_check)
+        else {
             return Err(scheme.unsupported("cannot combine without the message; use a request"));
         };
         let excluded = self.state.exclusions.snapshot();
-        let record = self.committee().body().keys.get(usize::from(self.state.decoded.index));
         let quorum = self.state.pick_quorum(bodies.into_iter().map(|(member, body)| {
             let voter = self.state.voter(member, &excluded)?;
-            // Only a member whose share is zero rightly sends the identity.
-            let has_zero = || {
-                let key = record.and_then(|record| record.verification_key(voter.position()));
-                key == Some(&G2::identity().to_bytes())
-            };
-            let point = body.get(..G1::WIDTH).filter(|_| body.len() == self.body_len());
-            let point =
-                point.and_then(G1::read_or_identity).filter(|point| !point.is_identity() || has_zero());
-            Ok((voter, (member, point.ok_or(Rejection::Encoding.of(member))?)))
+            Ok((voter, (voter, key.decode(voter, 1, body).ok_or(Rejection::Encoding.of(member))?)))
         }))?;
-        let (ids, points): (Vec<MemberId>, Vec<G1>) = quorum.into_iter().unzip();
-        let result = key.release(&Interpolator::new(&ids).vartime_at_zero(&points));
+        let result = key.combine_unchecked(&quorum);
         let result = result.ok_or(Error::VerificationFailed {
             what: "signature",
             problem: "a share was not verified, and is wrong",

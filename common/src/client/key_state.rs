@@ -56,8 +56,12 @@ impl KeyState {
 
     /// `member`, if its shares count.
     pub fn voter(&self, member: MemberId, excluded: &BTreeSet<MemberId>) -> Result<Voter> {
-        let voter =
-            Voter::of(self.committee.body(), member).ok_or_else(|| Rejection::UnknownMember.of(member))?;
+        let voter = self
+            .committee
+            .signed()
+            .voters()
+            .get(member)
+            .ok_or_else(|| Rejection::UnknownMember.of(member))?;
         if excluded.contains(&member) {
             return Err(Rejection::Excluded.of(member));
         }

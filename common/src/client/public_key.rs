@@ -107,6 +107,7 @@ impl PublicKey<Sign> {
             signed.iter().map(|&(data, signature)| (Item { label: &[], data }, signature)).collect();
         let valid = match &self.inner.key {
             Public::Bls(key) => key.verify(&signed).is_some(),
+            Public::BlsG2(key) => key.verify(&signed),
             Public::Suite(key) => key.verify(&signed),
             _ => false,
         };

@@ -106,7 +106,7 @@ impl RequestState {
 
     /// The same for each share. Where all are well formed, this takes less time than decoding them in turn.
     pub fn decode_each(&self, shares: Vec<(Share, Voter)>) -> Vec<Result<DecodedShare, Share>> {
-        let bodies: Vec<_> = shares.iter().map(|(share, _)| share.body()).collect();
+        let bodies: Vec<_> = shares.iter().map(|(share, voter)| (*voter, share.body())).collect();
         match (bodies.len() > 1).then(|| self.combiner.decode_all(&bodies)).flatten() {
             Some(all) => shares
                 .into_iter()

@@ -5,7 +5,6 @@ use alloc::vec::Vec;
 use super::committee::Committee;
 use crate::base::codec::Codec;
 use crate::base::wire::Format;
-use crate::committee::quorum::{Tally, Voter};
 use crate::committee::{Endorsements, signers};
 use crate::math::transcript::Transcript;
 use crate::{Error, Fingerprint, MemberId, Result, limits, message};
@@ -105,8 +104,7 @@ impl Succession {
     /// [`Error::VerificationFailed`].
     pub fn verify(&self, old: &Committee, new: &Committee) -> Result<()> {
         self.check(&Self::new(old, new)?, old)?;
-        let mut tally = Tally::new((old.size() - old.faults()).into());
-        tally.extend(self.signers().filter_map(|signer| Voter::of(old.body(), signer)));
+        let tally = old.signed().voters().count(self.signers(), (old.size() - old.faults()).into());
         tally
             .is_reached()
             .then_some(())

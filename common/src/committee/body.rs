@@ -4,7 +4,9 @@ use alloc::collections::BTreeSet;
 use alloc::format;
 use alloc::string::String;
 use alloc::vec::Vec;
+use core::ops::Range;
 
+use super::quorum::{Listed, Voter, Voters};
 use super::terms::{self, Terms};
 use crate::base::codec::Codec;
 use crate::base::wire::{Reader, Writer};
@@ -34,20 +36,26 @@ pub struct KeyRecord {
     pub spec: KeySpec,
     /// The public key in its standard encoding. A common coin has none.
     pub public: Vec<u8>,
-    /// For a shared key, the compressed verification key of each seat, back to back. For a common
-    /// key, the 32-byte commitment to its seed.
+    /// For a shared key, the compressed verification key of each unit of each seat, back to back. For a
+    /// common key, the 32-byte commitment to its seed.
     pub verification: Vec<u8>,
 }
 
 impl KeyRecord {
-    /// The length of one member's verification key, if the key is shared.
+    /// The length of one verification key, if the key is shared.
     pub(crate) fn key_len(&self) -> Option<usize> {
         self.spec.scheme.row().curve.map(CurveId::key_len)
     }
 
-    /// The verification key of the seat at `position`.
-    pub fn verification_key(&self, position: usize) -> Option<&[u8]> {
-        self.verification.chunks_exact(self.key_len()?).nth(position)
+    /// The verification key at this place among the seats' units.
+    pub fn verification_key(&self, unit: usize) -> Option<&[u8]> {
+        self.verification.chunks_exact(self.key_len()?).nth(unit)
+    }
+
+    /// Those of all `voter`'s units, back to back.
+    pub fn verification_keys(&self, voter: Voter) -> Option<&[u8]> {
+        let (len, Range { start, end }) = (self.key_len()?, voter.units());
+        self.verification.get(start * len..end * len)
     }
 
     /// Whether this is the key `old` after a handover: the same name, scheme and secret.
@@ -97,7 +105,7 @@ impl Body {
         if self.terms.is_some() { 2 } else { 1 }
     }
 
-    /// How many members' endorsements may be missing. Version 1 let `t` be.
+    /// How much weight may be missing from the endorsements. Version 1 let `t` be.
     pub fn absent(&self) -> u16 {
         self.terms.as_ref().map_or(self.faults, |terms| terms.absent)
     }
@@ -113,9 +121,42 @@ impl Body {
         self.left_out.iter().copied().zip(operators.copied())
     }
 
-    /// `n`.
+    /// The members' weights by rising id, or none if all weigh 1.
+    pub fn weights(&self) -> &[u16] {
+        self.terms.as_ref().map_or(&[], |terms| &terms.weights)
+    }
+
+    /// `n`: what all members weigh together.
     pub fn size(&self) -> u16 {
-        (self.members.len() + self.left_out.len()).try_into().unwrap_or(u16::MAX)
+        match self.weights() {
+            [] => (self.members.len() + self.left_out.len()).try_into().unwrap_or(u16::MAX),
+            weights => weights.iter().copied().fold(0, u16::saturating_add),
+        }
+    }
+
+    /// All members, with and without a seat, by rising id.
+    pub fn listed(&self) -> Vec<Listed> {
+        let seated = self.members.iter().map(|seat| (seat.id, true));
+        let mut all: Vec<_> = seated.chain(self.left_out.iter().map(|&id| (id, false))).collect();
+        all.sort_unstable();
+        let weights = self.weights().iter().copied().chain(core::iter::repeat(1));
+        all.into_iter()
+            .zip(weights)
+            .map(|((id, is_seated), weight)| Listed { id, weight, is_seated })
+            .collect()
+    }
+
+    /// The seats, as they are counted.
+    pub fn voters(&self) -> Voters {
+        Voters::new(&self.listed())
+    }
+
+    /// Where the secrets of the key at `position` lie in `voter`'s sealed state. That has a share for each
+    /// of its units, or one seed for a common key.
+    pub fn secrets_of(&self, position: usize, voter: Voter) -> Option<Range<usize>> {
+        let count = |key: &KeyRecord| key.key_len().map_or(1, |_| voter.weight());
+        let start = self.keys.get(..position)?.iter().map(count).sum();
+        Some(start..start + count(self.keys.get(position)?))
     }
 
     /// Where `member` sits.
@@ -204,7 +245,9 @@ impl Body {
     pub fn check(&self) -> Result<()> {
         let invalid = |problem: &str| Err(Error::invalid("committee", problem));
         let (n, t) = (self.size(), self.faults);
-        limits::check("members", n.into(), limits::MEMBERS)?;
+        limits::check("members", self.members.len() + self.left_out.len(), limits::MEMBERS)?;
+        limits::check("units of weight", n.into(), limits::MEMBERS)?;
+        self.check_weights().or_else(invalid)?;
         limits::check("keys", self.keys.len(), limits::KEYS)?;
         limits::check("bytes in a name", self.name.len(), limits::NAME)?;
         if t.saturating_mul(2) >= n {
@@ -213,7 +256,9 @@ impl Body {
                 2 * u32::from(t) + 1
             ));
         }
-        if self.left_out.len() > t.into() {
+        let units = self.voters().total();
+        let left_out = usize::from(n) - units;
+        if left_out > t.into() {
             return invalid("more members are left out than may be faulty");
         }
         if self.previous.is_some() == (self.epoch == Epoch::FIRST) {
@@ -235,7 +280,7 @@ impl Body {
         }
         for key in &self.keys {
             key.spec.check(n, t)?;
-            let expected = key.key_len().map_or(32, |len| len * self.members.len());
+            let expected = key.key_len().map_or(32, |len| len * units);
             if key.verification.len() != expected || key.public.len() > PUBLIC_KEY_LIMIT {
                 let what = if key.spec.scheme.variant() == Variant::Common {
                     "seed commitment"
@@ -248,11 +293,27 @@ impl Body {
                 ));
             }
         }
-        let checked = self.terms.as_ref().map_or(Ok(()), |terms| self.check_terms(terms));
+        let checked = self.terms.as_ref().map_or(Ok(()), |terms| self.check_terms(terms, left_out));
         checked.or_else(invalid)
     }
 
-    fn check_terms(&self, terms: &Terms) -> Result<(), &'static str> {
+    fn check_weights(&self) -> Result<(), &'static str> {
+        let weights = self.weights();
+        if weights.is_empty() {
+            Ok(())
+        } else if weights.len() != self.members.len() + self.left_out.len() {
+            Err("each member needs one weight")
+        } else if weights.iter().all(|&weight| weight == 1) {
+            Err("it lists weights, though all are 1")
+        } else if !weights.iter().all(|weight| (1..=self.faults).contains(weight)) {
+            Err("a member weighs nothing, or more than may be faulty")
+        } else {
+            Ok(())
+        }
+    }
+
+    /// `left_out` is what the members without a seat weigh.
+    fn check_terms(&self, terms: &Terms, left_out: usize) -> Result<(), &'static str> {
         let is_common = |name: &String| {
             self.keys.iter().any(|key| key.spec.name == *name && key.spec.scheme.variant() == Variant::Common)
         };
@@ -262,7 +323,7 @@ impl Body {
                 terms.absent <= most_absent(self.size(), self.faults),
                 "its `absent` would let one roster end in two committees",
             ),
-            (self.left_out.len() <= terms.absent.into(), "more members are left out than may be absent"),
+            (left_out <= terms.absent.into(), "more members are left out than may be absent"),
             (
                 terms.left_out_operators.len() == self.left_out.len(),
                 "each member that is left out needs one operator key",
@@ -299,7 +360,7 @@ impl Codec<'_> for Body {
     }
 }
 
-/// The most members that may be absent: at most `t`, and with `2·absent + t < n`.
+/// The most weight that may be absent: at most `t`, and with `2·absent + t < n`.
 ///
 /// Any two sets of `n - absent` operators then share more than `t`, so one of those is honest. It
 /// endorses one committee for a roster, and so there cannot be two, whatever the network does.

@@ -5,10 +5,11 @@ use alloc::format;
 use alloc::vec::Vec;
 
 use super::Body;
-use super::quorum::{Tally, Voter};
+use super::quorum::Voters;
 use crate::base::wire::{Reader, Writer};
 use crate::math::ed25519::{KeyRing, VerifyingKey};
-use crate::{Error, Fingerprint, MemberId, Result, limits};
+use crate::schemes::input::Input;
+use crate::{Error, Fingerprint, KeySpec, MemberId, Result, limits};
 
 const MAGIC: [u8; 4] = *b"QRcm";
 
@@ -34,6 +35,8 @@ pub struct SignedCommittee {
     endorsements: Endorsements,
     fingerprint: Fingerprint,
     validity: KeyRing,
+    voters: Voters,
+    heaviest: usize,
 }
 
 impl SignedCommittee {
@@ -66,14 +69,17 @@ impl SignedCommittee {
                 )));
             }
         }
-        let mut tally = Tally::new((body.size() - body.absent()).into());
-        tally.extend(endorsements.iter().filter_map(|&(id, _)| Voter::of(&body, id)));
+        let voters = body.voters();
+        let tally =
+            voters.count(endorsements.iter().map(|&(id, _)| id), (body.size() - body.absent()).into());
         if !tally.is_reached() {
             let (have, need) = (tally.have(), tally.need());
             let rule = if body.terms.is_some() { "n - absent" } else { "n-t" };
-            return Err(invalid(format!("{have} operators sign it, and it needs {rule} = {need}")));
+            let who = if body.weights().is_empty() { "operators" } else { "units of weight" };
+            return Err(invalid(format!("{have} {who} sign it, and it needs {rule} = {need}")));
         }
-        Ok(Self { body, endorsements, fingerprint, validity: KeyRing::new(validity) })
+        let (validity, heaviest) = (KeyRing::new(validity), voters.heaviest());
+        Ok(Self { body, endorsements, fingerprint, validity, voters, heaviest })
     }
 
     /// Reads the binary encoding, which enclaves use.
@@ -102,6 +108,25 @@ impl SignedCommittee {
     /// All that the fingerprint covers.
     pub fn body(&self) -> &Body {
         &self.body
+    }
+
+    /// Its seats, as they are counted.
+    #[inline]
+    pub fn voters(&self) -> &Voters {
+        &self.voters
+    }
+
+    /// The greatest weight of a seat.
+    pub fn heaviest(&self) -> usize {
+        self.heaviest
+    }
+
+    /// Refuses a batch of which the heaviest member's share would be too long. Every member holds to that
+    /// limit, so that all can serve the same requests.
+    pub fn check_batch(&self, key: &KeySpec, input: Input) -> Result<Input> {
+        let row = key.scheme.row();
+        let most = row.most_points() / if row.curve.is_some() { self.heaviest.max(1) } else { 1 };
+        limits::check("items in a batch under this key and these weights", input.len(), most).map(|()| input)
     }
 
     pub(crate) fn validity_keys(&self) -> &KeyRing {

@@ -34,7 +34,7 @@ coded! {
 /// The fields that version 2 adds to a committee's body.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Terms {
-    /// How many members' endorsements may be missing.
+    /// How much weight may be missing from the endorsements.
     pub absent: u16,
     /// The operator key of each member that was left out, in their order.
     pub left_out_operators: Vec<[u8; 32]>,
@@ -48,6 +48,8 @@ pub struct Terms {
     pub advisories: Vec<String>,
     /// The chain on whose log the committee was made, if any.
     pub chain: Option<String>,
+    /// The weight of each member, those left out included, by rising id. It is empty if all weigh 1.
+    pub weights: Vec<u16>,
 }
 
 impl Terms {
@@ -59,6 +61,7 @@ impl Terms {
         write_statuses(out, &self.tcb_statuses);
         write_names(out, &self.advisories);
         self.chain.write(out);
+        self.weights.write(out);
     }
 
     pub(super) fn read(reader: &mut Reader<'_>) -> Result<Self> {
@@ -70,6 +73,7 @@ impl Terms {
             tcb_statuses: read_statuses(reader)?,
             advisories: read_names(reader, ADVISORIES)?,
             chain: Codec::read(reader)?,
+            weights: reader.list(limits::MEMBERS, Reader::u16)?,
         })
     }
 }

@@ -1,6 +1,6 @@
 //! The curves on which a secret can be shared, by name.
 
-use super::group::{G2, Group, Ristretto};
+use super::group::{G1, G2, Group, Ristretto};
 
 /// Names a [`Curve`](super::pedersen::Curve) at run time.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -9,17 +9,17 @@ pub enum CurveId {
     Ristretto255,
     /// BLS12-381, with keys in G2.
     Bls12381,
+    /// BLS12-381, with keys in G1.
+    Bls12381G1,
 }
 
 impl CurveId {
-    /// Every curve, in the order in which messages list them.
-    pub const ALL: [Self; 2] = [Self::Ristretto255, Self::Bls12381];
-
     /// The length of a public key, and of each member's verification key.
     pub const fn key_len(self) -> usize {
         match self {
             Self::Ristretto255 => Ristretto::LEN,
             Self::Bls12381 => G2::LEN,
+            Self::Bls12381G1 => G1::LEN,
         }
     }
 }

@@ -2,6 +2,9 @@
 //!
 //! Many pairs are folded into one with hashed factors, so a proof has one size. It carries its
 //! commitments, not its challenge, so that many proofs can be checked in one sum.
+//!
+//! A member of weight `w` has `w` keys, each with its own `x` and its own images. Further hashed factors fold
+//! the keys into one, and their images alike, so it too needs one proof.
 
 use alloc::vec::Vec;
 
@@ -25,6 +28,20 @@ impl Statement {
 
     fn factors(&self, count: usize) -> Vec<Scalar> {
         Transcript::new("dleq weights").bytes(&self.0).batch_factors(count)
+    }
+
+    fn key_factors(&self, count: usize) -> Vec<Scalar> {
+        match count {
+            1 => [Scalar::ONE].into(),
+            _ => Transcript::new("dleq units").bytes(&self.0).batch_factors(count),
+        }
+    }
+
+    /// The logarithm of the folded key, from those of all keys.
+    pub fn fold_secrets(&self, secrets: &[Scalar]) -> Zeroizing<Scalar> {
+        Zeroizing::new(
+            secrets.iter().zip(self.key_factors(secrets.len())).map(|(x, factor)| x * factor).sum(),
+        )
     }
 
     fn challenge(&self, commitments: &[u8]) -> Scalar {
@@ -60,9 +77,9 @@ fn fold(factors: &[Scalar], points: &[Ristretto]) -> Ristretto {
 pub struct Proof<'a> {
     /// The statement.
     pub statement: Statement,
-    /// `x·G`.
-    pub key: Ristretto,
-    /// `x·baseⱼ`, one for each base.
+    /// `x·G`, for each `x`.
+    pub keys: &'a [Ristretto],
+    /// `x·baseⱼ`, for each `x` in turn and each base.
     pub images: &'a [Ristretto],
     /// The proof.
     pub bytes: &'a [u8],
@@ -95,8 +112,14 @@ fn weighted_sum(bases: &[Ristretto], proofs: &[Proof<'_>]) -> Option<Ristretto> 
         on_generator -= y * s;
         let zs = z * s;
         on_bases.iter_mut().zip(&folding).for_each(|(total, factor)| *total -= zs * factor);
-        scalars.extend([y, y * c, z, z * c]);
-        points.extend([a.filter(|_| *a_bytes != [0; 32])?, proof.key, b?, fold(&folding, proof.images)]);
+        scalars.extend([y, z]);
+        points.extend([a.filter(|_| *a_bytes != [0; 32])?, b?]);
+        let units = proof.keys.iter().zip(proof.images.chunks(bases.len().max(1)));
+        for ((&key, images), factor) in units.zip(proof.statement.key_factors(proof.keys.len())) {
+            let c = c * factor;
+            scalars.extend([y * c, z * c]);
+            points.extend([key, fold(&folding, images)]);
+        }
     }
     scalars.extend(on_bases.into_iter().chain([on_generator]));
     points.extend(bases.iter().copied().chain([Ristretto::generator()]));

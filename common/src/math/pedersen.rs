@@ -1,5 +1,7 @@
 //! Pedersen commitments `g·x + h·x'`. They hide `x` even from an attacker who can take logarithms.
 
+use alloc::vec::Vec;
+
 use spin::Once;
 use zeroize::{Zeroize, Zeroizing};
 
@@ -28,6 +30,9 @@ pub struct Ristretto255;
 /// Keys in G2, but commitments in G1, where they are half the size and take a third of the work.
 pub struct Bls12381;
 
+/// Keys and commitments in G1.
+pub struct Bls12381G1;
+
 impl Curve for Ristretto255 {
     type Scalar = Scalar;
     type Commitment = Ristretto;
@@ -52,6 +57,17 @@ impl Curve for Bls12381 {
     }
 }
 
+impl Curve for Bls12381G1 {
+    type Scalar = Fr;
+    type Commitment = G1;
+    type Key = G1;
+    const ID: CurveId = CurveId::Bls12381G1;
+
+    fn blinding_base() -> G1 {
+        Bls12381::blinding_base()
+    }
+}
+
 /// A secret and its blinding. It is wiped when dropped.
 pub struct Opening<C: Curve> {
     /// `x`.
@@ -69,9 +85,14 @@ impl<C: Curve> Opening<C> {
         C::Commitment::mul_base(&self.value) + C::blinding_base() * self.blinding
     }
 
-    /// Whether this is the share at `index` of the polynomial behind `commitments`.
-    pub fn is_share(&self, commitments: &[C::Commitment], index: impl Into<ShareIndex>) -> bool {
-        self.commit() == commitment_at(commitments, index)
+    /// `Σ factorsₖ·openingsₖ`, which opens the same sum of their commitments. It takes constant time.
+    pub fn fold<'a>(openings: impl Iterator<Item = &'a Self>, factors: &[C::Scalar]) -> Self {
+        let mut sum = Self { value: Field::from_u128(0), blinding: Field::from_u128(0) };
+        for (term, &factor) in openings.zip(factors) {
+            sum.value = sum.value + term.value * factor;
+            sum.blinding = sum.blinding + term.blinding * factor;
+        }
+        sum
     }
 
     /// Both scalars.
@@ -95,7 +116,20 @@ impl<C: Curve> Drop for Opening<C> {
     }
 }
 
-/// `Σ commitmentsₖ·indexᵏ`.
-pub fn commitment_at<G: Group>(commitments: &[G], index: impl Into<ShareIndex>) -> G {
-    G::vartime_evaluate(commitments, index.into().get())
+/// The commitment to the shares at `indices`, [folded](Opening::fold) with `factors`, of which the first is 1.
+///
+/// The share at `x` is committed to by `Σⱼ commitmentsⱼ·xʲ`. So however many shares there are, their fold takes
+/// one sum: `Σⱼ commitmentsⱼ·(Σₖ factorsₖ·xₖʲ)`.
+pub fn commitment_at<G: Group>(commitments: &[G], indices: &[ShareIndex], factors: &[G::Scalar]) -> G {
+    if let [only] = indices {
+        return G::vartime_evaluate(commitments, only.get());
+    }
+    let xs: Vec<_> = indices.iter().map(|index| G::Scalar::from_u128(index.get().into())).collect();
+    let mut terms = factors.to_vec();
+    let next_power = |_| {
+        let sum = terms.iter().fold(G::Scalar::from_u128(0), |sum, &term| sum + term);
+        terms.iter_mut().zip(&xs).for_each(|(term, &x)| *term = *term * x);
+        sum
+    };
+    G::vartime_sum(&commitments.iter().map(next_power).collect::<Vec<_>>(), commitments)
 }

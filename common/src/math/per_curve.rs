@@ -1,10 +1,10 @@
 //! One value for each curve on which set-up shares secrets.
 //!
-//! A deal holds commitments and shares on every curve, in the order of [`CurveId::ALL`](super::curve::CurveId::ALL).
+//! A deal holds commitments and shares on every curve, in the order of the fields here.
 //! Code that handles them is generic over [`Curve`], and reaches all curves through the two macros here.
 //! A new curve is therefore added to set-up in this file alone.
 
-use super::pedersen::{Bls12381, Curve, Ristretto255};
+use super::pedersen::{Bls12381, Bls12381G1, Curve, Ristretto255};
 
 /// Names a type that depends on the curve, such as a list of its points.
 pub trait Contents {
@@ -18,6 +18,8 @@ pub struct PerCurve<T: Contents> {
     pub ristretto255: T::On<Ristretto255>,
     /// On BLS12-381.
     pub bls12381: T::On<Bls12381>,
+    /// On BLS12-381, with keys in G1.
+    pub bls12381_g1: T::On<Bls12381G1>,
 }
 
 impl<T: Contents> PerCurve<T> {
@@ -56,6 +58,7 @@ macro_rules! listed {
 
 listed!(Ristretto255, ristretto255);
 listed!(Bls12381, bls12381);
+listed!(Bls12381G1, bls12381_g1);
 
 /// Builds a [`PerCurve`]. The expression is evaluated for each curve in order, with `C` naming that curve.
 #[doc(hidden)]
@@ -69,6 +72,10 @@ macro_rules! per_curve {
             },
             bls12381: {
                 type $curve = $crate::internal::math::pedersen::Bls12381;
+                $value
+            },
+            bls12381_g1: {
+                type $curve = $crate::internal::math::pedersen::Bls12381G1;
                 $value
             },
         }

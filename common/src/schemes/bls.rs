@@ -95,11 +95,6 @@ impl Key {
         self.all_hold(&pairs)
             .then(|| pairs.iter().map(|(_, signature)| self.usage.result(signature)).collect())
     }
-
-    /// The result that a combined point stands for, if it lies in the subgroup.
-    pub(crate) fn release(&self, point: &G1) -> Option<ItemResult> {
-        (!point.is_identity() && point.in_subgroup()).then(|| self.usage.result(point))
-    }
 }
 
 impl Threshold for Key {
@@ -117,5 +112,9 @@ impl Threshold for Key {
             && !points.iter().any(G1::is_identity)
             && !G1::each_in_subgroup(&points).contains(&false);
         points.iter().map(|point| passed.then(|| self.usage.result(point))).collect()
+    }
+
+    fn release(&self, point: &G1) -> Option<ItemResult> {
+        (!point.is_identity() && point.in_subgroup()).then(|| self.usage.result(point))
     }
 }

@@ -1,6 +1,7 @@
 //! The schemes, one to a file, and the table that says how they differ.
 
 pub mod bls;
+pub mod bls_g2;
 pub mod hpke;
 pub mod input;
 mod point;

@@ -2,7 +2,7 @@
 
 use alloc::sync::Arc;
 
-use super::{bls, hpke, prf, suite, tdh2};
+use super::{bls, bls_g2, hpke, prf, suite, tdh2};
 use crate::base::names::Family;
 use crate::{Error, Result, Scheme};
 
@@ -15,6 +15,8 @@ pub enum Public {
     Prf(Arc<prf::Key>),
     /// Threshold BLS, for signatures or for coins.
     Bls(Arc<bls::Key>),
+    /// Threshold BLS, with signatures in G2.
+    BlsG2(Arc<bls_g2::Key>),
     /// HPKE.
     Hpke(hpke::Key),
     /// The common coin, which has no public key.
@@ -35,6 +37,7 @@ impl Public {
             Family::Prf => prf::Key::parse(bytes).map(|key| Self::Prf(key.into())),
             Family::Bls => bls::Key::parse(bls::Use::Signature, bytes).map(|key| Self::Bls(key.into())),
             Family::BlsCoin => bls::Key::parse(bls::Use::Coin, bytes).map(|key| Self::Bls(key.into())),
+            Family::BlsG2 => bls_g2::Key::parse(bytes).map(|key| Self::BlsG2(key.into())),
             Family::Hpke => hpke::Key::parse(bytes).map(Self::Hpke),
             Family::Hmac => bytes.is_empty().then_some(Self::Hmac),
         };

@@ -6,7 +6,7 @@
 use crate::base::names::Family;
 use crate::math::curve::CurveId;
 use crate::math::dleq::PROOF_LEN;
-use crate::{Approvals, Error, Forensics, Purpose, Scheme, Variant};
+use crate::{Approvals, Error, Forensics, Purpose, Scheme, Variant, limits};
 
 /// The facts of one scheme.
 #[derive(Clone, Copy)]
@@ -89,6 +89,9 @@ const BLS: Row = Row {
     takes_digests: false,
 };
 
+const BLS_G2: Row =
+    Row { family: Family::BlsG2, curve: Some(CurveId::Bls12381G1), point_len: 192, result_len: 96, ..BLS };
+
 const BLS_COIN: Row = Row { family: Family::BlsCoin, result_len: 32, ..BLS };
 
 /// A split key is a standard one whose enclave signs its shares (SplitTEE, section 3.3).
@@ -118,6 +121,11 @@ const fn hybrid(post_quantum_len: usize) -> Row {
 }
 
 impl Row {
+    /// The most points in one share. Those of G2 are twice as long as any other, so half as many fit.
+    pub const fn most_points(&self) -> usize {
+        if self.point_len > BLS.point_len { limits::BATCH / 2 } else { limits::BATCH }
+    }
+
     /// The forensics of a key that does not choose.
     pub const fn default_forensics(&self) -> Forensics {
         if let [first, ..] = self.forensics { *first } else { Forensics::Direct }
@@ -148,6 +156,8 @@ impl Scheme {
             Self::CommonSignatureMlDsa44Secp256k1 => hybrid(2420),
             Self::CommonSignatureSlhDsa128fSecp256k1 => hybrid(17_088),
             Self::CommonSignatureFnDsa1024Secp256k1 => hybrid(1280),
+            Self::StandardSignatureG2 => BLS_G2,
+            Self::SplitSignatureG2 => split(BLS_G2, SEARCHES),
         }
     }
 
@@ -165,7 +175,7 @@ impl Scheme {
     pub const fn purpose(self) -> Purpose {
         match self.family() {
             Family::Tdh2 | Family::Hpke => Purpose::Decrypt,
-            Family::Bls | Family::Suite => Purpose::Sign,
+            Family::Bls | Family::BlsG2 | Family::Suite => Purpose::Sign,
             Family::Prf | Family::BlsCoin | Family::Hmac => Purpose::Coin,
         }
     }
@@ -183,7 +193,8 @@ impl Scheme {
 
 /// What a key's shares hold, and how they are judged: its scheme's row, joined with its settings.
 ///
-/// A share's body is a point for each well-formed item, then a proof, then a tag.
+/// A share's body is a point for each of its member's units and each well-formed item, unit by unit. Then
+/// comes one proof, and then one tag.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Rules {
     /// What an enclave holds.

@@ -49,6 +49,11 @@ pub trait Threshold: Send + Sync + 'static {
     /// check of results. Where that is one check for the whole list, one wrong point makes all `None`.
     fn finish(&self, combined: &[Combined<'_, Self::Point>], trust: Trust) -> Vec<Option<ItemResult>>;
 
+    /// The result that a combined point stands for, where that needs no input and the point is sound.
+    fn release(&self, _point: &Self::Point) -> Option<ItemResult> {
+        None
+    }
+
     /// The base's logarithm to the generator, if the result reveals it.
     fn logarithm(&self, _item: Item<'_>, _result: &ItemResult) -> Option<Zeroizing<Scalar>> {
         None

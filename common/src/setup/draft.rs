@@ -23,12 +23,15 @@ pub struct RosterMember {
     /// Under `dcap`, the PPID of the machine that it must run on. Without one, any machine that
     /// passes the policy will do.
     pub ppid: Option<[u8; 16]>,
+    /// What it counts for in `n`, `faults`, `absent` and every quorum. Once any member weighs more than 1,
+    /// none may weigh more than `faults`. [`apportion`](super::apportion) makes weights of stakes.
+    pub weight: u16,
 }
 
 impl RosterMember {
-    /// The member `id`, run by the operator with this public key.
+    /// The member `id`, run by the operator with this public key. It weighs 1.
     pub fn new(id: MemberId, operator: [u8; 32]) -> Self {
-        Self { id, operator, ppid: None }
+        Self { id, operator, ppid: None, weight: 1 }
     }
 }
 
@@ -60,10 +63,10 @@ impl Log {
 pub struct Draft {
     /// The committee's name.
     pub name: String,
-    /// `t`: how many members may be faulty.
+    /// `t`: how many members may be faulty, or how much weight.
     pub faults: u16,
     /// How many members may be left out, or fail to sign the committee, before the run fails. It is at
-    /// most `faults`, and `2·absent + faults` is less than the number of members.
+    /// most `faults`, and `2·absent + faults` is less than `n`. It too counts weight.
     pub absent: u16,
     /// The latest start. Deadlines count from it, and attestations are judged at it. Each attempt
     /// needs a new one.
@@ -114,7 +117,13 @@ impl Draft {
     }
 
     pub(super) fn size(&self) -> u16 {
-        self.members.len().try_into().unwrap_or(u16::MAX)
+        self.members.iter().fold(0, |sum, member| sum.saturating_add(member.weight))
+    }
+
+    /// The members' weights in their order, or none if all weigh 1.
+    pub(super) fn weights(&self) -> Vec<u16> {
+        let is_weighted = self.members.iter().any(|member| member.weight != 1);
+        self.members.iter().map(|member| member.weight).filter(|_| is_weighted).collect()
     }
 
     pub(super) fn check(&self) -> Result<(), RosterError> {
@@ -128,6 +137,7 @@ impl Draft {
             }
         }
         self.check_members()?;
+        check_weights(&self.weights(), faults)?;
         require(faults.saturating_mul(2) < n, Field::Faults, Problem::TooManyFaults { faults, members: n })?;
         require(absent <= faults, Field::Absent, Problem::TooManyAbsent { absent, faults })?;
         let most = most_absent(n, faults);
@@ -139,7 +149,11 @@ impl Draft {
     /// This also counts the keys that a handover carries, so that each committee can refresh its own.
     fn check_size(&self) -> Result<(), TooLarge> {
         let shared = self.keys.iter().filter(|key| key.scheme.variant() != Variant::Common);
-        TooLarge::check(self.members.len() * shared.map(|key| key.quorum.count()).sum::<usize>())
+        let (n, coefficients) =
+            (usize::from(self.size()), shared.clone().map(|key| key.quorum.count()).sum());
+        TooLarge::check_commitments(n * coefficients)?;
+        let heaviest = self.weights().into_iter().max().unwrap_or(1);
+        TooLarge::check_resharing(heaviest.into(), coefficients, n * shared.count())
     }
 
     fn check_members(&self) -> Result<(), RosterError> {
@@ -148,7 +162,7 @@ impl Draft {
         limits::check("leaving members", self.leaving.len(), limits::MEMBERS)
             .map_err(at(Field::Leaving(limits::MEMBERS)))?;
         let (mut ids, mut operators) = (BTreeSet::new(), BTreeMap::new());
-        for (i, RosterMember { id, operator, ppid }) in self.members.iter().enumerate() {
+        for (i, RosterMember { id, operator, ppid, .. }) in self.members.iter().enumerate() {
             require(ids.insert(id), Field::Member(i), Problem::RepeatedId(*id))?;
             require(VerifyingKey::from_bytes(operator).is_some(), Field::Operator(i), Problem::Operator)?;
             let checkable = ppid.is_none() || self.policy.kind() == EnclaveKind::Dcap;
@@ -189,6 +203,20 @@ impl Draft {
     }
 }
 
+/// Checks the weights of a weighted committee. An error counts in their order.
+pub(super) fn check_weights(weights: &[u16], faults: u16) -> Result<(), RosterError> {
+    let total = weights.iter().copied().map(usize::from).sum();
+    require(total <= limits::MEMBERS, Field::TotalWeight, Problem::TooMuchWeight(total))?;
+    if let Some(i) = weights.iter().position(|&weight| weight == 0) {
+        return Err(at(Field::Weight(i))(Problem::NoWeight));
+    }
+    // The heaviest is named, since a remedy for it is one for all.
+    let heaviest = weights.iter().copied().enumerate().rev().max_by_key(|&(_, weight)| weight);
+    heaviest
+        .filter(|&(_, weight)| weight > faults.max(1))
+        .map_or(Ok(()), |(i, weight)| Err(at(Field::Weight(i))(Problem::TooHeavy { weight, faults, total })))
+}
+
 fn is_name(name: &str) -> bool {
     (1..=limits::NAME).contains(&name.len()) && !name.chars().any(char::is_control)
 }
@@ -197,6 +225,6 @@ pub(super) fn at<P: Into<Problem>>(field: Field) -> impl Fn(P) -> RosterError {
     move |problem| RosterError { field, problem: problem.into() }
 }
 
-fn require(holds: bool, field: Field, problem: Problem) -> Result<(), RosterError> {
+pub(super) fn require(holds: bool, field: Field, problem: Problem) -> Result<(), RosterError> {
     if holds { Ok(()) } else { Err(RosterError { field, problem }) }
 }

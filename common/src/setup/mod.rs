@@ -12,6 +12,7 @@ pub(crate) mod proofs;
 pub(crate) mod release;
 mod roster;
 pub(crate) mod secret;
+mod stakes;
 pub(crate) mod table;
 mod time;
 
@@ -20,4 +21,5 @@ pub use draft::{Draft, Log, RosterMember};
 pub use policy::Policy;
 pub use problem::{Field, HandoverError, Problem, RosterError, TooLarge};
 pub use roster::Roster;
+pub use stakes::{Apportionment, KeyRisk, apportion};
 pub use time::UnixTime;

@@ -2,13 +2,13 @@
 
 use alloc::vec::Vec;
 
-use super::deal::DealContext;
+use super::deal::{DealContext, deal_len};
 use super::release::{CarriedKey, ReleaseOrder};
 use super::secret::{DealtSecret, Role};
 use super::table::{Enclaves, Table};
 use super::{HandoverError, Roster, RosterMember, TooLarge};
 use crate::base::codec::Codec;
-use crate::committee::quorum::{Tally, Voter};
+use crate::committee::quorum::{Tally, Voters};
 use crate::committee::{Body, KeyRecord, Seat, Terms};
 use crate::math::transcript::Transcript;
 use crate::{EnclaveKind, Epoch, Error, Forensics, KeySpec, MemberId, Result, Variant};
@@ -21,12 +21,17 @@ pub struct Plan {
     pub old: Option<Body>,
     /// The secrets that the deals and the resharings share.
     pub secrets: Vec<DealtSecret>,
+    /// The roster's members, as they are counted.
+    pub voters: Voters,
+    /// The previous committee's seats, as they are counted.
+    pub old_voters: Voters,
 }
 
 impl Plan {
     /// Refuses a handover that no operator may authorize. Old enclaves run this too.
     pub fn new(roster: Roster, old: Option<Body>) -> Result<Self, HandoverError> {
-        let mut plan = Self { roster, old, secrets: Vec::new() };
+        let (voters, old_voters) = (roster.voters(), old.as_ref().map(Body::voters).unwrap_or_default());
+        let mut plan = Self { roster, old, secrets: Vec::new(), voters, old_voters };
         match (plan.roster.previous(), &plan.old) {
             (None, None) => {}
             (Some(_), None) => return Err(HandoverError::NeedsPrevious),
@@ -131,12 +136,18 @@ impl Plan {
         }
     }
 
-    /// There can be more old members, who each reshare, than the roster's own check has counted.
+    /// There can be more old units, which are each reshared, than the roster's own check has counted.
     fn check_size(&self) -> Result<(), TooLarge> {
-        let (new, old) = (self.roster.members().len(), self.old_seats().count());
+        let old_weights = self.old_seats().map(|seat| self.old_voters.weight(seat.id));
+        let (old, heaviest) =
+            old_weights.fold((0, 0), |(sum, most), weight| (sum + weight, weight.max(most)));
+        let new = self.roster.members().len();
         let commitments =
             self.secrets.iter().map(|secret| secret.quorum * if secret.old.is_some() { old } else { new });
-        TooLarge::check(commitments.sum())
+        TooLarge::check_commitments(commitments.sum())?;
+        let carried = self.secrets.iter().filter(|secret| secret.role() == Role::Carried);
+        let shares = carried.clone().count() * self.voters.total();
+        TooLarge::check_resharing(heaviest, carried.map(|secret| secret.quorum).sum(), shares)
     }
 
     /// What the new committee records of its roster, if these members are left out.
@@ -152,7 +163,7 @@ impl Plan {
 
     /// The new committee's `n-t`.
     pub fn n_minus_t(&self) -> usize {
-        self.roster.members().len() - usize::from(self.roster.faults())
+        self.voters.total() - usize::from(self.roster.faults())
     }
 
     /// The old committee's `n-t`.
@@ -160,7 +171,7 @@ impl Plan {
         self.old.as_ref().map_or(0, |old| old.size().saturating_sub(old.faults).into())
     }
 
-    /// The new committee's `t+1`: the fewest members of whom one is sure to be honest.
+    /// The new committee's `t+1`: the least weight of which some is sure to be honest.
     pub fn t_plus_1(&self) -> usize {
         usize::from(self.roster.faults()) + 1
     }
@@ -170,24 +181,19 @@ impl Plan {
         self.roster.keys().iter().any(|spec| spec.scheme.variant() == Variant::Common)
     }
 
-    /// `n - absent`: the fewest members that may remain, and that must endorse the committee.
+    /// `n - absent`: the least weight that may remain, and that must endorse the committee.
     pub fn min_members(&self) -> usize {
-        self.roster.members().len() - usize::from(self.roster.absent())
+        self.voters.total() - usize::from(self.roster.absent())
     }
 
     /// Counts those of `members` that the roster lists, towards `need`.
     pub fn count(&self, members: impl IntoIterator<Item = MemberId>, need: usize) -> Tally {
-        let position = |id| self.roster.members().binary_search_by_key(&id, |member| member.id).ok();
-        let mut tally = Tally::new(need);
-        tally.extend(members.into_iter().filter_map(position).map(Voter::at));
-        tally
+        self.voters.count(members, need)
     }
 
     /// Counts those of `members` that hold keys in the old committee, towards `need`.
     pub fn count_old(&self, members: impl IntoIterator<Item = MemberId>, need: usize) -> Tally {
-        let mut tally = Tally::new(need);
-        tally.extend(members.into_iter().filter_map(|id| Voter::of(self.old.as_ref()?, id)));
-        tally
+        self.old_voters.count(members, need)
     }
 
     /// The old members who take part. An id that the roster gives to another operator is a new member's.
@@ -220,7 +226,7 @@ impl Plan {
         self.carried_keys().filter(|(_, key)| key.spec.scheme.variant() == Variant::Common)
     }
 
-    /// How many resharings the carried keys need.
+    /// How much of the old weight must reshare, for the carried keys.
     pub fn resharers_needed(&self) -> usize {
         self.carried_keys().map(|(_, key)| resharers_needed(&key.spec)).max().unwrap_or(0)
     }
@@ -233,7 +239,9 @@ impl Plan {
         }
         let hash = Transcript::new("table").number(self.epoch()?.get()).bytes(&self.roster.id());
         let digest = hash.bytes(&enclaves.to_bytes()).digest();
-        let mut table = Table { enclaves, digest, release: digest };
+        let dealt_to = self.voters.iter().filter(|(id, _)| enclaves.contains_key(id));
+        let points = dealt_to.map(|(id, voter)| (id, voter.indices().collect())).collect();
+        let mut table = Table { enclaves, points, digest, release: digest };
         if let Some(order) = self.release_order(&table) {
             table.release = order.binding();
         }
@@ -259,7 +267,7 @@ impl Plan {
             enclave: self.roster.policy().kind(),
             keys: self.roster.keys().iter().filter_map(carried).collect(),
             recipients: table.enclaves.clone(),
-            points: table.enclaves.keys().map(|&id| (id, [id.into()].into())).collect(),
+            points: table.points.clone(),
         })
     }
 
@@ -275,20 +283,27 @@ impl Plan {
         }
     }
 
+    /// The length of `dealer`'s deal or resharing, if nobody is left out.
+    pub fn deal_len(&self, role: Role, dealer: MemberId) -> usize {
+        let units = if role == Role::Fresh { 1 } else { self.old_voters.weight(dealer) };
+        deal_len(&self.secrets, role, units, self.voters.total())
+    }
+
     /// Names `dealer`'s deal or resharing to the enclaves of `table`.
     pub fn context<'a>(&'a self, table: &'a Table, role: Role, dealer: MemberId) -> DealContext<'a> {
         DealContext {
             binding: if role == Role::Fresh { table.digest } else { table.release },
             recipients: &table.enclaves,
+            points: &table.points,
             secrets: &self.secrets,
-            old: self.old.as_ref(),
+            old: self.old.as_ref().zip(self.old_voters.get(dealer)),
             role,
             dealer,
         }
     }
 }
 
-/// How many old members must take part to carry this key over. One enclave holds the whole of a common key.
+/// How much of the old weight must take part to carry this key over. One enclave holds the whole of a common key.
 pub fn resharers_needed(old: &KeySpec) -> usize {
     if old.scheme.variant() == Variant::Common { 1 } else { old.quorum.count() }
 }

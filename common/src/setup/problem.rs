@@ -2,7 +2,9 @@
 
 use alloc::string::String;
 
-use crate::{EnclaveKind, Error, Fingerprint, MemberId, Scheme};
+use crate::math::group::{G1, Group};
+use crate::math::pedersen::OPENING_LEN;
+use crate::{EnclaveKind, Error, Fingerprint, MemberId, Scheme, limits};
 
 /// A [`Draft`](super::Draft) that is no roster.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
@@ -55,6 +57,10 @@ pub enum Field {
     Chain,
     /// The patience of a run over a log.
     Patience,
+    /// One member's weight, or its stake.
+    Weight(usize),
+    /// What the members weigh together.
+    TotalWeight,
 }
 
 /// What is wrong with a [`Field`].
@@ -72,7 +78,7 @@ pub enum Problem {
     NoKeys,
     /// `t >= n/2`.
     #[error(
-        "faults = {faults} needs at least {} members, and there are {members}; lower it or add members",
+        "faults = {faults} needs at least {} members or units of weight, and there are {members}; lower it or add members",
         2 * usize::from(*faults) + 1
     )]
     TooManyFaults {
@@ -81,6 +87,40 @@ pub enum Problem {
         /// `n`.
         members: u16,
     },
+    /// A member weighs nothing.
+    #[error("a weight must be at least 1; raise it, or remove this member")]
+    NoWeight,
+    /// One member could not fail without more than `t` failing.
+    #[error(
+        "this member weighs {weight}, and faults = {faults} must cover any one member; {}",
+        match 2 * usize::from(*weight) < *total {
+            true => alloc::format!("raise faults to {weight}, or lower this member's weight or stake"),
+            false => alloc::format!("no faults can, since that is half of the total of {total} or more, so lower this member's weight or stake"),
+        }
+    )]
+    #[non_exhaustive]
+    TooHeavy {
+        /// Its weight.
+        weight: u16,
+        /// `t`.
+        faults: u16,
+        /// `n`.
+        total: usize,
+    },
+    /// The members weigh more than [`limits::MEMBERS`] together.
+    #[error("the total weight is {0}, and the limit is {limit}; lower it, or scale the weights down", limit = limits::MEMBERS)]
+    TooMuchWeight(usize),
+    /// The total weight is less than the number of members.
+    #[error("each member weighs at least 1, so the total weight must be at least {0}; raise it")]
+    TooLittleWeight(usize),
+    /// A member has no stake.
+    #[error("a stake must be at least 1; remove this member, since it would weigh 1 all the same")]
+    NoStake,
+    /// The stakes are too large to compute with.
+    #[error(
+        "the stakes' sum times the total weight must be below 2^128; divide every stake by the same number"
+    )]
+    StakeOverflow,
     /// More members may be left out than may be faulty.
     #[error("absent = {absent} is above faults = {faults}, and a member who is left out counts as faulty")]
     TooManyAbsent {
@@ -163,20 +203,36 @@ pub enum Problem {
 
 /// A run whose deals would not fit into an enclave.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
-#[error(
-    "the deals would hold {commitments} commitments (members times the sum of the quorums), and the limit is {COMMITMENTS}; list fewer members or shared keys, or lower the quorums"
-)]
-pub struct TooLarge {
-    commitments: usize,
+#[error(transparent)]
+pub struct TooLarge(Excess);
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
+enum Excess {
+    #[error(
+        "the deals would hold {0} commitments (members, or their total weight, times the sum of the quorums), and the limit is {COMMITMENTS}; list fewer members or shared keys, or lower the weights or the quorums"
+    )]
+    Commitments(usize),
+    #[error(
+        "the heaviest member's resharing would take {0} bytes, and the limit is {RESHARING}; list fewer shared keys, or lower the weights"
+    )]
+    Resharing(usize),
 }
 
 /// The most commitments in all deals together. An enclave holds them until the dealers are fixed,
 /// and this many fill 64 MiB.
 const COMMITMENTS: usize = 400_000;
+/// The most bytes of commitments and shares in one resharing, which is one call to an enclave.
+const RESHARING: usize = limits::INPUT;
 
 impl TooLarge {
-    pub(super) fn check(commitments: usize) -> Result<(), Self> {
-        if commitments > COMMITMENTS { Err(Self { commitments }) } else { Ok(()) }
+    pub(super) fn check_commitments(commitments: usize) -> Result<(), Self> {
+        if commitments > COMMITMENTS { Err(Self(Excess::Commitments(commitments))) } else { Ok(()) }
+    }
+
+    /// For each unit of its dealer's `weight`, a resharing has this many commitments and shares.
+    pub(super) fn check_resharing(weight: usize, commitments: usize, shares: usize) -> Result<(), Self> {
+        let bytes = weight * (commitments * G1::LEN + shares * OPENING_LEN);
+        if bytes > RESHARING { Err(Self(Excess::Resharing(bytes))) } else { Ok(()) }
     }
 }
 

@@ -73,15 +73,15 @@ impl LinkProof {
     /// The length of the encoding.
     pub const LEN: usize = 96;
 
-    /// Gives the key of `opening`, with the proof.
-    pub fn new<C: Curve>(context: Transcript, opening: &Opening<C>, rng: &mut Stream) -> (C::Key, Self) {
+    /// Proves it for the key and the commitment of `opening`.
+    pub fn new<C: Curve>(context: Transcript, opening: &Opening<C>, rng: &mut Stream) -> Self {
         let nonce = Opening::<C> { value: rng.scalar(), blinding: rng.scalar() };
         let key = C::Key::mul_base(&opening.value);
         let first = (nonce.commit(), C::Key::mul_base(&nonce.value));
         let challenge = link_challenge::<C>(context, [(opening.commit(), key), first]);
         let value = (nonce.value + challenge * opening.value).encode();
         let blinding = (nonce.blinding + challenge * opening.blinding).encode();
-        (key, Self { challenge: challenge.encode(), value, blinding })
+        Self { challenge: challenge.encode(), value, blinding }
     }
 
     /// Checks it.

@@ -3,17 +3,15 @@
 //! Keys leave an image only by this order, so its encoding is a stored format. It leaves the roster out,
 //! so that no field which a later roster gains can trouble an old image.
 
-use alloc::collections::BTreeMap;
 use alloc::format;
 use alloc::vec::Vec;
 
 use super::secret::DealtSecret;
-use super::table::Enclaves;
+use super::table::{Enclaves, SharePoints};
 use crate::base::codec::Codec;
-use crate::base::ids::ShareIndex;
 use crate::committee::Body;
 use crate::math::transcript::Transcript;
-use crate::{EnclaveKind, Error, Fingerprint, MemberId, Result, Scheme, limits, message};
+use crate::{EnclaveKind, Error, Fingerprint, Result, Scheme, limits, message};
 
 message! {
     /// A key that is to be carried over.
@@ -29,9 +27,6 @@ message! {
         pub quorum: u16,
     }
 }
-
-/// For each recipient, the points at which its shares are evaluated.
-pub type SharePoints = BTreeMap<MemberId, Vec<ShareIndex>>;
 
 message! {
     /// What old operators authorize.

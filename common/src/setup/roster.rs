@@ -10,6 +10,7 @@ use super::draft::at;
 use super::{Draft, Field, Log, Policy, Problem, RosterError, RosterMember, UnixTime};
 use crate::base::codec::Codec;
 use crate::base::wire::{Format, Reader, Writer};
+use crate::committee::quorum::{Listed, Voters};
 use crate::committee::terms::{ADVISORIES, read_names, read_ppids, write_names, write_ppids};
 use crate::committee::{Ppid, Terms};
 use crate::math::transcript::Transcript;
@@ -100,9 +101,21 @@ impl Roster {
         &self.draft.name
     }
 
-    /// `n`: how many members it lists, without those who leave.
+    /// `n`: how many members it lists, without those who leave; or what they weigh together.
     pub fn size(&self) -> u16 {
         self.draft.size()
+    }
+
+    /// Whether any member weighs more than 1. `n`, `t`, `absent` and the quorums then count weight.
+    pub fn is_weighted(&self) -> bool {
+        !self.draft.weights().is_empty()
+    }
+
+    /// Its members, as they are counted.
+    #[doc(hidden)]
+    pub fn voters(&self) -> Voters {
+        let listed = |&RosterMember { id, weight, .. }| Listed { id, weight, is_seated: true };
+        Voters::new(&self.members().iter().map(listed).collect::<Vec<_>>())
     }
 
     /// `t`: how many members may be faulty.
@@ -206,6 +219,7 @@ impl Roster {
             tcb_statuses: self.policy().tcb_statuses().into(),
             advisories: self.policy().advisories().into(),
             chain: self.log().map(|log| log.chain.clone()),
+            weights: self.draft.weights(),
         }
     }
 }
@@ -220,6 +234,7 @@ impl Draft {
         let unused = [
             ("a run over a log", self.log.is_none()),
             ("`exposed`", self.exposed.is_empty()),
+            ("`weight`", self.weights().is_empty()),
             ("`ppid`", self.ppids().is_empty()),
             ("`advisories`", self.policy.advisories().is_empty()),
         ];
@@ -255,6 +270,7 @@ impl Draft {
             write_ppids(&mut out, &self.ppids());
             write_names(&mut out, self.policy.advisories());
             self.log.write(&mut out);
+            self.weights().write(&mut out);
         }
         out.finish()
     }
@@ -286,6 +302,11 @@ impl Draft {
             }
             draft.policy = draft.policy.with_advisories(read_names(&mut reader, ADVISORIES)?);
             draft.log = Codec::read(&mut reader)?;
+            let weights = reader.list(limits::MEMBERS, Reader::u16)?;
+            draft.members.iter_mut().zip(&weights).for_each(|(member, &weight)| member.weight = weight);
+            if draft.weights() != weights {
+                return Err(reader.invalid("its weights are all 1, or not one for each member"));
+            }
         }
         reader.finish()?;
         Ok(draft)

@@ -1,8 +1,10 @@
 //! The enclaves of a run, and whose deals count.
 
 use alloc::collections::{BTreeMap, BTreeSet};
+use alloc::vec::Vec;
 
 use crate::base::codec::Codec;
+use crate::base::ids::ShareIndex;
 use crate::base::wire::{Reader, Writer};
 use crate::math::group::{Group, Ristretto};
 use crate::math::transcript::Transcript;
@@ -56,10 +58,15 @@ impl EnclaveKeys {
 /// Each member's enclave.
 pub type Enclaves = BTreeMap<MemberId, EnclaveKeys>;
 
+/// For each recipient, the points at which its shares are evaluated.
+pub type SharePoints = BTreeMap<MemberId, Vec<ShareIndex>>;
+
 /// One enclave for each member that showed exactly one.
 pub struct Table {
     /// Their keys.
     pub enclaves: Enclaves,
+    /// Where each is dealt its shares.
+    pub points: SharePoints,
     /// The hash of the epoch, the roster's id and the keys. Every later message is bound to it.
     pub digest: [u8; 32],
     /// The hash that resharings are bound to instead. It covers `digest`.

@@ -7,11 +7,14 @@ mod suite;
 use alloc::boxed::Box;
 
 use quorate_common::internal::committee::KeyRecord;
+use quorate_common::internal::committee::quorum::Voter;
 use quorate_common::internal::schemes::Public;
 use quorate_common::{Refusal, RefusalKind};
 
 pub use common::{CommonKey, common_public_key};
 pub use shared::{Multiplied, SharedKey};
+
+use crate::state::Secret;
 
 /// What an enclave holds of one key.
 pub enum Held {
@@ -22,15 +25,17 @@ pub enum Held {
 }
 
 impl Held {
-    /// Expands the sealed `secret` of the member at `position`, and checks it against the committee.
-    pub fn new(record: &KeyRecord, position: usize, secret: &[u8; 32]) -> Result<Self, Refusal> {
+    /// Expands the sealed `secrets` of `voter` for one key, and checks them against the committee.
+    pub fn new(record: &KeyRecord, voter: Voter, secrets: &[Secret]) -> Result<Self, Refusal> {
         let spec = &record.spec;
-        let held = match record.verification_key(position) {
-            None => CommonKey::new(record, secret)?.map(|key| Self::Whole(key.into())),
-            Some(own) => match Public::parse(spec.scheme, spec.digests, &record.public)? {
-                Public::Tdh2(key) => shared::new(key, spec, own, secret),
-                Public::Prf(key) => shared::new(key, spec, own, secret),
-                Public::Bls(key) => shared::new(key, spec, own, secret),
+        let held = match (record.verification_keys(voter), secrets) {
+            (None, [seed]) => CommonKey::new(record, seed)?.map(|key| Self::Whole(key.into())),
+            (None, _) => None,
+            (Some(own), _) => match Public::parse(spec.scheme, spec.digests, &record.public)? {
+                Public::Tdh2(key) => shared::new(key, spec, own, secrets),
+                Public::Prf(key) => shared::new(key, spec, own, secrets),
+                Public::Bls(key) => shared::new(key, spec, own, secrets),
+                Public::BlsG2(key) => shared::new(key, spec, own, secrets),
                 Public::Hpke(_) | Public::Hmac | Public::Suite(_) => None,
             }
             .map(Self::Share),

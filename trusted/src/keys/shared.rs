@@ -11,13 +11,17 @@ use quorate_common::internal::schemes::{Bases, SharePoint, Threshold};
 use quorate_common::{Flaw, KeySpec};
 use zeroize::Zeroizing;
 
+use crate::state::Secret;
+
+const ROOM_FOR_PROOF_AND_TAG: usize = 96 + 64;
+
 /// What a key share makes of an input.
 pub struct Multiplied {
     /// For each item, why it fails its public check.
     pub flaws: Vec<Option<Flaw>>,
     /// The encoded base of each item that passes.
     pub bases: Vec<u8>,
-    /// The share's body without its tag: each base times the key share, then the proof if the key has one.
+    /// The share's body without its tag: each base times each unit's share, then the proof if the key has one.
     pub content: Vec<u8>,
 }
 
@@ -29,26 +33,34 @@ pub trait SharedKey: Send + Sync {
 
 struct KeyShare<K: Threshold> {
     public: Arc<K>,
-    secret: Zeroizing<<K::Point as Group>::Scalar>,
-    verification_key: Vec<u8>,
+    /// One for each of the member's units.
+    secrets: Zeroizing<Vec<<K::Point as Group>::Scalar>>,
+    verification_keys: Vec<u8>,
     proves: bool,
 }
 
-/// `None` unless `secret` is the logarithm of `verification_key`.
+/// Decodes `secrets`. `None` unless they are the logarithms of `verification_keys`, which lie back to back.
+pub fn decode<G: Group>(verification_keys: &[u8], secrets: &[Secret]) -> Option<Zeroizing<Vec<G::Scalar>>> {
+    // A vector that grew would leave copies behind.
+    let mut scalars = Zeroizing::new(Vec::with_capacity(secrets.len()));
+    for secret in secrets {
+        scalars.push(Field::decode(secret)?);
+    }
+    let keys: Vec<_> = scalars.iter().map(|scalar| G::mul_base(scalar).to_bytes()).collect();
+    keys.iter().map(AsRef::as_ref).eq(verification_keys.chunks(G::LEN)).then_some(scalars)
+}
+
+/// `None` unless `secrets` are the logarithms of `verification_keys`.
 pub fn new<K: Threshold>(
     public: Arc<K>,
     spec: &KeySpec,
-    verification_key: &[u8],
-    secret: &[u8; 32],
+    verification_keys: &[u8],
+    secrets: &[Secret],
 ) -> Option<Box<dyn SharedKey>> {
-    let secret = Zeroizing::new(Field::decode(secret)?);
-    if <K::Point as SharePoint>::Key::mul_base(&secret).to_bytes().as_ref() != verification_key {
-        return None;
-    }
     Some(Box::new(KeyShare {
         public,
-        secret,
-        verification_key: verification_key.into(),
+        secrets: decode::<<K::Point as SharePoint>::Key>(verification_keys, secrets)?,
+        verification_keys: verification_keys.into(),
         proves: spec.rules().share_check == ShareCheck::Proof,
     }))
 }
@@ -56,9 +68,12 @@ pub fn new<K: Threshold>(
 impl<K: Threshold> SharedKey for KeyShare<K> {
     fn share(&self, header: &[u8], input: &Input) -> Multiplied {
         let bases = Bases::new(&*self.public, input);
-        let mut content = K::Point::write_products(&bases.points, &self.secret);
+        let mut content = Vec::with_capacity(self.secrets.len() * bases.bytes.len() + ROOM_FOR_PROOF_AND_TAG);
+        for secret in self.secrets.iter() {
+            content.extend(K::Point::write_products(&bases.points, secret));
+        }
         if self.proves && !content.is_empty() {
-            content.extend(K::Point::prove(header, &self.secret, &self.verification_key, &bases, &content));
+            content.extend(K::Point::prove(header, &self.secrets, &self.verification_keys, &bases, &content));
         }
         Multiplied { flaws: bases.flaws, bases: bases.bytes, content }
     }

@@ -11,9 +11,7 @@ use quorate_common::internal::math::lagrange::evaluate;
 use quorate_common::internal::math::pedersen::{Curve, OPENING_LEN, Opening};
 use quorate_common::internal::math::per_curve::{Contents, PerCurve};
 use quorate_common::internal::math::transcript::Stream;
-use quorate_common::internal::setup::{
-    DEAL, DealContext, DealtSecret, LinkProof, LogProof, SharePoints, deal_len,
-};
+use quorate_common::internal::setup::{DEAL, DealContext, DealtSecret, LinkProof, LogProof, deal_len};
 use quorate_common::{Refusal, for_each_curve, per_curve};
 use zeroize::Zeroizing;
 
@@ -25,7 +23,7 @@ use crate::state::Secret;
 pub enum Source<'a> {
     /// Random secrets. The deal carries the hash of this contribution.
     Fresh(&'a [u8; 32]),
-    /// Its own shares, in the order of the old committee's keys.
+    /// Its own shares, as its sealed state lists them.
     Carried(&'a [Secret]),
 }
 
@@ -35,7 +33,7 @@ struct Polynomial<C: Curve> {
     blindings: Zeroizing<Vec<C::Scalar>>,
 }
 
-/// A polynomial for each secret on a curve.
+/// The polynomials on a curve.
 struct Polynomials;
 
 impl Contents for Polynomials {
@@ -43,11 +41,20 @@ impl Contents for Polynomials {
 }
 
 impl<C: Curve> Polynomial<C> {
-    fn draw(secret: &DealtSecret, source: Source<'_>, rng: &mut Stream) -> Result<Self, Refusal> {
+    fn draw(
+        context: DealContext<'_>,
+        (secret, unit): (&DealtSecret, usize),
+        source: Source<'_>,
+        rng: &mut Stream,
+    ) -> Result<Self, Refusal> {
         let mut random = || Zeroizing::new((0..secret.quorum).map(|_| rng.scalar()).collect::<Vec<_>>());
         let (mut values, blindings) = (random(), random());
         if let (Source::Carried(shares), Some(constant)) = (source, values.first_mut()) {
-            let share = secret.old.and_then(|key| shares.get(key)).and_then(|share| Field::decode(share));
+            let place = context
+                .old
+                .zip(secret.old)
+                .and_then(|((old, seat), key)| old.secrets_of(key, seat)?.nth(unit));
+            let share = place.and_then(|place| Field::decode(shares.get(place)?));
             *constant = share.ok_or_else(|| refuse("the old epoch lacks a share of a carried key"))?;
         }
         Ok(Self { values, blindings })
@@ -63,7 +70,7 @@ impl<C: Curve> Polynomial<C> {
             out.raw(coefficient.commit().to_bytes().as_ref());
         }
         if let (Some(_), Some(constant)) = (secret.old, coefficients.next()) {
-            LinkProof::new(context.link(secret), &constant, rng).1.write(out);
+            LinkProof::new(context.link(secret), &constant, rng).write(out);
         }
     }
 
@@ -77,19 +84,19 @@ impl<C: Curve> Polynomial<C> {
     }
 }
 
-/// Draws a polynomial for each secret on the curve `C`, and appends their commitments.
+/// Draws the polynomials on the curve `C`, and appends their commitments.
 fn draw_all<C: Curve>(
     context: DealContext<'_>,
     source: Source<'_>,
     out: &mut Writer,
     rng: &mut Stream,
 ) -> Result<Vec<Polynomial<C>>, Refusal> {
-    let draw = |secret| {
-        let polynomial = Polynomial::draw(secret, source, rng)?;
+    let draw = |(secret, unit)| {
+        let polynomial = Polynomial::draw(context, (secret, unit), source, rng)?;
         polynomial.commit(context, secret, out, rng);
         Ok(polynomial)
     };
-    context.secrets_on::<C>().map(draw).collect()
+    context.polynomials_on::<C>().map(draw).collect()
 }
 
 /// A deal that lacks only its proof.
@@ -100,33 +107,19 @@ pub struct Unsigned {
 }
 
 impl Unsigned {
-    /// Shares `source` among the context's recipients, each of whom gets the share at its id.
+    /// Shares `source` among the context's recipients.
     pub fn new(context: DealContext<'_>, source: Source<'_>, rng: &mut Stream) -> Result<Self, Refusal> {
-        Self::at(
-            &context.recipients.keys().map(|&id| (id, [id.into()].into())).collect(),
-            context,
-            source,
-            rng,
-        )
-    }
-
-    /// The same, with each recipient's shares at the points listed for it.
-    pub fn at(
-        points: &SharePoints,
-        context: DealContext<'_>,
-        source: Source<'_>,
-        rng: &mut Stream,
-    ) -> Result<Self, Refusal> {
         let ephemeral = Zeroizing::new(rng.scalar::<Scalar>());
         let public = Ristretto::mul_base(&ephemeral).to_bytes();
-        let mut out = DEAL.writer(deal_len(context.secrets, context.role, context.recipients.len()));
+        let mut out =
+            DEAL.writer(deal_len(context.secrets, context.role, context.units(), context.point_count()));
         out.raw(&public);
         if let Source::Fresh(contribution) = source {
             out.raw(&context.contribution_hash(contribution));
         }
         let polynomials: PerCurve<Polynomials> =
             per_curve!(|C| draw_all::<C>(context, source, &mut out, rng)?);
-        for ((&member, keys), points) in context.recipients.iter().zip(points.values()) {
+        for ((&member, keys), points) in context.recipients.iter().zip(context.points.values()) {
             let mut pads = context.pads(member, &public, &Zeroizing::new(keys.deal * *ephemeral));
             for &point in points {
                 for_each_curve!(|C| for polynomial in polynomials.on::<C>() {

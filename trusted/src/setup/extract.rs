@@ -4,12 +4,16 @@
 //! each member publishes `g·xᵢ` with a proof that ties it to the commitments, and any quorum of those
 //! gives the public key and the other members' keys. No dealer's secret is ever opened, so a slow
 //! network cannot leak one.
+//!
+//! A weighted member publishes a key for each of its units. Factors hashed from those keys fold them, so that
+//! one proof covers all.
 
-use alloc::collections::{BTreeMap, BTreeSet};
+use alloc::collections::BTreeMap;
 use alloc::format;
 use alloc::vec::Vec;
 
 use quorate_common::internal::base::codec::Codec;
+use quorate_common::internal::base::ids::ShareIndex;
 use quorate_common::internal::base::wire::{Reader, Writer};
 use quorate_common::internal::committee::KeyRecord;
 use quorate_common::internal::math::group::{Field, Group};
@@ -17,7 +21,7 @@ use quorate_common::internal::math::lagrange::{Interpolator, coefficients};
 use quorate_common::internal::math::pedersen::{Curve, Opening, commitment_at};
 use quorate_common::internal::math::per_curve::{Contents, PerCurve};
 use quorate_common::internal::math::transcript::{Stream, Transcript};
-use quorate_common::internal::setup::{DealtSecret, LinkProof};
+use quorate_common::internal::setup::{DealtSecret, LinkProof, SharePoints};
 use quorate_common::{KeySpec, MemberId, Refusal, for_each_curve, per_curve};
 use zeroize::Zeroizing;
 
@@ -28,9 +32,10 @@ use crate::state::Secret;
 pub struct Shared<C: Curve> {
     pub secret: DealtSecret,
     pub commitments: Vec<C::Commitment>,
-    pub share: Opening<C>,
+    /// This member's, for each of its units.
+    pub shares: Vec<Opening<C>>,
     /// The verification keys that have been proved so far.
-    pub keys: BTreeMap<MemberId, C::Key>,
+    pub keys: BTreeMap<ShareIndex, C::Key>,
 }
 
 /// Each secret on a curve: the new ones, and then the carried ones.
@@ -40,17 +45,18 @@ impl Contents for SharedSecrets {
     type On<C: Curve> = Vec<Shared<C>>;
 }
 
-/// One member's verification key for each secret on a curve.
+/// One member's verification keys for each secret on a curve.
 struct VerificationKeys;
 
 impl Contents for VerificationKeys {
-    type On<C: Curve> = Vec<C::Key>;
+    type On<C: Curve> = Vec<Vec<C::Key>>;
 }
 
 pub struct Extracting {
     /// What `n-t` operators must sign before this enclave activates.
     pub outcome: [u8; 64],
-    pub members: BTreeSet<MemberId>,
+    /// The members who remain, and where their shares lie.
+    pub members: SharePoints,
     pub secrets: PerCurve<SharedSecrets>,
 }
 
@@ -59,26 +65,25 @@ impl Extracting {
         Transcript::new("verification key").bytes(&self.outcome).number(member.get().into())
     }
 
-    /// This member's verification key for each shared key, with its proof.
+    /// This member's verification keys for each shared key, with their proof.
     pub fn publish(&self, member: MemberId, rng: &mut Stream) -> Vec<u8> {
         let (context, mut out) = (self.context(member), Writer::default());
         for_each_curve!(|C| for (shared, context) in with_contexts(self.secrets.on::<C>(), &context) {
-            let (key, proof) = LinkProof::new(context, &shared.share, rng);
-            proof.write(out.raw(key.to_bytes().as_ref()));
+            shared.publish(context, &mut out, rng);
         });
         out.finish()
     }
 
     /// Keeps what another member published, if every proof holds.
     pub fn take_keys(&mut self, member: MemberId, message: &[u8]) -> Option<()> {
-        self.members.get(&member)?;
+        let points = self.members.get(&member)?;
         let (context, mut reader) = (self.context(member), Reader::new("verification keys", message));
         let keys: PerCurve<VerificationKeys> =
-            per_curve!(|C| verify(self.secrets.on::<C>(), &context, member, &mut reader)?);
+            per_curve!(|C| verify(self.secrets.on::<C>(), &context, points, &mut reader)?);
         reader.finish().ok()?;
         for_each_curve!(
-            |C| for (shared, &key) in self.secrets.on_mut::<C>().iter_mut().zip(keys.on::<C>()) {
-                shared.keys.insert(member, key);
+            |C| for (shared, keys) in self.secrets.on_mut::<C>().iter_mut().zip(keys.on::<C>()) {
+                shared.keys.extend(points.iter().copied().zip(keys.iter().copied()));
             }
         );
         Some(())
@@ -95,12 +100,11 @@ impl Extracting {
         Ok(records)
     }
 
-    /// This member's share of the key at `position`, if that is a shared key.
-    pub fn share(&self, position: usize) -> Option<Secret> {
+    /// Appends this member's shares of the key at `position`, if that is a shared key.
+    pub fn write_shares(&self, position: usize, out: &mut Vec<Secret>) {
         for_each_curve!(|C| if let Some(shared) = find(self.secrets.on::<C>(), position) {
-            return Some(Zeroizing::new(shared.share.value.encode()));
+            out.extend(shared.shares.iter().map(|share| Zeroizing::new(share.value.encode())));
         });
-        None
     }
 }
 
@@ -121,59 +125,93 @@ fn with_contexts<'a, C: Curve>(
 fn verify<C: Curve>(
     secrets: &[Shared<C>],
     context: &Transcript,
-    member: MemberId,
+    points: &[ShareIndex],
     reader: &mut Reader<'_>,
-) -> Option<Vec<C::Key>> {
+) -> Option<Vec<Vec<C::Key>>> {
     let keys = with_contexts(secrets, context).map(|(shared, context)| {
-        let key = C::Key::from_bytes_or_identity(reader.raw(C::Key::LEN).ok()?)?;
-        let commitment = commitment_at(&shared.commitments, member);
-        LinkProof::read(reader).ok()?.holds::<C>(context, commitment, key).then_some(key)
+        let encoded = reader.raw(points.len() * C::Key::LEN).ok()?;
+        let keys: Vec<_> =
+            encoded.chunks(C::Key::LEN).map(Group::from_bytes_or_identity).collect::<Option<_>>()?;
+        let factors = unit_factors(&context, encoded, points.len());
+        let key = C::Key::vartime_short_sum(&factors, &keys);
+        let commitment = commitment_at(&shared.commitments, points, &scalars(&factors));
+        LinkProof::read(reader).ok()?.holds::<C>(context, commitment, key).then_some(keys)
     });
     keys.collect()
 }
 
+fn unit_factors(context: &Transcript, keys: &[u8], units: usize) -> Vec<u128> {
+    Transcript::new("verification key units")
+        .bytes(&context.clone().wide())
+        .bytes(keys)
+        .short_batch_factors(units)
+}
+
+fn scalars<F: Field>(factors: &[u128]) -> Vec<F> {
+    factors.iter().copied().map(F::from_u128).collect()
+}
+
 impl<C: Curve> Shared<C> {
-    fn record(
-        &self,
-        run: &RunContext,
-        spec: &KeySpec,
-        members: &BTreeSet<MemberId>,
-    ) -> Result<KeyRecord, Refusal> {
+    /// This member's verification keys, encoded and back to back.
+    fn own_keys(&self) -> Vec<u8> {
+        encode(self.shares.iter().map(|share| C::Key::mul_base(&share.value)))
+    }
+
+    fn publish(&self, context: Transcript, out: &mut Writer, rng: &mut Stream) {
+        let keys = self.own_keys();
+        let folded =
+            Opening::fold(self.shares.iter(), &scalars(&unit_factors(&context, &keys, self.shares.len())));
+        LinkProof::new(context, &folded, rng).write(out.raw(&keys));
+    }
+
+    fn record(&self, run: &RunContext, spec: &KeySpec, members: &SharePoints) -> Result<KeyRecord, Refusal> {
         let (name, have, need) = (&spec.name, self.keys.len(), self.secret.quorum);
         if have < need {
             return Err(refuse(format!("key {name} has {have} proved verification keys, and needs {need}")));
         }
         let (ids, points): (Vec<_>, Vec<_>) =
             self.keys.iter().take(need).map(|(&id, &key)| (id, key)).unzip();
-        let key_of = |member| match self.keys.get(&member) {
+        let mut at_zero = None;
+        let mut key_of = |index: &ShareIndex| match self.keys.get(index) {
             Some(&key) => key,
-            None => C::Key::vartime_sum(&coefficients_at(&ids, member), &points),
+            None => {
+                let at_zero = at_zero.get_or_insert_with(|| coefficients(&ids));
+                C::Key::vartime_sum(&coefficients_at(&ids, at_zero, *index), &points)
+            }
         };
-        if key_of(run.member) != C::Key::mul_base(&self.share.value) {
-            return Err(refuse(format!(
-                "this enclave's share of key {name} does not fit its verification key"
-            )));
+        let mut verification = Vec::new();
+        for (&member, indices) in members {
+            let keys = encode(indices.iter().map(&mut key_of));
+            if member == run.member && keys != self.own_keys() {
+                return Err(refuse(format!(
+                    "this enclave's share of key {name} does not fit its verification key"
+                )));
+            }
+            verification.extend(keys);
         }
         let public = Interpolator::new(&ids).vartime_at_zero(&points).to_bytes().as_ref().to_vec();
         if run.plan.carried(spec).is_some_and(|(_, old)| old.public != public) {
             return Err(refuse(format!("the resharings of key {name} do not give its public key")));
         }
-        let mut verification = Vec::with_capacity(members.len() * C::Key::LEN);
-        for &member in members {
-            verification.extend_from_slice(key_of(member).to_bytes().as_ref());
-        }
         Ok(KeyRecord { spec: spec.clone(), public, verification })
     }
 }
 
+fn encode<G: Group>(points: impl Iterator<Item = G>) -> Vec<u8> {
+    points.fold(Vec::new(), |mut out, point| {
+        out.extend_from_slice(point.to_bytes().as_ref());
+        out
+    })
+}
+
 /// The `λᵢ(x)` with `f(x) = Σ λᵢ(x)·f(xᵢ)`, for an `x` that is none of the `xᵢ`:
 /// `λᵢ(x) = λᵢ(0) · Πⱼ≠ᵢ rⱼ`, where `rⱼ = (xⱼ - x) / xⱼ`.
-fn coefficients_at<F: Field>(ids: &[MemberId], member: MemberId) -> Vec<F> {
-    let point = |id: &MemberId| F::from_u128(id.get().into());
-    let (one, x) = (F::from_u128(1), point(&member));
+fn coefficients_at<F: Field>(indices: &[ShareIndex], at_zero: &[F], index: ShareIndex) -> Vec<F> {
+    let point = |index: &ShareIndex| F::from_u128(index.get().into());
+    let (one, x) = (F::from_u128(1), point(&index));
     let (above, below) =
-        ids.iter().map(point).fold((one, one), |(above, below), xj| (above * (xj - x), below * xj));
+        indices.iter().map(point).fold((one, one), |(above, below), xj| (above * (xj - x), below * xj));
     let all = above * below.inverse();
-    let at_zero = coefficients::<F>(ids).into_iter().zip(ids.iter().map(point));
-    at_zero.map(|(lambda, xi)| lambda * all * xi * (xi - x).inverse()).collect()
+    let at_zero = at_zero.iter().zip(indices.iter().map(point));
+    at_zero.map(|(&lambda, xi)| lambda * all * xi * (xi - x).inverse()).collect()
 }

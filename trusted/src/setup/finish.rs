@@ -36,7 +36,7 @@ impl Certified {
                 tally.need()
             )));
         }
-        if !call.lacking.is_subset(&extracted.members) {
+        if !call.lacking.iter().all(|member| extracted.members.contains_key(member)) {
             return Err(refuse("contributions are forwarded only to the members who remain"));
         }
         extracted.records(run).map(Self)
@@ -54,12 +54,13 @@ impl Certified {
         let mixed = inbox.mix(&extracted.outcome)?;
         let derive = |domain| Transcript::new(domain).bytes(mixed.as_ref());
         let specs = run.plan.roster.keys();
-        let (mut records, mut keys, mut carried) =
-            (Vec::new(), Vec::with_capacity(specs.len()), inbox.seeds());
+        // A vector that grew would leave copies behind.
+        let mut keys = Vec::with_capacity(specs.len() * run.plan.voters.weight(run.member));
+        let (mut records, mut carried) = (Vec::new(), inbox.seeds());
         for (position, spec) in specs.iter().enumerate() {
-            if let Some((record, share)) = self.0.get(&position).zip(extracted.share(position)) {
+            if let Some(record) = self.0.get(&position) {
                 records.push(record.clone());
-                keys.push(share);
+                extracted.write_shares(position, &mut keys);
                 continue;
             }
             let missing =
@@ -104,7 +105,7 @@ fn body(
     let roster = &run.plan.roster;
     let (mut members, mut left_out) = (Vec::new(), Vec::new());
     for &RosterMember { id, operator, .. } in roster.members() {
-        match table.enclaves.get(&id).filter(|_| extracted.members.contains(&id)) {
+        match table.enclaves.get(&id).filter(|_| extracted.members.contains_key(&id)) {
             Some(enclave) => members.push(Seat { id, operator, validity: enclave.validity }),
             None => left_out.push(id),
         }

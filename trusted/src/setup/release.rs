@@ -6,8 +6,7 @@ use alloc::vec::Vec;
 use quorate_common::Refusal;
 use quorate_common::internal::base::codec::Codec;
 use quorate_common::internal::calls::setup::{DealReply, Release, TransferKind};
-use quorate_common::internal::committee::quorum::{Tally, Voter};
-use quorate_common::internal::committee::{Body, Endorsements, signers};
+use quorate_common::internal::committee::{Endorsements, SignedCommittee, signers};
 use quorate_common::internal::math::transcript::Stream;
 use quorate_common::internal::setup::{DealContext, ReleaseOrder, Role};
 use zeroize::Zeroizing;
@@ -22,24 +21,24 @@ pub fn release(opened: &Opened, call: &Release, rng: &mut Stream) -> Result<Vec<
     let reshared =
         order.check(committee.body(), committee.fingerprint()).map_err(|error| refuse(format!("{error}")))?;
     let binding = order.binding();
-    check_authorized(committee.body(), signatures, &ReleaseOrder::statement(&binding))?;
+    check_authorized(committee, signatures, &ReleaseOrder::statement(&binding))?;
 
     let context = DealContext {
         binding,
         recipients: &order.recipients,
+        points: &order.points,
         secrets: &reshared,
-        old: Some(committee.body()),
+        old: Some((committee.body(), opened.voter())),
         role: Role::Carried,
         dealer: secrets.member,
     };
-    let deal =
-        Unsigned::at(&order.points, context, Source::Carried(&secrets.keys), rng)?.sign(context, rng).into();
+    let deal = Unsigned::new(context, Source::Carried(&secrets.keys), rng)?.sign(context, rng).into();
 
     let mut seeds = Zeroizing::new(Vec::with_capacity(32 * order.keys.as_slice().len()));
     for key in order.keys.iter().filter(|key| key.scheme.row().curve.is_none()) {
-        let seed = secrets
-            .keys
-            .get(usize::from(key.position))
+        let seed = opened
+            .secrets_of(key.position.into())
+            .first()
             .ok_or_else(|| refuse("the old epoch lacks a carried key"))?;
         seeds.extend_from_slice(seed.as_ref());
     }
@@ -49,10 +48,15 @@ pub fn release(opened: &Opened, call: &Release, rng: &mut Stream) -> Result<Vec<
 }
 
 /// One of any `n-t` signers is honest, and has checked the attestation of each recipient.
-fn check_authorized(old: &Body, signatures: &Endorsements, statement: &[u8; 64]) -> Result<(), Refusal> {
+fn check_authorized(
+    committee: &SignedCommittee,
+    signatures: &Endorsements,
+    statement: &[u8; 64],
+) -> Result<(), Refusal> {
+    let old = committee.body();
     let operator = |id| Some(old.members.get(old.position(id)?)?.operator);
-    let mut tally = Tally::new((old.size() - old.faults).into());
-    tally.extend(signers(signatures, statement, operator).filter_map(|id| Voter::of(old, id)));
+    let tally =
+        committee.voters().count(signers(signatures, statement, operator), (old.size() - old.faults).into());
     if !tally.is_reached() {
         return Err(refuse(format!(
             "{} old operators sign this release order, and n-t = {} must",

@@ -5,13 +5,14 @@ use alloc::format;
 use alloc::vec::Vec;
 
 use quorate_common::internal::calls::setup::{CheckDeal, CheckReply, DealReply, FixReply, TransferKind};
+use quorate_common::internal::committee::quorum::Voter;
 use quorate_common::internal::math::group::{Field, Group};
 use quorate_common::internal::math::lagrange::{Interpolator, coefficients};
 use quorate_common::internal::math::pedersen::Opening;
 use quorate_common::internal::math::per_curve::{Listed, PerCurve};
 use quorate_common::internal::math::transcript::{Stream, Transcript};
 use quorate_common::internal::setup::{Commitments, Complaint, Deal, Dealers, Role, Shares, Table};
-use quorate_common::{MemberId, Refusal, limits, per_curve};
+use quorate_common::{MemberId, Refusal, per_curve};
 use zeroize::Zeroizing;
 
 use super::context::{RunContext, out_of_turn, refuse};
@@ -102,7 +103,12 @@ impl Sharing {
         let deals = all.fold(Transcript::new("deals"), |hash, (_, deal)| hash.bytes(&deal.digest)).digest();
         let extracting = Extracting {
             outcome: dealers.outcome(table, &deals),
-            members: dealers.members.clone(),
+            members: table
+                .points
+                .clone()
+                .into_iter()
+                .filter(|(id, _)| dealers.members.contains(id))
+                .collect(),
             secrets: per_curve!(|C| add_up::<C>(run, &fresh, &carried)),
         };
         let keys = extracting.publish(run.member, rng).into();
@@ -149,38 +155,47 @@ fn check_enough(run: &RunContext, table: &Table, chosen: &Dealers) -> Result<(),
     Ok(())
 }
 
-/// A new key is the sum of its deals. A carried key is the interpolation of its resharings at zero.
+/// A new key is the sum of its deals. A carried key is the interpolation at zero of its resharings, which have a
+/// polynomial for each old unit.
 fn add_up<C: Listed>(
     run: &RunContext,
     fresh: &[(MemberId, &Received)],
     carried: &[(MemberId, &Received)],
 ) -> Vec<Shared<C>> {
-    let resharers: Vec<_> = carried.iter().map(|(id, _)| *id).collect();
-    let interpolator = Interpolator::new(&resharers);
-    let (ones, lagrange) = (alloc::vec![Field::from_u128(1); fresh.len()], coefficients(&resharers));
-
-    // A vector that grew would leave copies of the shares behind.
-    let mut sums = Vec::with_capacity(limits::KEYS);
-    for (role, deals, factors) in [(Role::Fresh, fresh, &ones), (Role::Carried, carried, &lagrange)] {
+    let own_units = run.plan.voters.weight(run.member);
+    let mut sums = Vec::new();
+    for (role, deals) in [(Role::Fresh, fresh), (Role::Carried, carried)] {
         let secrets = run.plan.secrets.iter().filter(|secret| secret.curve == C::ID && secret.role() == role);
         for (index, &secret) in secrets.enumerate() {
+            let (mut polynomials, mut old_indices) = (Vec::new(), Vec::new());
+            for &(dealer, deal) in deals {
+                let seat = run.plan.old_voters.get(dealer).filter(|_| role == Role::Carried);
+                let units = seat.map_or(1, Voter::weight);
+                let all = deal.commitments.on::<C>().iter().zip(deal.shares.on::<C>());
+                polynomials.extend(all.skip(index * units).take(units));
+                old_indices.extend(seat.into_iter().flat_map(Voter::indices));
+            }
+            let interpolator = (role == Role::Carried).then(|| Interpolator::new(&old_indices));
             let commitments = (0..secret.quorum).map(|power| {
-                let terms = deals
-                    .iter()
-                    .filter_map(|(_, deal)| deal.commitments.on::<C>().get(index)?.get(power).copied());
-                match role {
-                    Role::Fresh => terms.fold(Group::identity(), |sum, term| sum + term),
-                    Role::Carried => interpolator.vartime_at_zero(&terms.collect::<Vec<_>>()),
+                let terms = polynomials.iter().filter_map(|(commitments, _)| commitments.get(power).copied());
+                match &interpolator {
+                    None => terms.fold(Group::identity(), |sum, term| sum + term),
+                    Some(interpolator) => interpolator.vartime_at_zero(&terms.collect::<Vec<_>>()),
                 }
             });
-            let mut share = Opening::<C> { value: Field::from_u128(0), blinding: Field::from_u128(0) };
-            for (term, &factor) in
-                deals.iter().filter_map(|(_, deal)| deal.shares.on::<C>().get(index)).zip(factors)
-            {
-                share.value = share.value + term.value * factor;
-                share.blinding = share.blinding + term.blinding * factor;
-            }
-            sums.push(Shared { secret, commitments: commitments.collect(), share, keys: BTreeMap::new() });
+            let factors = match role {
+                Role::Fresh => alloc::vec![Field::from_u128(1); polynomials.len()],
+                Role::Carried => coefficients(&old_indices),
+            };
+            // The range gives its length, so this vector never grows, and leaves no copy behind.
+            let shares = (0..own_units)
+                .map(|unit| Opening::fold(polynomials.iter().filter_map(|(_, own)| own.get(unit)), &factors));
+            sums.push(Shared {
+                secret,
+                commitments: commitments.collect(),
+                shares: shares.collect(),
+                keys: BTreeMap::new(),
+            });
         }
     }
     sums

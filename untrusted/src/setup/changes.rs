@@ -44,10 +44,20 @@ pub enum Change {
     Advisory(String),
     /// A member is no longer pinned to a machine.
     Unpinned(MemberId),
-    /// More members join than may be faulty.
+    /// A member who stays gets another weight.
+    #[non_exhaustive]
+    Weight {
+        /// The member.
+        member: MemberId,
+        /// Its weight now.
+        old: u16,
+        /// Its weight after.
+        new: u16,
+    },
+    /// More members join than may be faulty, or more weight is given out.
     #[non_exhaustive]
     Takeover {
-        /// How many join.
+        /// What those who join weigh, and what those who stay gain.
         joining: u16,
         /// The lower of the two committees' `t`.
         faults: u16,
@@ -86,8 +96,12 @@ impl fmt::Display for Change {
             Self::Size { old, new } => write!(f, "n goes from {old} to {new}"),
             Self::Faults { old, new } => write!(f, "t goes from {old} to {new}"),
             Self::Policy { old, new } => show_policy(f, *old, new),
-            Self::Joins(RosterMember { id, operator, .. }) => {
-                write!(f, "member {id} joins, with operator key {}", hex::encode(operator))
+            Self::Joins(RosterMember { id, operator, weight, .. }) => {
+                write!(f, "member {id} joins, with operator key {}", hex::encode(operator))?;
+                if *weight == 1 { Ok(()) } else { write!(f, " and weight {weight}") }
+            }
+            Self::Weight { member, old, new } => {
+                write!(f, "member {member}'s weight goes from {old} to {new}")
             }
             Self::Leaves(id) => write!(f, "member {id} helps, and then leaves"),
             Self::Gone(id) => write!(
@@ -107,7 +121,7 @@ impl fmt::Display for Change {
             Self::Unpinned(id) => write!(f, "member {id} is no longer pinned to one machine"),
             Self::Takeover { joining, faults } => write!(
                 f,
-                "{joining} of the members are new, which is more than t = {faults}, so the keys rest on their honesty"
+                "{joining} of the members or units of weight are new, which is more than t = {faults}, so the keys rest on their honesty"
             ),
             Self::Weakened(KeySpec { name, .. }) => {
                 write!(f, "key {name}'s shares are checked less strictly")

@@ -100,15 +100,15 @@ pub struct LocalMember {
 ///
 /// If the arguments make no roster, or an enclave fails.
 pub fn local(members: u16, faults: u16, keys: &[KeySpec], backend: &Backend) -> Result<Local, SetupError> {
-    let (roster, identities) = local_roster(members, faults, keys, backend)?;
+    let (roster, identities) = local_roster(&vec![1; members.into()], faults, keys, backend)?;
     let sessions = identities.iter().map(|identity| Session::setup(&roster, identity, backend));
     run_local(sessions.collect::<Result<_, _>>()?)
 }
 
-/// The roster that [`local`] runs, and its members' new identities.
+/// The roster that [`local`] runs, for members with these weights, and their new identities.
 #[doc(hidden)]
 pub fn local_roster(
-    members: u16,
+    weights: &[u16],
     faults: u16,
     keys: &[KeySpec],
     backend: &Backend,
@@ -116,9 +116,11 @@ pub fn local_roster(
     // No time passes in a local run. These are for whoever makes a real handover's roster of this one.
     let now = UnixTime::new(Duration::from_secs(UnixTime::try_from(SystemTime::now())?.get().as_secs()))?;
     let mut draft = Draft::new("local", faults, now, Duration::from_secs(10), backend.policy()?);
-    let identities = (0..members).map(|_| Identity::generate()).collect::<Result<Vec<_>, _>>()?;
-    for (id, identity) in (1..=members).zip(&identities) {
-        draft.members.push(RosterMember::new(MemberId::new(id)?, identity.public_key()));
+    let identities = weights.iter().map(|_| Identity::generate()).collect::<Result<Vec<_>, _>>()?;
+    for ((id, identity), &weight) in (1..=u16::MAX).zip(&identities).zip(weights) {
+        let mut member = RosterMember::new(MemberId::new(id)?, identity.public_key());
+        member.weight = weight;
+        draft.members.push(member);
     }
     draft.keys = keys.into();
     Ok((Roster::new(draft)?, identities))

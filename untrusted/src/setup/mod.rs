@@ -53,8 +53,8 @@ pub use local::{Local, LocalMember, local, run_local};
 pub use local::{local_roster, run_local_with};
 pub use outcome::{Outcome, Previous};
 pub use quorate_common::setup::{
-    Draft, Field, HandoverError, Log, Policy, Problem, Roster, RosterError, RosterMember, TcbStatus,
-    TooLarge, UnixTime,
+    Apportionment, Draft, Field, HandoverError, KeyRisk, Log, Policy, Problem, Roster, RosterError,
+    RosterMember, TcbStatus, TooLarge, UnixTime, apportion,
 };
 pub use released::Released;
 pub use review::{Consent, Reviewer, changes, review};

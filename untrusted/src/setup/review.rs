@@ -27,7 +27,7 @@ pub struct Consent {
     pub images: bool,
     /// Common keys that someone may have read may be carried over.
     pub exposed_keys: bool,
-    /// More members may join than may be faulty.
+    /// More members may join than may be faulty, or more weight may be given out.
     pub takeover: bool,
     /// A carried key may get weaker forensics or approvals, and a member may lose its pin to a machine.
     pub weaker_checks: bool,
@@ -46,6 +46,7 @@ impl Consent {
             Change::Weakened(_) | Change::Unpinned(_) => self.weaker_checks,
             // What can be harmful about these is listed as one of the changes above.
             Change::Policy { .. } | Change::Size { .. } | Change::Faults { .. } | Change::Joins(_) => true,
+            Change::Weight { .. } => true,
             Change::Name(_) | Change::Leaves(_) | Change::Gone(_) | Change::Added(_) => true,
         }
     }
@@ -125,17 +126,26 @@ fn member_changes(old: &Committee, terms: &Terms, roster: &Roster) -> Vec<Change
     let stays = |id| old.operator(id) == roster.operator(id);
     let left = |id| if roster.leaving().contains(&id) { Change::Leaves(id) } else { Change::Gone(id) };
     let mut changes: Vec<_> = old.members().filter(|&id| !stays(id)).map(left).collect();
-    let joining: Vec<_> = roster.members().iter().filter(|member| !stays(member.id)).collect();
-    changes.extend(joining.iter().map(|&member| Change::Joins(member.clone())));
+    changes.extend(roster.members().iter().filter(|member| !stays(member.id)).cloned().map(Change::Joins));
 
     // A member that was left out already counted in the old committee, so it is no stranger.
     let was_left_out = |member: &RosterMember| {
         old.body().left_out_operators().any(|entry| entry == (member.id, member.operator))
     };
-    let strangers = joining.into_iter().filter(|member| !was_left_out(member)).count();
+    // Weight that a member gains is as new as a stranger's: `t` did not have to cover it before.
+    let mut gained = 0;
+    for member @ &RosterMember { id, weight, .. } in roster.members() {
+        let was = old.weight(id).filter(|_| stays(id) || was_left_out(member));
+        changes.extend(was.filter(|&old| old != weight).map(|old| Change::Weight {
+            member: id,
+            old,
+            new: weight,
+        }));
+        gained += weight.saturating_sub(was.unwrap_or(0));
+    }
     let faults = old.faults().min(roster.faults());
-    if strangers > faults.into() {
-        changes.push(Change::Takeover { joining: strangers.try_into().unwrap_or(u16::MAX), faults });
+    if gained > faults {
+        changes.push(Change::Takeover { joining: gained, faults });
     }
 
     let pinned = terms.ppids.iter().map(|&(id, _)| id);

@@ -138,7 +138,7 @@ impl NewDirectory {
     /// Holds room on the disk for all that a member of `roster` will store, until it stores it.
     /// So a full disk is found before anything is signed.
     pub fn reserve(&mut self, roster: &Roster) -> Result<()> {
-        let Sizes { committee, sealed } = Sizes::of(roster.members().len(), roster.keys());
+        let Sizes { committee, sealed } = Sizes::of(&roster.voters(), roster.keys());
         let hold = |len| room::hold(&self.folder, len).map_err(at(&self.location.path));
         self.room_to_secure = Some(hold(sealed)?);
         // The last is for the directory itself.

@@ -4,6 +4,7 @@ use std::fs::File;
 use std::io::{self, Write};
 use std::path::Path;
 
+use quorate_common::internal::committee::quorum::Voters;
 use quorate_common::{KeySpec, Variant};
 
 /// At least the lengths of a member's two files.
@@ -14,16 +15,17 @@ pub(super) struct Sizes {
 }
 
 impl Sizes {
-    pub fn of(members: usize, keys: &[KeySpec]) -> Self {
+    pub fn of(voters: &Voters, keys: &[KeySpec]) -> Self {
+        let (members, units) = (voters.iter().count(), voters.total());
         // A common key has one public key, of up to 2 KiB. The others have up to 96 bytes for each
-        // member. JSON spells bytes in hex, with an indent and quotes.
+        // unit. JSON spells bytes in hex, with an indent and quotes.
         let key =
-            |key: &KeySpec| if key.scheme.variant() == Variant::Common { 4400 } else { 600 + 208 * members };
+            |key: &KeySpec| if key.scheme.variant() == Variant::Common { 4400 } else { 600 + 208 * units };
         Self {
-            // Each member has two keys, a signature and perhaps a PPID. The rest is mostly advisories.
-            committee: 8192 + 520 * members + keys.iter().map(key).sum::<usize>(),
-            // A key takes 32 bytes, and SGX adds 560 of its own.
-            sealed: 2048 + 64 * keys.len(),
+            // Each member has two keys, a signature, a weight and perhaps a PPID. The rest is mostly advisories.
+            committee: 8192 + 540 * members + keys.iter().map(key).sum::<usize>(),
+            // A key takes 32 bytes for each unit, and SGX adds 560 of its own.
+            sealed: 2048 + 64 * keys.len() * voters.heaviest(),
         }
     }
 }

@@ -138,7 +138,7 @@ fn the_room_that_is_held_fits_the_real_files_of_every_scheme() {
         let key = |number| KeySpec::new(format!("{number:064}"), scheme, Quorum::new(1).unwrap());
         let keys = [key(1), key(2)];
         let dealer = Dealer::new(1, u16::MAX - (members - 1)..=u16::MAX, 0, &keys).unwrap();
-        let Sizes { committee, sealed } = Sizes::of(members.into(), &keys);
+        let Sizes { committee, sealed } = Sizes::of(dealer.committee().signed().voters(), &keys);
         assert!(dealer.committee().to_json().len() <= committee, "{scheme}, {members} members");
         assert!(dealer.sealed(id(u16::MAX)).unwrap().len() + 560 <= sealed, "{scheme}");
     }

@@ -2,7 +2,7 @@
 
 use quorate::{Flaw, Purpose, Rejection, Scheme, Share, Sign, Variant};
 use quorate_common::internal::math::dleq::Statement;
-use quorate_common::internal::math::group::{Field, G1, Group, Ristretto, Scalar};
+use quorate_common::internal::math::group::{Field, G1, G2, Group, Ristretto, Scalar};
 
 use crate::rig::*;
 
@@ -122,6 +122,12 @@ fn two_ciphertexts_proofs_cannot_cancel() {
     }
 }
 
+/// The point that `bytes` are, plus or minus the generator.
+fn moved<G: Group>(bytes: &[u8], sign: i32) -> Option<Vec<u8>> {
+    let step = if sign < 0 { -G::generator() } else { G::generator() };
+    Some((G::from_bytes(bytes)? + step).to_bytes().as_ref().into())
+}
+
 #[test]
 fn two_finished_signatures_cannot_cancel() {
     let summed = |case: &Case| {
@@ -132,9 +138,8 @@ fn two_finished_signatures_cannot_cancel() {
         let mut signatures: Vec<Vec<u8>> = case.truth(&input).into_iter().map(Result::unwrap).collect();
         for (place, sign) in OPPOSITES {
             let signature = &mut signatures[place];
-            match G1::from_bytes(signature) {
-                Some(point) if sign < 0 => *signature = (point - G1::generator()).to_bytes().into(),
-                Some(point) => *signature = (point + G1::generator()).to_bytes().into(),
+            match moved::<G1>(signature, sign).or_else(|| moved::<G2>(signature, sign)) {
+                Some(point) => *signature = point,
                 None => add_to_scalar(&mut signature[32..], scalar(sign)),
             }
         }

@@ -20,9 +20,13 @@ fn undecodable(case: &Case, share: &Share) -> Vec<Share> {
         spoiled.extend([with_point(&vec![0; width]), with_point(&vec![0xff; width])]);
         spoiled.push(edit(share, |body| drop(body.splice(..0, point.to_vec()))));
         let mut off_curve = point.to_vec();
-        off_curve[if case.is_bls() { 95 } else { 0 }] ^= 1;
+        off_curve[if case.is_bls() { width - 1 } else { 0 }] ^= 1;
         spoiled.push(with_point(&off_curve));
-        if case.is_bls() {
+        if case.is_g2() {
+            let compressed = G2::from_uncompressed(point).unwrap().to_bytes();
+            spoiled.push(with_point(&[compressed, [0; 96]].concat()));
+            spoiled.push(with_point(&G2::identity().to_uncompressed()));
+        } else if case.is_bls() {
             let compressed = G1::from_uncompressed(point).unwrap().to_bytes();
             spoiled.push(with_point(&[compressed, [0; 48]].concat()));
             spoiled.push(with_point(&G1::identity().to_uncompressed()));
@@ -65,7 +69,7 @@ fn a_share_outside_the_subgroup_never_reaches_a_result() {
         let case = case.resized(6, [5, 9, 14], 1, 2);
         let input = case.input(1);
         let (request, shares, truth) = (case.request(2, &input), case.shares(&input), case.truth(&input));
-        let bad = case.vouch(&add_to_point(&shares[0], case.middle(), torsion()));
+        let bad = case.vouch(&case.add_torsion(&shares[0], case.middle()));
         assert_eq!(rejection(request.verify(&bad)), Rejection::Wrong);
         assert_eq!(
             request.verdicts(&[shares[1].clone(), bad.clone(), shares[2].clone()]),
@@ -205,6 +209,9 @@ fn near_misses(result: &[u8]) -> Vec<Vec<u8>> {
     let mut bad = vec![[result, &[0]].concat(), result[1..].into(), vec![], vec![0; result.len()]];
     if let Some(point) = G1::from_bytes(result) {
         bad.extend([G1::identity(), point + torsion(), -point].map(|point| point.to_bytes().to_vec()));
+    }
+    if let Some(point) = G2::from_bytes(result) {
+        bad.extend([G2::identity(), point + twist_torsion(), -point].map(|point| point.to_bytes().to_vec()));
     }
     bad
 }

@@ -19,5 +19,6 @@ mod rig;
 mod sealed;
 mod split_coin;
 mod terms;
+mod weights;
 mod work;
 mod zero_share;

@@ -162,7 +162,7 @@ impl Round {
                         );
                     }
                     Conduct::Undecodable => view.push(vouch(edit(own, |body| body.insert(0, 0)))),
-                    Conduct::Torsion if case.is_bls() => view.push(vouch(add_to_point(own, slot, torsion()))),
+                    Conduct::Torsion if case.is_bls() => view.push(vouch(case.add_torsion(own, slot))),
                     Conduct::Cancel if case.is_shared() => {
                         view.push(vouch(case.steer(own, slot, if rank % 2 == 0 { 3 } else { -3 }, &first)));
                     }

@@ -53,10 +53,7 @@ fn bare_bodies_need_a_quorum_of_distinct_members_too() {
         assert_eq!(join(&shares[0]), Err(Error::TooFewShares { have: 2, need: 3 }));
         assert_eq!(rejection(join(&rename(&shares[2], MemberId::new(6).unwrap()))), Rejection::UnknownMember);
         assert_eq!(rejection(join(&edit(&shares[2], |body| body.push(0)))), Rejection::Encoding);
-        assert!(matches!(
-            join(&add_to_point(&shares[2], 0, torsion())),
-            Err(Error::VerificationFailed { .. })
-        ));
+        assert!(matches!(join(&case.add_torsion(&shares[2], 0)), Err(Error::VerificationFailed { .. })));
     }
 }
 

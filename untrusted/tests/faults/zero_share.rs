@@ -29,14 +29,21 @@ fn redeal<G: Group>(case: &Case) -> Dealer {
 fn pairs(wanted: impl Fn(&Case) -> bool) -> impl Iterator<Item = (Case, Case)> {
     cases(move |case| case.is_shared() && wanted(case)).map(|case| {
         let plain = case.resized(33, [2, 3, 7, 9, 40], 2, 3);
-        let zero =
-            plain.under(&if plain.is_bls() { redeal::<G2>(&plain) } else { redeal::<Ristretto>(&plain) });
+        let zero = plain.under(&match (plain.is_g2(), plain.is_bls()) {
+            (true, _) => redeal::<G1>(&plain),
+            (_, true) => redeal::<G2>(&plain),
+            _ => redeal::<Ristretto>(&plain),
+        });
         (plain, zero)
     })
 }
 
 fn identity(case: &Case) -> Vec<u8> {
-    if case.is_bls() { G1::identity().write().into() } else { Ristretto::identity().write().into() }
+    match (case.is_g2(), case.is_bls()) {
+        (true, _) => G2::identity().write().into(),
+        (_, true) => G1::identity().write().into(),
+        _ => Ristretto::identity().write().into(),
+    }
 }
 
 #[test]

@@ -47,7 +47,7 @@ pub fn local(args: &args::Setup, report: &mut Report) -> Result {
         args.keys.iter().map(key).collect::<Result<_>>()?
     };
     let backend = load::backend(&args.enclave)?;
-    let (roster, identities) = setup::local_roster(members, faults, &keys, &backend)?;
+    let (roster, identities) = setup::local_roster(&vec![1; members.into()], faults, &keys, &backend)?;
     // By default t+1 can equal n-t, and then nobody has asked for certificates.
     if args.faults.is_some() {
         roster::warn_of_certificates(&roster);

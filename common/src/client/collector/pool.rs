@@ -122,7 +122,7 @@ impl Pool {
 
     /// Takes an admitted share.
     pub fn insert(&mut self, share: Share, voter: Voter) -> Result<()> {
-        let together = self.state.combiner.decodes_together(share.body());
+        let together = self.state.combiner.decodes_together(voter, share.body());
         if together > 1 && !self.tally.contains(voter) && !self.is_convicted(share.member()) {
             self.tally.add(voter);
             self.waiting.push((share, voter));

@@ -68,8 +68,10 @@ impl Stages {
         // Direct forensics searches for as long as that is cheaper than finding a wrong share by bisection.
         // With pairings, bisection takes about log q of them, and each subset one. With proofs, it costs
         // about as much as the q subsets that leave one share out.
+        // Weighted members have no such shortcut, and are fewer to check than a quorum has points.
         let budget = match rules.share_check {
             _ if rules.search_only => COMBINATORIAL_BUDGET,
+            _ if state.key.committee.is_weighted() => 0,
             ShareCheck::Proof => quorum,
             _ => u64::from(quorum.ilog2()) + 1,
         };
@@ -202,8 +204,8 @@ impl Stages {
     fn search(&mut self) -> Result<Option<Step>> {
         let state = self.pool.state.clone();
         let search_only = state.rules().search_only;
-        let mut search =
-            self.search.take().unwrap_or_else(|| Search::after(self.failed.clone(), self.budget));
+        let start = || Search::after(self.failed.clone(), state.spec().quorum.count(), self.budget);
+        let mut search = self.search.take().unwrap_or_else(start);
         search.extend(self.pool.at(Level::Authentic));
         let mut found = Found::OutOfSubsets;
         loop {
@@ -247,7 +249,7 @@ impl Stages {
             let result = self.results.as_ref().and_then(|results| results.get(slot.item)?.as_ref());
             let Some(r) = result.and_then(|result| state.combiner.logarithm(slot, result)) else { continue };
             signed.retain(|decoded| {
-                let Some(correction) = Correction::find(&state, decoded, slot.point, &r) else { return true };
+                let Some(correction) = Correction::find(&state, decoded, slot, &r) else { return true };
                 self.pool.convict(decoded.share.clone(), Some(correction));
                 false
             });

@@ -22,9 +22,10 @@ impl Method {
     pub fn new(position: u8, record: &KeyRecord, public: &Public) -> Result<Self> {
         let common = |check| Self::AskEnclave(CommonKey { position, rules: record.spec.rules(), check });
         Ok(match public {
-            Public::Tdh2(key) => Self::Interpolate(VerificationKeys::decode(key, record)?),
-            Public::Prf(key) => Self::Interpolate(VerificationKeys::decode(key, record)?),
-            Public::Bls(key) => Self::Interpolate(VerificationKeys::decode(key, record)?),
+            Public::Tdh2(key) => Self::Interpolate(VerificationKeys::new(key, record)?),
+            Public::Prf(key) => Self::Interpolate(VerificationKeys::new(key, record)?),
+            Public::Bls(key) => Self::Interpolate(VerificationKeys::new(key, record)?),
+            Public::BlsG2(key) => Self::Interpolate(VerificationKeys::new(key, record)?),
             Public::Hpke(_) => common(|item| hpke::check(item).err()),
             Public::Hmac | Public::Suite(_) => common(|_| None),
         })

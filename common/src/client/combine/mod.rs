@@ -14,12 +14,13 @@ use zeroize::Zeroizing;
 
 pub(super) use method::Method;
 
+use crate::base::ids::ShareIndex;
 use crate::calls::PublicCheck;
 use crate::committee::quorum::Voter;
 use crate::math::group::Scalar;
 use crate::schemes::result::ItemResult;
 use crate::schemes::{Points, Trust};
-use crate::{Flaw, MemberId, Result, Share};
+use crate::{Flaw, Result, Share};
 
 /// A share whose header fits its request, and whose points decode.
 pub(crate) struct DecodedShare {
@@ -34,7 +35,7 @@ pub(crate) struct DecodedShare {
 pub(crate) struct Slot {
     /// Its place among the input's items.
     pub item: usize,
-    /// Its place among a share's points.
+    /// Its place among the points of each unit of a share.
     pub point: usize,
 }
 
@@ -62,8 +63,8 @@ pub(crate) enum Attempt {
     Refused(Vec<bool>),
 }
 
-/// Says whether a group of `q+1` shares gives a result for one item, once the given member is left out.
-pub(crate) type LeaveOneOut = Box<dyn Fn(MemberId) -> bool + Send + Sync>;
+/// Says whether a group of `q+1` shares gives a result for one item, once the one at this index is left out.
+pub(crate) type LeaveOneOut = Box<dyn Fn(ShareIndex) -> bool + Send + Sync>;
 
 /// The work on one input under one key.
 ///
@@ -90,12 +91,12 @@ pub(crate) trait Combiner: Send + Sync {
     ) -> Result<Attempt>;
 
     /// How many bodies like this one are worth decoding together. One of a wrong length is not worth keeping.
-    fn decodes_together(&self, _body: &[u8]) -> usize {
+    fn decodes_together(&self, _voter: Voter, _body: &[u8]) -> usize {
         1
     }
 
     /// [`Combiner::decode`] of every body, at less cost for each. After `None`, each must be decoded alone.
-    fn decode_all(&self, _bodies: &[&[u8]]) -> Option<Vec<Points>> {
+    fn decode_all(&self, _bodies: &[(Voter, &[u8])]) -> Option<Vec<Points>> {
         None
     }
 
@@ -114,7 +115,8 @@ pub(crate) trait Combiner: Send + Sync {
         false
     }
 
-    /// [`Combiner::gives_result`] for each quorum within a `group` of `q+1` shares, at less cost for each.
+    /// [`Combiner::gives_result`] for each quorum within a `group` of `q+1` members who weigh 1, at less cost
+    /// for each.
     fn leave_one_out(self: Arc<Self>, _group: &[&DecodedShare], _slot: Slot) -> LeaveOneOut {
         Box::new(|_| false)
     }

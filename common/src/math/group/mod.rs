@@ -9,7 +9,7 @@ use core::ops::{Add, Mul, Neg, Sub};
 
 use zeroize::Zeroize;
 
-pub use bls12::{CachedLines, Fr, G1, G2, Lines, pairs_with};
+pub use bls12::{CachedLines, Fr, G1, G2, Lines, pairs_in_g2, pairs_with};
 pub use ristretto::{FixedBase, RISTRETTO_GENERATOR, Ristretto, Scalar};
 
 /// The scalars of a group. All operations take constant time.

@@ -4,10 +4,9 @@ use alloc::vec::Vec;
 
 use spin::Once;
 
-use super::{Bases, Claim, Points, SharePoint};
+use super::{Bases, Claim, Folded, Points, SharePoint, verdict_without_keys};
 use crate::base::parallel;
-use crate::math::group::{Fr, G1, G2, Group, Lines, pairs_with};
-use crate::math::transcript::Transcript;
+use crate::math::group::{G1, G2, Lines, pairs_with};
 
 impl SharePoint for G1 {
     type Key = G2;
@@ -35,37 +34,24 @@ impl SharePoint for G1 {
         if let Points::Curve(points, _) = points { points } else { &[] }
     }
 
-    fn prove(_: &[u8], _: &Fr, _: &[u8], _: &Bases<Self>, _: &[u8]) -> Vec<u8> {
-        Vec::new()
-    }
-
     fn verify(bases: &Bases<Self>, claims: &[Claim<'_, G2>]) -> bool {
-        // No pairing check passes with the identity for a key, and none is needed: its right points are the
-        // identity. Beside other claims, such a claim adds nothing to either side unless it is wrong.
-        if claims.iter().all(|claim| claim.key.is_identity()) {
-            return claims.iter().all(|claim| Self::unwrap(claim.points).iter().all(G1::is_identity));
-        }
         // A wrong share most likely fails the pairing, and is then spared the other check.
-        pairing_holds(bases, claims) && all_in_subgroup(bases.points.len(), claims)
+        verdict_without_keys::<Self>(claims)
+            .unwrap_or_else(|| pairing_holds(bases, claims) && all_in_subgroup(bases.points.len(), claims))
     }
 }
 
-/// `e(Σᵢ zᵢ Σⱼ wⱼ·σᵢⱼ, g₂) = e(Σⱼ wⱼ·Bⱼ, Σᵢ zᵢ·vkᵢ)`.
+/// `e(point, g₂) = e(base, key)`.
 fn pairing_holds(bases: &Bases<G1>, claims: &[Claim<'_, G2>]) -> bool {
-    let start = Transcript::new("bls shares").bytes(&bases.bytes);
-    let transcript = claims.iter().fold(start, |t, claim| t.bytes(claim.key_bytes).bytes(claim.point_bytes));
-    let per_item = transcript.clone().bytes(b"items").short_batch_factors(bases.points.len());
-    let folded = parallel::map(claims, |claim| G1::vartime_short_sum(&per_item, G1::unwrap(claim.points)));
-    let base = G1::vartime_short_sum(&per_item, &bases.points);
-    if let ([claim], [share]) = (claims, folded.as_slice()) {
-        return claim.key_lines.with(claim.key, |lines| pairs_with(share, &[(base, lines)]));
+    let Folded { point, base, key } = Folded::new(bases, claims);
+    let holds = |lines: &Lines| pairs_with(&point, &[(base, lines)]);
+    match claims {
+        [Claim { keys: [_], key_lines, .. }] => key_lines.with(&key, holds),
+        _ => holds(&Lines::new(&key)),
     }
-    let per_member = transcript.bytes(b"members").short_batch_factors(claims.len());
-    let key = G2::vartime_short_sum(&per_member, &claims.iter().map(|claim| *claim.key).collect::<Vec<_>>());
-    pairs_with(&G1::vartime_short_sum(&per_member, &folded), &[(base, &Lines::new(&key))])
 }
 
-/// Whether every point lies in G1. Each claim has `items` of them, and remembers its verdict.
+/// Whether every point lies in G1. Each claim has at least `items` of them, and remembers its verdict.
 fn all_in_subgroup(items: usize, claims: &[Claim<'_, G2>]) -> bool {
     let mut open = Vec::new();
     for claim in claims {

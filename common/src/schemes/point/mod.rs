@@ -1,6 +1,7 @@
-//! How a member's points `xᵢ·Bⱼ` travel and are checked: by a proof in ristretto255, by a pairing in G1.
+//! How a member's points `xᵢ·Bⱼ` travel and are checked: by a proof in ristretto255, by a pairing in G1 and G2.
 
 mod g1;
+mod g2;
 mod ristretto;
 
 use alloc::boxed::Box;
@@ -10,7 +11,8 @@ use spin::Once;
 
 use crate::Flaw;
 use crate::base::parallel;
-use crate::math::group::{CachedLines, G1, Group, Ristretto};
+use crate::math::group::{CachedLines, G1, G2, Group, Ristretto};
+use crate::math::transcript::Transcript;
 
 /// What an input's public check found: the bases `Bⱼ` that its shares multiply.
 pub struct Bases<P> {
@@ -40,17 +42,19 @@ pub enum Points {
     Ristretto(Box<[Ristretto]>),
     /// Points of the curve, and whether all lie in G1, once that has been asked.
     Curve(Box<[G1]>, Once<bool>),
+    /// The same for the twist, and G2.
+    Twist(Box<[G2]>, Once<bool>),
 }
 
-/// What one share asserts: that its points are the bases times the logarithm of `key`.
+/// What one share asserts: that its points are the bases times the logarithm of each of `keys` in turn.
 pub struct Claim<'a, K> {
     /// The share's encoded header, to which a proof binds it.
     pub header: &'a [u8],
-    /// Its member's verification key, which may be the identity.
-    pub key: &'a K,
-    /// Where a pairing check keeps that key's lines.
+    /// The verification key of each of its member's units. Any may be the identity.
+    pub keys: &'a [K],
+    /// Where a pairing check keeps the lines of a member's only key.
     pub key_lines: &'a CachedLines,
-    /// That key's encoding.
+    /// The keys' encodings.
     pub key_bytes: &'a [u8],
     /// Its points.
     pub points: &'a Points,
@@ -82,9 +86,16 @@ pub trait SharePoint: Group {
     /// The points, if they are in this group; otherwise none.
     fn unwrap(points: &Points) -> &[Self];
     /// What a share must carry for [`SharePoint::verify`] to accept its `points`.
-    fn prove(header: &[u8], secret: &Self::Scalar, key: &[u8], bases: &Bases<Self>, points: &[u8])
-    -> Vec<u8>;
-    /// Whether every claim is true. Each has one point for each base, and there is at least one base.
+    fn prove(
+        _header: &[u8],
+        _secrets: &[Self::Scalar],
+        _keys: &[u8],
+        _: &Bases<Self>,
+        _points: &[u8],
+    ) -> Vec<u8> {
+        Vec::new()
+    }
+    /// Whether every claim is true. Each has one point for each key and base, and there is at least one base.
     fn verify(bases: &Bases<Self>, claims: &[Claim<'_, Self::Key>]) -> bool;
 
     /// Decodes a point, which may be the identity. Only a member whose verification key is the identity
@@ -108,4 +119,43 @@ pub trait SharePoint: Group {
             .into_iter()
             .collect()
     }
+}
+
+/// The claims of several shares, folded with hashed factors `wⱼ` for the bases and `zₖ` for the units.
+/// One pairing check of these three sums stands for all.
+struct Folded<P: SharePoint> {
+    /// `Σₖ zₖ Σⱼ wⱼ·Pₖⱼ`.
+    point: P,
+    /// `Σⱼ wⱼ·Bⱼ`.
+    base: P,
+    /// `Σₖ zₖ·vkₖ`.
+    key: P::Key,
+}
+
+impl<P: SharePoint> Folded<P> {
+    fn new(bases: &Bases<P>, claims: &[Claim<'_, P::Key>]) -> Self {
+        let start = Transcript::new("bls shares").bytes(&bases.bytes);
+        let transcript =
+            claims.iter().fold(start, |t, claim| t.bytes(claim.key_bytes).bytes(claim.point_bytes));
+        let per_item = transcript.clone().bytes(b"items").short_batch_factors(bases.points.len());
+        let units = claims.iter().flat_map(|claim| P::unwrap(claim.points).chunks(bases.points.len().max(1)));
+        let points =
+            parallel::map(&units.collect::<Vec<_>>(), |points| P::vartime_short_sum(&per_item, points));
+        let keys: Vec<_> = claims.iter().flat_map(|claim| claim.keys).copied().collect();
+        let per_unit = transcript.bytes(b"members").short_batch_factors(keys.len());
+        Self {
+            point: P::vartime_short_sum(&per_unit, &points),
+            base: P::vartime_short_sum(&per_item, &bases.points),
+            key: Group::vartime_short_sum(&per_unit, &keys),
+        }
+    }
+}
+
+/// The verdict on claims whose keys are all the identity. No pairing check passes with such a key, and none
+/// is needed: its right points are the identity. Beside other keys, it adds nothing to either side unless
+/// its points are wrong.
+fn verdict_without_keys<P: SharePoint>(claims: &[Claim<'_, P::Key>]) -> Option<bool> {
+    let mut points = claims.iter().flat_map(|claim| P::unwrap(claim.points));
+    let are_zero = claims.iter().flat_map(|claim| claim.keys).all(|key| *key == Group::identity());
+    are_zero.then(|| points.all(|point| *point == P::identity()))
 }

@@ -43,14 +43,15 @@ impl SharePoint for Ristretto {
         if let Points::Ristretto(points) = points { points } else { &[] }
     }
 
-    fn prove(header: &[u8], secret: &Scalar, key: &[u8], bases: &Bases<Self>, points: &[u8]) -> Vec<u8> {
-        Statement::new(header, key, &bases.bytes, points).prove(secret, &bases.points)
+    fn prove(header: &[u8], secrets: &[Scalar], keys: &[u8], bases: &Bases<Self>, points: &[u8]) -> Vec<u8> {
+        let statement = Statement::new(header, keys, &bases.bytes, points);
+        statement.prove(&statement.fold_secrets(secrets), &bases.points)
     }
 
     fn verify(bases: &Bases<Self>, claims: &[Claim<'_, Self>]) -> bool {
         let proofs = claims.iter().map(|claim| Proof {
             statement: Statement::new(claim.header, claim.key_bytes, &bases.bytes, claim.point_bytes),
-            key: *claim.key,
+            keys: claim.keys,
             images: Self::unwrap(claim.points),
             bytes: claim.proof,
         });

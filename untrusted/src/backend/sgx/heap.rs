@@ -1,6 +1,7 @@
 //! How much of the enclave's heap a call can take. Running out would crash the enclave.
 
 use quorate_common::internal::calls::{Call, Codec};
+use quorate_common::internal::committee::SignedCommittee;
 use quorate_common::internal::schemes::input::Input;
 use quorate_common::limits;
 
@@ -17,13 +18,25 @@ const LONGEST_SIGNATURE: usize = 17_200;
 /// Results exist one by one, in the reply, and in the bridge's buffer.
 const RESULT_COPIES: usize = 3;
 
-/// An upper bound, which a test holds against every scheme.
-pub(super) fn need(request: &[u8]) -> usize {
+/// For each point of a member's further units: its encoding in the share, the signed message and the reply.
+const PER_POINT: usize = 192 * 6;
+
+/// The greatest weight in the committee that `open` names.
+pub(super) fn heaviest(open: &[u8]) -> usize {
+    let Ok(Call::Open(open)) = Call::from_bytes("call", open) else { return 1 };
+    SignedCommittee::from_bytes(open.committee).map_or(1, |committee| committee.heaviest())
+}
+
+/// An upper bound for a member of at most this weight, which a test holds against every scheme.
+pub(super) fn need(request: &[u8], weight: usize) -> usize {
     let plain = BASE + COPIES * request.len();
     match Call::from_bytes("call", request) {
         // The enclave refuses a call that cannot be read before it starts work.
         Ok(Call::Check(_)) | Err(_) => plain,
-        Ok(Call::Share(share)) => plain + Input::count_items(share.input) * PER_ITEM,
+        Ok(Call::Share(share)) => {
+            let items = Input::count_items(share.input);
+            plain + items * PER_ITEM + (items * weight.saturating_sub(1)).min(limits::BATCH) * PER_POINT
+        }
         Ok(Call::Act(act) | Call::ApproveAndAct(act)) => {
             let results = (Input::count_items(act.input) * LONGEST_SIGNATURE).min(limits::INPUT);
             plain + RESULT_COPIES * results + APPROVAL_COPIES * act.approvals.len()

@@ -84,6 +84,8 @@ pub(super) struct Running {
     own: PerProcess<Own>,
     /// The call that unsealed the keys, which brings a fresh enclave to the same state.
     open: OnceLock<Vec<u8>>,
+    /// The greatest weight in the committee of those keys.
+    weight: OnceLock<usize>,
 }
 
 /// What no two processes may share.
@@ -102,7 +104,7 @@ impl Own {
 impl Running {
     pub(super) fn start(loader: Arc<Loader>) -> Result<Self> {
         let own = PerProcess::new(Own::new(Some(Enclave::load(&loader.bytes)?)));
-        Ok(Self { loader, own, open: OnceLock::new() })
+        Ok(Self { loader, own, open: OnceLock::new(), weight: OnceLock::new() })
     }
 
     fn own(&self) -> &Own {
@@ -140,7 +142,7 @@ impl Instance for Running {
     fn call(&self, request: &[u8]) -> Result<Vec<u8>> {
         limits::check("bytes in a call", request.len(), call::MAX_MESSAGE)?;
         let name = request.first().copied().unwrap_or_default();
-        let permit = self.own().gate.enter(heap::need(request));
+        let permit = self.own().gate.enter(heap::need(request, self.weight.get().copied().unwrap_or(1)));
         let mut retried = false;
         loop {
             let enclave = self.enclave()?;
@@ -148,6 +150,7 @@ impl Instance for Running {
                 Ok(reply) => {
                     if name == call::OPEN && call::payload(&reply).is_ok() {
                         self.open.get_or_init(|| request.into());
+                        self.weight.get_or_init(|| heap::heaviest(request));
                     }
                     return Ok(reply);
                 }

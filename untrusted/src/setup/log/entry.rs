@@ -55,13 +55,13 @@ impl Kind {
         }
     }
 
-    /// The most bytes of content in an entry of this kind.
-    pub fn limit(self, plan: &Plan) -> usize {
+    /// The most bytes of content in `member`'s entry of this kind.
+    pub fn limit(self, plan: &Plan, member: MemberId) -> usize {
         match self {
-            Self::Certify => 4 + value_limit(plan, Step::Extract) + 64,
-            Self::Endorse => 32 + 1 + value_limit(plan, Step::Publish),
+            Self::Certify => 4 + value_limit(plan, Step::Extract, member) + 64,
+            Self::Endorse => 32 + 1 + value_limit(plan, Step::Publish, member),
             Self::Succeed => 64,
-            _ => value_limit(plan, self.step()),
+            _ => value_limit(plan, self.step(), member),
         }
     }
 
@@ -156,7 +156,7 @@ message! {
 }
 
 /// Whether `member`'s endorsement counts only with the committee's body. Any `n - absent` endorsers include
-/// one of the roster's first `absent + 1`, so every node learns the committee without all sending it.
+/// one of the roster's first `absent + 1` units, so every node learns the committee without all sending it.
 pub fn brings_body(plan: &Plan, member: MemberId) -> bool {
     let earlier = plan.roster.members().iter().map(|member| member.id).take_while(|&id| id < member);
     !plan.count(earlier, usize::from(plan.roster.absent()) + 1).is_reached()

@@ -7,10 +7,11 @@ use std::sync::Arc;
 use quorate_common::internal::base::codec::Codec;
 use quorate_common::internal::committee::{Body, Endorsements};
 use quorate_common::internal::math::ed25519::VerifyingKey;
-use quorate_common::internal::setup::{EnclaveKeys, Plan, Role, deal_len};
+use quorate_common::internal::setup::{EnclaveKeys, Plan, Role};
 use quorate_common::{Committee, EnclaveKind, Error, Fingerprint, MemberId, Succession};
 
 use super::entry::{Endorsement, Envelope, Kind, OVERHEAD, brings_body, is_signed_by};
+use crate::setup::steps::limits::keys_len;
 use crate::setup::steps::operators;
 use crate::setup::{Identity, Log, Roster, SetupError};
 
@@ -126,7 +127,9 @@ impl Ledger {
 
     /// The most bytes in an entry that it admits.
     pub fn max_entry_len(&self) -> usize {
-        OVERHEAD + Kind::ALL.iter().map(|kind| kind.limit(&self.plan)).max().unwrap_or(0)
+        let limits =
+            self.operators.keys().flat_map(|&member| Kind::ALL.map(|kind| kind.limit(&self.plan, member)));
+        OVERHEAD + limits.max().unwrap_or(0)
     }
 
     /// About how many bytes an honest run puts on the log.
@@ -134,21 +137,23 @@ impl Ledger {
         /// A DCAP quote, with its certificates.
         const QUOTE: usize = 4600;
         let plan = &self.plan;
-        let (new, old) = (plan.roster.members().len(), plan.old_seats().count());
+        let members = plan.roster.members();
         let evidence = if plan.roster.policy().kind() == EnclaveKind::Dcap { QUOTE } else { 64 };
-        let report = if plan.needs_contributions() { 2 * new } else { 0 };
-        let each_new = EnclaveKeys::LEN
-            + 64
-            + evidence
-            + deal_len(&plan.secrets, Role::Fresh, new)
-            + report
-            + Kind::Certify.limit(plan)
-            + 96;
-        let body = 66 * new + plan.secrets.iter().map(|secret| secret.curve.key_len() * new).sum::<usize>();
-        let bodies = body * (usize::from(plan.roster.absent()) + 1);
-        new * (each_new + 5 * OVERHEAD)
-            + old * (deal_len(&plan.secrets, Role::Carried, new) + 2 * (64 + OVERHEAD))
-            + bodies
+        let report = if plan.needs_contributions() { 2 * members.len() } else { 0 };
+        let body = 66 * members.len() + keys_len(plan) * plan.voters.total();
+        let from_new = members.iter().map(|member| member.id).map(|id| {
+            let endorsement = 96 + if brings_body(plan, id) { body } else { 0 };
+            let announcement = EnclaveKeys::LEN + 64 + evidence;
+            announcement
+                + plan.deal_len(Role::Fresh, id)
+                + report
+                + Kind::Certify.limit(plan, id)
+                + endorsement
+                + 5 * OVERHEAD
+        });
+        let from_old =
+            plan.old_seats().map(|seat| plan.deal_len(Role::Carried, seat.id) + 2 * (64 + OVERHEAD));
+        from_new.chain(from_old).sum()
     }
 
     /// Whether the next block could admit `entry`. Use this for a mempool, and to judge a proposal.
@@ -175,7 +180,7 @@ impl Ledger {
             Err(EntryError::Repeated(from))
         } else if !in_turn {
             Err(EntryError::OutOfTurn)
-        } else if envelope.content.0.len() > kind.limit(&self.plan) {
+        } else if envelope.content.0.len() > kind.limit(&self.plan, from) {
             Err(EntryError::TooLong)
         } else if !is_signed_by(entry, operator) {
             Err(EntryError::Forged(from))

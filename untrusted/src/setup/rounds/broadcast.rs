@@ -68,8 +68,8 @@ impl Value {
 pub struct Broadcast {
     parties: Arc<Parties>,
     step: Step,
-    /// The most bytes in a value.
-    limit: usize,
+    /// The most bytes in each sender's value.
+    limits: BTreeMap<MemberId, usize>,
     round: usize,
     /// What has been accepted of each sender.
     values: BTreeMap<MemberId, Vec<Value>>,
@@ -84,22 +84,21 @@ impl Broadcast {
         if faults == 0 { 1 } else { faults + 2 }
     }
 
-    /// The most bytes in one move.
-    pub fn max_move(senders: usize, faults: usize, limit: usize) -> usize {
-        let value = 4 + limit + 4 + (faults + 1) * (2 + 64);
-        value.saturating_mul(VALUES_PER_SENDER * senders).saturating_add(4)
+    /// The most bytes in one move, given the limit of each sender's value.
+    pub fn max_move(limits: impl Iterator<Item = usize>, faults: usize) -> usize {
+        let values = limits.map(|limit| VALUES_PER_SENDER * (4 + limit + 4 + (faults + 1) * (2 + 64)));
+        values.fold(4, usize::saturating_add)
     }
 
     pub fn new(
         parties: Arc<Parties>,
         step: Step,
-        senders: BTreeSet<MemberId>,
-        limit: usize,
+        limits: BTreeMap<MemberId, usize>,
         own: Option<&[u8]>,
     ) -> Self {
-        let values = senders.into_iter().map(|id| (id, Vec::new())).collect();
+        let values = limits.keys().map(|&id| (id, Vec::new())).collect();
         let mut broadcast =
-            Self { parties, step, limit, round: 0, values, relays: Vec::new(), holdings: BTreeMap::new() };
+            Self { parties, step, limits, round: 0, values, relays: Vec::new(), holdings: BTreeMap::new() };
         if let Some(body) = own {
             let me = broadcast.parties.me;
             broadcast.accept(me, Value::new(&broadcast.parties.roster, step, me, body));
@@ -148,7 +147,7 @@ impl Broadcast {
     }
 
     fn hear_value(&mut self, reader: &mut Reader<'_>) -> Result<()> {
-        let (body, length) = (reader.bytes(self.limit)?, self.round.max(1));
+        let (body, length) = (reader.bytes(usize::MAX)?, self.round.max(1));
         let chain = reader.list(length, |r| Ok((r.member()?, *r.array()?)))?;
         let signers: BTreeSet<_> = chain.iter().map(|(signer, _)| signer).collect();
         let sender = chain.first().filter(|_| signers.len() == length).map(|(sender, _)| *sender);
@@ -156,6 +155,9 @@ impl Broadcast {
         else {
             return Err(reader.invalid("a value has no sender, or too few distinct signers for its round"));
         };
+        if self.limits.get(&sender).is_none_or(|&limit| body.len() > limit) {
+            return Err(reader.invalid("a value is longer than its sender's may be"));
+        }
         if known.len() == VALUES_PER_SENDER || known.iter().any(|value| *value.body == *body) {
             return Ok(());
         }

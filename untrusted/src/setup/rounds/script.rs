@@ -54,10 +54,16 @@ impl Script {
         }
     }
 
-    /// The most bytes in a letter of `step`. Those who leave are sent the new committee's body.
-    pub fn letter_limit(&self, step: Step) -> usize {
+    /// The most bytes in the value that each speaker broadcasts in `step`.
+    pub fn value_limits(&self, step: Step) -> BTreeMap<MemberId, usize> {
+        self.speakers(step).into_iter().map(|id| (id, value_limit(&self.steps.plan, step, id))).collect()
+    }
+
+    /// The most bytes in `from`'s letter of `step`. Those who leave are sent the new committee's body.
+    pub fn letter_limit(&self, step: Step, from: MemberId) -> usize {
         let with_body = step == Step::Publish && !self.steps.plan.roster.leaving().is_empty();
-        LETTER_LIMIT + if with_body { value_limit(&self.steps.plan, step) } else { 0 }
+        LETTER_LIMIT
+            + if with_body || step == Step::Extract { value_limit(&self.steps.plan, step, from) } else { 0 }
     }
 
     /// Takes the one letter from `from` in a step without a broadcast.

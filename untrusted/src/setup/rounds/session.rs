@@ -12,7 +12,6 @@ use super::bundle::{OVERHEAD, Parts};
 use super::exchange::Exchange;
 use super::script::{Incoming, Next, Script};
 use crate::setup::start::{CLOCK_TOLERANCE, start};
-use crate::setup::steps::limits::value_limit;
 use crate::setup::steps::{Letters, Outgoing, Parties, Steps};
 use crate::setup::{
     Consent, Event, Identity, Outcome, Previous, Released, Roster, RosterMember, SetupError, Step,
@@ -217,9 +216,9 @@ impl Session {
             order().map(|step| if step.is_broadcast() { Broadcast::rounds(parties.faults) } else { 1 });
         let rounds = u32::try_from(rounds.sum::<usize>()).map_err(SetupError::unfit)?;
         let longest = order().map(|step| {
-            let limit = if step.is_broadcast() { value_limit(&plan, step) } else { 0 };
-            let relayed = Broadcast::max_move(parties.operators.len(), parties.faults, limit);
-            relayed.saturating_add(OVERHEAD + script.letter_limit(step))
+            let limits = script.value_limits(step).into_values().filter(|_| step.is_broadcast());
+            let letter = parties.operators.keys().map(|&from| script.letter_limit(step, from)).max();
+            Broadcast::max_move(limits, parties.faults).saturating_add(OVERHEAD + letter.unwrap_or(0))
         });
         Ok(Self {
             exchange: Exchange::new(parties.clone(), rounds, longest.max().unwrap_or(OVERHEAD)),
@@ -364,7 +363,7 @@ impl Session {
             let own = round.letters.get(&member).map(Vec::as_slice);
             if let Some(letter) = own.or_else(|| self.exchange.letter(member)) {
                 round.unheard.remove(&member);
-                let fits = letter.len() <= self.script.letter_limit(round.step);
+                let fits = letter.len() <= self.script.letter_limit(round.step, member);
                 self.script.take_letter(round.step, member, if fits { letter } else { &[] })?;
             }
         }
@@ -382,15 +381,14 @@ impl Session {
     }
 
     fn begin_step(&mut self, step: Step, mut outgoing: Outgoing) -> State {
-        let (speakers, limit) = (self.script.speakers(step), value_limit(&self.script.steps.plan, step));
         let (senders, broadcast) = if step.is_broadcast() {
-            let broadcast =
-                Broadcast::new(self.parties.clone(), step, speakers, limit, outgoing.value.as_deref());
+            let limits = self.script.value_limits(step);
+            let broadcast = Broadcast::new(self.parties.clone(), step, limits, outgoing.value.as_deref());
             (self.script.steps.participants(), Some(Box::new(broadcast)))
         } else if self.is_leaving() && step > Step::Complain && step < Step::Publish {
             (BTreeSet::new(), None)
         } else {
-            (speakers, None)
+            (self.script.speakers(step), None)
         };
         let letters = outgoing.letters.remove_entry(&self.id()).into_iter().collect();
         self.begin_round(
@@ -436,7 +434,7 @@ impl Session {
             if flawed && self.exchange.found_faulty(member) {
                 self.report(Event::Ignored { member, why: "it breaks the rules of the broadcast" });
             }
-            if round.first && parts.direct.len() <= self.script.letter_limit(step) {
+            if round.first && parts.direct.len() <= self.script.letter_limit(step, member) {
                 round.letters.insert(member, parts.direct);
             }
         }

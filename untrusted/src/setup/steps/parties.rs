@@ -17,7 +17,7 @@ pub struct Parties {
     /// Their ids, rising, and their keys in that order. Each key checks a bundle in every round, which
     /// repays its table.
     ring: (Vec<MemberId>, KeyRing),
-    /// How many of them may be faulty: the new committee's `t`, and the old one's on top.
+    /// How many of them may be faulty: the most that weigh the new committee's `t`, and the old one's on top.
     pub faults: usize,
 }
 
@@ -43,7 +43,8 @@ impl Parties {
             identity: identity.clone(),
             ring: (operators.keys().copied().collect(), KeyRing::new(operators.values().cloned().collect())),
             operators,
-            faults: usize::from(plan.roster.faults()) + plan.old.as_ref().map_or(0, |old| old.faults.into()),
+            faults: plan.voters.most_faulty(plan.roster.faults())
+                + plan.old.as_ref().map_or(0, |old| plan.old_voters.most_faulty(old.faults)),
         })
     }
 

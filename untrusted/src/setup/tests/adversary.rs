@@ -55,7 +55,7 @@ impl Adversary {
                 .ok()
                 .map(|begun| begun.announcement)
         };
-        let mut earlier = super::draft(&[], 0, super::keys(1));
+        let mut earlier = super::draft(&[], plan.roster.faults(), super::keys(plan.roster.faults() + 1));
         (earlier.members, earlier.start) = (plan.roster.members().into(), time(START - ROUND));
         let earlier = Plan::new(crate::setup::Roster::new(earlier).unwrap(), None).unwrap();
         let announcements = faults

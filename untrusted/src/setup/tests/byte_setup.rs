@@ -27,8 +27,8 @@ fn stolen_share(hosts: &Hosts, member: u16, secret: usize) -> Opening<Ristretto2
         let deal = Deal::read(hosts.context(Role::Fresh, dealer), hosts.deal_of(dealer)).unwrap();
         let shares =
             deal.open(id(member), &(deal.ephemeral * hosts.stolen[&id(member)])).unwrap().ristretto255;
-        sum.value += shares[secret].value;
-        sum.blinding += shares[secret].blinding;
+        sum.value += shares[secret][0].value;
+        sum.blinding += shares[secret][0].blinding;
     }
     sum
 }

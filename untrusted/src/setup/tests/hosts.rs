@@ -69,9 +69,9 @@ pub fn forge(context: DealContext<'_>, source: Source<'_>, edit: impl FnOnce(&mu
     unsigned.sign(context, rng)
 }
 
-/// Spoils `victim`'s last share in an unsigned deal of `secrets` secrets.
+/// Spoils `victim`'s last share in an unsigned deal of `secrets` polynomials.
 pub fn spoil_share(deal: &mut [u8], table: &Table, secrets: usize, victim: MemberId) {
-    let after = table.enclaves.keys().filter(|&&member| member > victim).count();
+    let after = table.points.range(victim..).skip(1).flat_map(|(_, points)| points).count();
     deal[deal.len() - (after * secrets + 1) * 64] ^= 1;
 }
 

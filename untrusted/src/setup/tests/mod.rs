@@ -5,6 +5,7 @@ mod adversary;
 mod byte_choices;
 mod byte_handover;
 mod byte_setup;
+mod byte_weights;
 mod chain;
 mod entries;
 mod faults;
@@ -123,6 +124,25 @@ fn draft(ids: &[u16], faults: u16, keys: Vec<KeySpec>) -> Draft {
     draft.members =
         ids.iter().map(|&member| RosterMember::new(id(member), identity(id(member)).public_key())).collect();
     draft.keys = keys;
+    draft
+}
+
+/// The same for members with these ids and weights.
+fn weighted(members: &[(u16, u16)], faults: u16, keys: Vec<KeySpec>) -> Draft {
+    let (ids, weights): (Vec<_>, Vec<_>) = members.iter().copied().unzip();
+    let mut draft = draft(&ids, faults, keys);
+    draft.members.iter_mut().zip(&weights).for_each(|(member, &weight)| member.weight = weight);
+    draft.absent = most_absent(weights.iter().sum(), faults);
+    draft
+}
+
+/// Ids and weights with `n = 10`. With `t = 3`, the heaviest may be absent.
+const UNEQUAL: &[(u16, u16)] = &[(1, 1), (2, 3), (4, 2), (9, 1), (20, 2), (700, 1)];
+
+/// A handover from those with `t = 3`. Member 700 leaves, 5 joins, and two others change their weights.
+fn reweighed(keys: Vec<KeySpec>) -> Draft {
+    let mut draft = weighted(&[(1, 2), (2, 2), (4, 2), (5, 3), (9, 1), (20, 2)], 4, keys);
+    draft.leaving = vec![id(700)];
     draft
 }
 

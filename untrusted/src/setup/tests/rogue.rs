@@ -78,7 +78,7 @@ impl Rogue {
         let spoil = |victim| {
             move |deal: &mut Vec<u8>| {
                 if table.enclaves.contains_key(&id(victim)) {
-                    spoil_share(deal, table, context.secret_count(), id(victim));
+                    spoil_share(deal, table, context.polynomial_count(), id(victim));
                 }
             }
         };
@@ -86,7 +86,8 @@ impl Rogue {
         let old = || Secrets::unseal(&Software, self.sealed.as_ref().unwrap()).unwrap().keys;
         let DealReply { deal, letters } = reply;
         match (context.role, fault) {
-            (Role::Fresh, Fault::WrongShare(_) | Fault::WrongDegree(_)) if context.secret_count() == 0 => {}
+            (Role::Fresh, Fault::WrongShare(_) | Fault::WrongDegree(_))
+                if context.polynomial_count() == 0 => {}
             (Role::Fresh, Fault::WrongShare(victim)) => *deal = forge(context, fresh, spoil(victim)).into(),
             (Role::Fresh, Fault::WrongDegree(raise)) => {
                 *deal = forge(context, fresh, |deal| change_degree(deal, raise)).into()

@@ -37,11 +37,11 @@ fn steer<C: Listed>(hosts: &Hosts, role: Role, unsteered: &[u8], deal: &mut [u8]
         })
         .collect();
     let (ephemeral, x) = (forged_ephemeral(id(LAST)), |member: u16| C::Scalar::from_u128(member.into()));
-    let shares = deal.len() - 4 * context.secret_count() * OPENING_LEN;
+    let shares = deal.len() - 4 * context.polynomial_count() * OPENING_LEN;
 
-    for (index, secret) in context.secrets_on::<C>().enumerate() {
+    for (index, (secret, _)) in context.polynomials_on::<C>().enumerate() {
         let terms =
-            received.iter().zip(&factors).map(|(shares, &factor)| shares.on::<C>()[index].value * factor);
+            received.iter().zip(&factors).map(|(shares, &factor)| shares.on::<C>()[index][0].value * factor);
         let delta = -terms.reduce(|a, b| a + b).unwrap() * (factors[3] * x(LAST)).inverse();
 
         let linear = &mut deal[at.commitments + 4 + C::Commitment::LEN..][..C::Commitment::LEN];
@@ -53,7 +53,8 @@ fn steer<C: Listed>(hosts: &Hosts, role: Role, unsteered: &[u8], deal: &mut [u8]
                 context.pads(member, &Ristretto::mul_base(&ephemeral).to_bytes(), &(keys.deal * ephemeral));
             let pad = (0..=at.secrets).map(|_| pads.array::<OPENING_LEN>()).last().unwrap();
             let xor = |bytes: &[u8]| std::array::from_fn::<u8, OPENING_LEN, _>(|i| bytes[i] ^ pad[i]);
-            let padded = &mut deal[shares + (position * context.secret_count() + at.secrets) * OPENING_LEN..]
+            let padded = &mut deal
+                [shares + (position * context.polynomial_count() + at.secrets) * OPENING_LEN..]
                 [..OPENING_LEN];
             let mut share = Opening::<C>::decode(&xor(padded)).unwrap();
             share.value = share.value + delta * x(member.get());

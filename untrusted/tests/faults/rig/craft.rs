@@ -7,13 +7,14 @@ use quorate::{Committee, EnclaveKind, Flaw, MemberId, Result, Share, Variant};
 use quorate_common::internal::committee::Body;
 use quorate_common::internal::committee::share::Header;
 use quorate_common::internal::math::ed25519::SigningKey;
-use quorate_common::internal::math::group::{Field, G1, Ristretto, Scalar};
+use quorate_common::internal::math::group::{Field, G1, G2, Ristretto, Scalar};
 use quorate_common::internal::math::lagrange::coefficients;
 use quorate_common::internal::math::transcript::Transcript;
-use quorate_common::internal::schemes::{Public, SharePoint, tdh2};
+use quorate_common::internal::schemes::input::Input;
+use quorate_common::internal::schemes::{Bases, Public, SharePoint, tdh2};
 use quorate_edl::envelope;
 
-use super::{Case, Item, LABEL};
+use super::{Case, Item, LABEL, encode};
 
 /// A share with any header and body.
 pub fn assemble(header: &Header, body: &[u8]) -> Share {
@@ -58,6 +59,19 @@ pub fn torsion() -> G1 {
     point
 }
 
+/// The same on the twist: `r` times a point with `x = 2`.
+pub fn twist_torsion() -> G2 {
+    let coordinates = [
+        "0e35f87bd26f0218f1928af3bf7c223b73482e509ae40ca19d3128233c763810135c6cde0296930a95ad34a74ce3b6be",
+        "0d3925372c636a26a79c89a525225cfbb6c94743eff9bf0898698c82a693c42590ce206cdc937dec55e0cd57aade3602",
+        "066132d2968c2d3868d3eebf3d93e6269478c0b2b4c42ca578aff4091c5d0d43ab0e14310cbf0d545d19915b4c743014",
+        "1271b4815df332be41bdc06793e3a6d5684ff41f584f7f2a382c5080b2ee410ac49eeecfed2dd94131eb235523f80cc7",
+    ];
+    let point = G2::from_uncompressed(&hex::decode(coordinates.concat()).unwrap()).unwrap();
+    assert!(!point.in_subgroup());
+    point
+}
+
 pub fn add_to_point<P: SharePoint>(share: &Share, slot: usize, amount: P) -> Share {
     edit(share, |body| {
         let bytes = &mut body[slot * P::WIDTH..][..P::WIDTH];
@@ -75,16 +89,50 @@ fn steer<P: SharePoint>(share: &Share, slot: usize, by: i32, quorum: &[MemberId]
 impl Case {
     /// Changes one point so that `quorum`'s combination moves by `by·G`. Nothing is signed anew.
     pub fn steer(&self, share: &Share, slot: usize, by: i32, quorum: &[MemberId]) -> Share {
-        if self.is_bls() {
+        if self.is_g2() {
+            steer::<G2>(share, slot, by, quorum)
+        } else if self.is_bls() {
             steer::<G1>(share, slot, by, quorum)
         } else {
             steer::<Ristretto>(share, slot, by, quorum)
         }
     }
 
+    /// Moves one point of a BLS share out of its subgroup.
+    pub fn add_torsion(&self, share: &Share, slot: usize) -> Share {
+        if self.is_g2() {
+            add_to_point(share, slot, twist_torsion())
+        } else {
+            add_to_point(share, slot, torsion())
+        }
+    }
+
     /// Moves one point by `by·G`.
     pub fn shift(&self, share: &Share, slot: usize, by: i32) -> Share {
         self.steer(share, slot, by, &[share.member()])
+    }
+
+    /// `share` with its proof made anew over whatever points it has, as its author can.
+    pub fn reprove(&self, share: &Share, input: &[Item]) -> Share {
+        if self.spec.rules().proof_len() == 0 {
+            return share.clone();
+        }
+        let (body, index) = (self.committee().body(), usize::from(self.index()));
+        let (record, voter) = (&body.keys[index], body.voters().get(share.member()).unwrap());
+        let input = Input::parse(&self.spec, &encode(self.batch, input)).unwrap();
+        let bases = match Public::parse(self.spec.scheme, false, &record.public).unwrap() {
+            Public::Tdh2(key) => Bases::new(&*key, &input),
+            Public::Prf(key) => Bases::new(&*key, &input),
+            _ => panic!("no other share has a proof"),
+        };
+        let secrets =
+            &self.dealer.secrets(share.member()).unwrap().keys[body.secrets_of(index, voter).unwrap()];
+        let secrets: Vec<_> = secrets.iter().map(|secret| Scalar::decode(secret).unwrap()).collect();
+        let (header, keys) = (share.header().to_bytes(), record.verification_keys(voter).unwrap());
+        edit(share, |body| {
+            let (points, rest) = body.split_at_mut(secrets.len() * bases.bytes.len());
+            rest[..96].copy_from_slice(&Ristretto::prove(&header, &secrets, keys, &bases, points));
+        })
     }
 
     /// What a broken enclave can add to any share of a split key: a valid signature.

@@ -163,7 +163,11 @@ impl Case {
     }
 
     pub fn is_bls(&self) -> bool {
-        matches!(self.spec.scheme.family(), Family::Bls | Family::BlsCoin)
+        matches!(self.spec.scheme.family(), Family::Bls | Family::BlsG2 | Family::BlsCoin)
+    }
+
+    pub fn is_g2(&self) -> bool {
+        self.spec.scheme.family() == Family::BlsG2
     }
 
     pub fn has_forensics(&self) -> bool {

@@ -5,6 +5,7 @@
 #![allow(unsafe_code)]
 
 mod g1;
+mod g2;
 mod pairing;
 #[cfg(test)]
 mod tests;
@@ -18,7 +19,7 @@ use blst::*;
 use ctutils::CtEq;
 use zeroize::{DefaultIsZeroes, Zeroizing};
 
-pub use pairing::{CachedLines, Lines, pairs_with};
+pub use pairing::{CachedLines, Lines, pairs_in_g2, pairs_with};
 
 use super::{Field, Group};
 use crate::math::lanes::bls12::ffi::output;
@@ -227,7 +228,7 @@ macro_rules! group {
 }
 
 group! {
-    /// The group of signatures. Only [`G1::from_uncompressed`] yields points outside the subgroup.
+    /// The group of short signatures, or short keys. Only [`G1::from_uncompressed`] yields points outside the subgroup.
     G1(blst_p1, blst_p1_affine), 48,
     blst_p1_add_or_double, blst_p1_double, blst_p1_mult, blst_p1_cneg, blst_p1_is_equal, blst_p1_is_inf,
     blst_p1_generator, blst_p1_compress, blst_p1_uncompress, blst_p1_from_affine,
@@ -260,7 +261,7 @@ group! {
 }
 
 group! {
-    /// The group of public keys.
+    /// The other group. Only [`G2::from_uncompressed`] yields points outside the subgroup.
     G2(blst_p2, blst_p2_affine), 96,
     blst_p2_add_or_double, blst_p2_double, blst_p2_mult, blst_p2_cneg, blst_p2_is_equal, blst_p2_is_inf,
     blst_p2_generator, blst_p2_compress, blst_p2_uncompress, blst_p2_from_affine,
@@ -272,8 +273,7 @@ group! {
     }
 
     fn vartime_sum(scalars: &[Fr], points: &[Self]) -> Self {
-        let (scalars, points) = Self::terms(scalars, points);
-        Self::bucket_sum(&points, &scalars.iter().flat_map(Fr::encode).collect::<Vec<_>>(), 255)
+        g2::sum(scalars, points)
     }
 
     fn vartime_short_sum(factors: &[u128], points: &[Self]) -> Self {
@@ -282,12 +282,5 @@ group! {
         }
         let (factors, points) = Self::terms(factors, points);
         Self::short_bucket_sum(&factors, &points)
-    }
-}
-
-impl G2 {
-    fn in_subgroup(&self) -> bool {
-        // SAFETY: the point is a live reference.
-        unsafe { blst_p2_in_g2(&self.0) }
     }
 }

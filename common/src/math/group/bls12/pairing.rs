@@ -91,6 +91,11 @@ pub fn pairs_with(signature: &G1, terms: &[(G1, &Lines)]) -> bool {
     product_is_one(ifma(), &[terms, &[(-*signature, generator)]].concat())
 }
 
+/// Whether `e(g₁, signature) = e(key, hash)`, for points of G2. The identity never passes.
+pub fn pairs_in_g2(signature: &G2, key: &G1, hash: &G2) -> bool {
+    product_is_one(ifma(), &[(*key, &Lines::new(hash)), (-G1::generator(), &Lines::new(signature))])
+}
+
 /// Whether no point or key is the identity, and `Π e(point, key) = 1`.
 pub(super) fn product_is_one(cpu: Option<Avx512>, terms: &[(G1, &Lines)]) -> bool {
     let (mut for_blst, mut for_lanes) = (Vec::new(), Vec::new());

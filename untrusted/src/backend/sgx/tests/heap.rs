@@ -27,10 +27,11 @@ impl EnclaveHandle for Measured {
         let peak = (counted.bytes_max + 32 * counted.count_max) as usize - kept;
         // The bridge holds a copy of the request, and later one of the reply.
         let used = (peak + request.len()).max(2 * reply.len());
-        let allowed = need(request).min(LARGEST_CALL);
+        let need = need(request, self.0.committee().signed().heaviest());
+        let allowed = need.min(LARGEST_CALL);
         println!("call {} of {} bytes takes {used} of {allowed}", request[0], request.len());
         assert!(used <= allowed);
-        assert!(need(request) < usize::MAX, "a call with no estimate would run alone");
+        assert!(need < usize::MAX, "a call with no estimate would run alone");
         Ok(reply)
     }
 }
@@ -52,6 +53,20 @@ fn no_scheme_takes_more_heap_than_its_call_reserves() {
         }
         exercise(&member, scheme, 1, limits::INPUT);
     }
+}
+
+#[test]
+fn a_heavy_members_shares_fit_too() {
+    let schemes = [Scheme::SplitEncryption, Scheme::SplitSignatureG2];
+    let member =
+        measured(&Dealer::weighted(1, [(1, 20), (2, 20), (3, 1)], 20, &specs(&schemes, 21)).unwrap());
+    let (plaintexts, key) = (
+        member.key::<crate::Decrypt>(schemes[0].name()).unwrap(),
+        member.key::<Sign>(schemes[1].name()).unwrap(),
+    );
+    let ciphertext = plaintexts.public().encrypt(b"", b"").unwrap();
+    plaintexts.batch([crate::Ciphertext::new(b"", &ciphertext); 400]).unwrap().share().unwrap();
+    key.batch([b"block".as_slice(); 100]).unwrap().share().unwrap();
 }
 
 #[test]

@@ -7,6 +7,7 @@ mod letters;
 mod resumed;
 mod succession;
 mod timing;
+mod weights;
 
 use std::collections::BTreeSet;
 

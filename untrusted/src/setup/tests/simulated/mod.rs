@@ -3,6 +3,7 @@
 mod handover;
 mod setup;
 mod timing;
+mod weights;
 
 use std::collections::BTreeSet;
 

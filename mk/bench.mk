@@ -9,7 +9,7 @@ BASE ?= cabb822
 with_workers = $(CARGO) build --locked --release -p quorate-benches --bin worker && \
 	worker=$$(CARGO='$(CARGO)' benches/base.sh '$(BASE)') && QUORATE_BASE_WORKER=$$worker
 
-.PHONY: bench bench-sgx cores floor plots ratios ratios-release ratios-setup scale
+.PHONY: bench bench-sgx cores floor plots ratios ratios-release ratios-setup scale weights
 
 bench: ## Criterion: each step of every scheme (ONLY=REGEX narrows it)
 	$(CARGO) bench --locked -p quorate-benches --bench schemes -- '$(ONLY)'
@@ -33,6 +33,9 @@ floor: ## Each round against the curve operations that it cannot avoid
 
 scale: ## Time and memory at 13, 129 and 1,023 members, honest and under attack
 	@$(bench_run) --bin costs -- scale
+
+weights: ## What weights cost, with 100 validators of total weight 400
+	@$(bench_run) --bin costs -- weights
 
 cores: ## What a second core buys
 	@$(bench_run) --features rayon --bin costs -- cores

@@ -18,7 +18,7 @@ pub fn certificates_warning<'a>(
     let names: Vec<&str> = keys.into_iter().filter(votes).map(|key| key.name.as_str()).collect();
     (n <= 3 * t && !names.is_empty()).then(|| {
         format!(
-            "signatures by {} are not safe as BFT certificates: with {members} members and {faults} faulty, two \
+            "signatures by {} are not safe as BFT certificates: with n = {members} and {faults} faulty, two \
              quorums of n-t need share no honest member. That takes n > 3t, so `faults` of at most {}",
             names.join(", "),
             n.saturating_sub(1) / 3

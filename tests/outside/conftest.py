@@ -8,6 +8,8 @@ SCHEMES = [
     "common-encryption",
     "standard-signature",
     "split-signature",
+    "standard-signature-g2",
+    "split-signature-g2",
     "standard-coin-bls",
     "split-coin",
     "split-coin-bls",

@@ -4,6 +4,7 @@ import hashlib
 
 import pytest
 from eth_typing import BLSPubkey, BLSSignature
+from py_ecc.bls.ciphersuites import G2ProofOfPossession
 from py_ecc.bls.g2_primitives import pubkey_to_G1, signature_to_G2, subgroup_check
 from py_ecc.bls.hash_to_curve import hash_to_G1
 from py_ecc.fields import optimized_bls12_381_FQ12 as FQ12
@@ -35,6 +36,14 @@ def test_py_ecc_verifies_a_signature(committee: Committee, key: str) -> None:
     signature = committee.sign(key, message)
     assert accepts(public, SIGNATURE_TAG, message, signature)
     assert not accepts(public, SIGNATURE_TAG, message + b"!", signature)
+
+
+@pytest.mark.parametrize("key", ["standard-signature-g2", "split-signature-g2"])
+@pytest.mark.parametrize("message", MESSAGES.values(), ids=list(MESSAGES))
+def test_py_ecc_verifies_a_signature_in_ethereums_suite(committee: Committee, key: str, message: bytes) -> None:
+    public, signature = BLSPubkey(committee.raw_key(key)), BLSSignature(committee.sign(key, message))
+    assert G2ProofOfPossession.Verify(public, message, signature)
+    assert not G2ProofOfPossession.Verify(public, message + b"!", signature)
 
 
 @pytest.mark.parametrize("key", ["standard-coin-bls", "split-coin-bls"])

@@ -8,6 +8,7 @@ from pathlib import Path
 import pytest
 
 from committee import Committee, quorate
+from formats.bls import compress
 from formats.committee import read_committee
 from formats.sealed import read_state
 from formats.shares import combine, read_share
@@ -48,6 +49,31 @@ def test_a_split_coins_shares_are_proved_by_default(committee: Committee, name: 
     point = combine(key, {share.member: share.decode()[0][0] for share in shares})
     coin = committee.member(2, "combine", name, *toss, *map(committee.file, files))
     assert coin == h32("coin value", key.public, b"leader", number, point)
+
+
+def test_a_weighted_member_sends_a_point_for_each_unit_and_one_proof(tmp_path: Path) -> None:
+    keys = "--key=coin=split-coin", "--key=votes=split-signature"
+    quorate("setup", "--local", "--members=3", "--weights=3,2,2", *keys, "--dir", tmp_path / "net")
+    committee = Committee(tmp_path)
+    public, number = read_committee(committee_json(committee)), (7).to_bytes(8)
+    assert [public.indices(member) for member in (1, 2, 3)] == [[1, 2, 3], [4, 5], [6, 7]]
+
+    def combined(name: str, flags: list[str], subject: bytes) -> tuple[bytes, bytes]:
+        """What the shares of members 2 and 3 interpolate to, and what the command makes of them."""
+        files = [committee.member(member, "share", name, *flags) for member in (2, 3)]
+        points: dict[int, bytes] = {}
+        for share in (read_share(public, b"\0" + subject, file) for file in files):
+            assert (share.is_signed(), share.is_sound()) == (True, True)
+            points.update(zip(public.indices(share.member), share.decode()[0], strict=True))
+            first, second = share.decode()[0]
+            assert not replace(share, payload=share.payload.replace(first, second)).is_sound()
+        result = committee.member(1, "combine", name, *flags, *map(committee.file, files))
+        return combine(public.keys[name], points), result
+
+    point, coin = combined("coin", ["--toss=7", "--label=leader"], sized(b"leader") + sized(number))
+    assert coin == h32("coin value", public.keys["coin"].public, b"leader", number, point)
+    point, signature = combined("votes", ["--in-hex=ab"], sized(b"") + sized(b"\xab"))
+    assert signature == compress(point)
 
 
 def test_a_succession_needs_the_old_n_minus_t(tmp_path: Path) -> None:

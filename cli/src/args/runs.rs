@@ -51,6 +51,9 @@ pub struct Setup {
     /// With --local: how many members
     #[arg(long, value_name = "N", conflicts_with = "roster", value_parser = clap::value_parser!(u16).range(1..=1024))]
     pub members: Option<u16>,
+    /// With --local: each member's weight. --faults and the quorums then count weight, and N is the total
+    #[arg(long, value_name = "W1,W2,...", conflicts_with = "roster", value_delimiter = ',', value_parser = clap::value_parser!(u16).range(1..=1024))]
+    pub weights: Vec<u16>,
     /// With --local: how many faulty members to tolerate [default: (N-1)/2, or with an n-t signature key (N-1)/3]
     #[arg(long, value_name = "T", conflicts_with = "roster")]
     pub faults: Option<u16>,

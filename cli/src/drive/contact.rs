@@ -4,8 +4,8 @@ use crate::net::Link;
 
 pub struct Contact {
     pub address: String,
-    /// Whether it is a member of the new committee, and not one who leaves.
-    pub stays: bool,
+    /// Its weight in the new committee. One who leaves has none.
+    pub weight: usize,
     /// Our link to it.
     pub link: Option<Link>,
     /// Whether it has reached us.

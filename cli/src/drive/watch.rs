@@ -6,6 +6,8 @@ use std::time::{Duration, Instant};
 
 use quorate::setup::{Event, Roster, Step};
 
+use quorate::MemberId;
+
 use super::contact::Contact;
 use super::sockets::Own;
 use super::{Stop, since_1970};
@@ -25,7 +27,7 @@ pub struct Watch {
     /// Those who have been connected and are not left out.
     present: BTreeSet<u16>,
     own: Own,
-    /// The new committee's `n-t`, less this member if it is one of them.
+    /// The new committee's `n-t`, less this member's weight in it.
     peers_needed: usize,
     start: Duration,
     round_length: Duration,
@@ -44,16 +46,17 @@ impl Watch {
             "starting once all are connected, and by {} at the latest",
             spelling::show_instant(roster.start().get())
         ));
+        let voters = roster.voters();
         let contact = |peer: &Peer| Contact {
             address: peer.address.clone(),
-            stays: roster.leaving().iter().all(|id| id.get() != peer.id),
+            weight: MemberId::new(peer.id).map_or(0, |id| voters.weight(id)),
             link: None,
             has_called: false,
             skew: None,
             lines: 0,
         };
         let contacts: BTreeMap<_, _> = peers.iter().map(|peer| (peer.id, contact(peer))).collect();
-        let staying = contacts.values().filter(|contact| contact.stays).count();
+        let staying: usize = contacts.values().map(|contact| contact.weight).sum();
         Self {
             status: Status::new("connecting"),
             contacts,
@@ -231,9 +234,10 @@ impl Watch {
             let saying = self
                 .contacts
                 .iter()
-                .filter(|(_, contact)| contact.stays && contact.link.as_ref().is_some_and(says));
-            let ids: Vec<u16> = saying.map(|(id, _)| *id).collect();
-            (ids.len() > self.faults).then(|| text::members(ids))
+                .filter(|(_, contact)| contact.weight > 0 && contact.link.as_ref().is_some_and(says));
+            let (ids, weights): (Vec<u16>, Vec<usize>) =
+                saying.map(|(id, contact)| (*id, contact.weight)).unzip();
+            (weights.iter().sum::<usize>() > self.faults).then(|| text::members(ids))
         };
         if let Some(others) = who_say(|link| matches!(link, Link::OtherRoster(_) | Link::Disowned)) {
             let failure = Failure::system(format_args!("this roster is different from that of {others}"));
@@ -244,8 +248,12 @@ impl Watch {
         if let Some(others) = who_say(|link| *link == Link::RanBefore) {
             return Err(Stop::RanBefore(others));
         }
-        let staying =
-            self.contacts.values().filter(|contact| contact.stays && contact.is_connected()).count();
+        let staying: usize = self
+            .contacts
+            .values()
+            .filter(|contact| contact.is_connected())
+            .map(|contact| contact.weight)
+            .sum();
         let now = since_1970();
         if now >= self.start + self.round_length {
             let missing =

@@ -19,3 +19,4 @@ mod roster;
 mod schemes;
 mod stalls;
 mod succession;
+mod weights;

@@ -13,6 +13,8 @@ SCHEMES = [
     "split-coin-bls",
     *(f"common-signature-{suite}" for suite in ("bls", "p256", "secp256k1")),
     *(f"common-signature-{suite}-secp256k1" for suite in ("mldsa44", "slhdsa128f", "fndsa1024")),
+    "standard-signature-g2",
+    "split-signature-g2",
 ]
 ENCLAVES = ["software", "simulation", "dcap"]
 FORENSICS = {"direct": 1, "none": 1, "combinatorial": 2, "proved": 3}
@@ -67,9 +69,20 @@ class Committee:
     roster: bytes
     validity: dict[int, bytes]
     keys: dict[str, Key]
+    weights: dict[int, int]
+    """Of every member, those left out included, by rising id."""
+
+    def indices(self, member: int) -> list[int]:
+        """Where a member's shares are evaluated."""
+        if max(self.weights.values()) == 1:
+            return [member]
+        first = 1 + sum(weight for other, weight in self.weights.items() if other < member)
+        return list(range(first, first + self.weights[member]))
 
     def verification(self, key: Key, member: int) -> bytes:
-        return key.verification[list(self.validity).index(member)]
+        """The keys of all its units, back to back."""
+        first = sum(self.weights[other] for other in self.validity if other < member)
+        return b"".join(key.verification[first : first + self.weights[member]])
 
 
 def _spec(key: Table) -> bytes:
@@ -95,6 +108,7 @@ def _terms(terms: Table) -> list[bytes]:
         listed(bytes([TCB_STATUSES.index(status) + 1]) for status in terms["tcb_statuses"]),
         listed(sized(advisory.encode()) for advisory in terms["advisories"]),
         b"\0" if terms["chain"] is None else b"\1" + sized(terms["chain"].encode()),
+        listed(weight.to_bytes(2) for weight in terms["weights"]),
     ]
 
 
@@ -124,9 +138,11 @@ def read_committee(text: str) -> Committee:
     signatures = {entry["member"]: unhex(entry["signature"]) for entry in file["signatures"]}
     require(all(signed(unhex(operators[m]), message, s) for m, s in signatures.items()), "endorsement")
     absent = terms["absent"] if terms else file["faults"]
-    require(len(signatures) >= len(members) + len(file["left_out"]) - absent, "too few endorsements")
+    ids = sorted([*operators, *file["left_out"]])
+    weights = dict(zip(ids, (terms and terms["weights"]) or [1] * len(ids), strict=True))
+    require(sum(weights[m] for m in signatures) >= sum(weights.values()) - absent, "too few endorsements")
     validity = {m["id"]: unhex(m["validity"]) for m in members}
-    return Committee(fingerprint, file["epoch"], previous, roster, validity, keys)
+    return Committee(fingerprint, file["epoch"], previous, roster, validity, keys, weights)
 
 
 def read_public_key(data: bytes) -> tuple[str, bool, bytes]:

@@ -2,6 +2,7 @@
 
 from contextlib import suppress
 from dataclasses import dataclass
+from itertools import product
 from math import prod
 
 from . import bls, ristretto
@@ -34,8 +35,14 @@ def bases(key: Key, subject: bytes) -> list[bytes]:
 def proves(header: bytes, vk: bytes, bases: list[bytes], points: list[bytes], proof: bytes) -> bool:
     statement = h("dleq", header, G, vk, b"".join(bases), b"".join(points))
     c, s = hs(ORDER, "dleq challenge", statement, proof[:64]), scalar(proof[64:])
-    base, point = (total(zip(weights("dleq weights", statement), p, strict=False)) for p in (bases, points))
-    first = times(s, G) == total([(1, proof[:32]), (c, vk)])
+
+    def fold(domain: str, terms: list[bytes]) -> bytes:
+        return total(zip(weights(domain, statement), terms, strict=False))
+
+    units = [points[at : at + len(bases)] for at in range(0, len(points), len(bases))]
+    key = fold("dleq units", [vk[at : at + 32] for at in range(0, len(vk), 32)])
+    base, point = fold("dleq weights", bases), fold("dleq units", [fold("dleq weights", p) for p in units])
+    first = times(s, G) == total([(1, proof[:32]), (c, key)])
     return first and times(s, base) == total([(1, proof[32:64]), (c, point)])
 
 
@@ -61,14 +68,17 @@ class Share:
         """The points and the proof."""
         proved = self.bases and self.key.proved
         with reading(self.payload) as payload:
-            return [payload.take(len(base)) for base in self.bases], payload.take(96 if proved else 0)
+            bases = self.bases * self.committee.weights[self.member]
+            return [payload.take(len(base)) for base in bases], payload.take(96 if proved else 0)
 
     def is_sound(self) -> bool:
         """Whether it decodes, and passes whichever of a proof and a pairing it has."""
         try:
             points, proof = self.decode()
             if self.key.bls:
-                return all(bls.pairs(self.vk, b, p) for b, p in zip(self.bases, points, strict=True))
+                keys = [self.vk[at : at + 96] for at in range(0, len(self.vk), 96)]
+                claims = zip(product(keys, self.bases), points, strict=True)
+                return all(bls.pairs(vk, base, point) for (vk, base), point in claims)
             # Only for its decoding, which is all that a share without a proof can fail.
             total((1, point) for point in points)
             return not proof or proves(self.header, self.vk, self.bases, points, proof)

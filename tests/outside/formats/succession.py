@@ -18,5 +18,6 @@ def check_succession(data: bytes, old_json: str, new_json: str) -> list[int]:
     operators = {member["id"]: bytes.fromhex(member["operator"]) for member in file["members"]}
     message = h("succession", old.fingerprint, new.fingerprint)
     require(all(m in operators and signed(operators[m], message, s) for m, s in signatures), "signature")
-    require(len(signers) >= len(operators) + len(file["left_out"]) - file["faults"], "too few signers")
+    weight = sum(old.weights[signer] for signer in signers)
+    require(weight >= sum(old.weights.values()) - file["faults"], "too few signers")
     return signers

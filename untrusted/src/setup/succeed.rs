@@ -74,7 +74,7 @@ pub fn succeed(
         return Err(SucceedError::MadeOverALog);
     }
     // Version 1 does not record `absent`, and parses with `n-t`, which two committees of one roster can have.
-    let have = new.signed().endorsements().len();
+    let have = weight(new, new.signed().endorsements().iter().map(|&(id, _)| id));
     let need = usize::from(new.size() - new.absent().min(most_absent(new.size(), new.faults())));
     if have < need {
         return Err(SucceedError::Unendorsed { have, need });
@@ -85,6 +85,10 @@ pub fn succeed(
     record(old, new, identity, allow_fork)?;
     succession.insert(member, identity.sign(&succession.statement()));
     Ok(succession)
+}
+
+fn weight(committee: &Committee, members: impl Iterator<Item = MemberId>) -> usize {
+    committee.signed().voters().count(members, 0).have()
 }
 
 fn seat_of(committee: &Committee, operator: [u8; 32]) -> Option<MemberId> {
@@ -106,7 +110,7 @@ fn review(old: &Committee, new: &Committee, consent: Consent) -> Result<(), Succ
         }
     }
     // Of more than `t`, one is honest, and endorsed only what a real handover made.
-    let vouching = endorsers(new).filter_map(|operator| seat_of(old, operator)).count();
+    let vouching = weight(old, endorsers(new).filter_map(|operator| seat_of(old, operator)));
     let takeover = vouching <= old.faults().into() && !consent.takeover;
     if takeover || !dropped.is_empty() || !replaced.is_empty() {
         return Err(SucceedError::NeedsConsent { dropped, replaced, takeover });

@@ -16,8 +16,8 @@ use crate::failure::{Exit, Failure, InFile, Result};
 use crate::files::{self, KIB};
 use crate::{ending, text, ui};
 
-/// Far more than the share of any one input.
-const SHARE_LIMIT: usize = 4 * KIB;
+/// How much longer than any share a file may be, and still be told what is wrong with it.
+const SLACK: usize = 4 * KIB;
 
 struct Rejected<'a> {
     file: &'a Path,
@@ -58,7 +58,7 @@ impl<'a> Tally<'a> {
 
     pub fn collect<O: Operation>(&mut self, key: &Key<O>, input: O::Input<'_>) -> Result<O::Output> {
         let request = &key.request(input)?;
-        self.screen(request, key.share_len())?;
+        self.screen(request, key.share_len(), key.committee().is_weighted())?;
         let mut collector = request.collector();
         self.good.iter().try_for_each(|(_, share)| collector.insert(share.clone()))?;
         let progress = collector.poll()?;
@@ -67,29 +67,33 @@ impl<'a> Tally<'a> {
             _ => collector.bad_shares().cloned().collect(),
         };
         bad_shares.into_iter().for_each(|bad| self.apply(bad));
-        let (have, need) = (self.accepted().len(), self.quorum);
+        let accepted = self.good.iter().map(|(_, share)| share.member());
+        let (have, need) = (key.committee().signed().voters().count(accepted, 0).have(), self.quorum);
+        let more = match key.committee().is_weighted() {
+            true => format!("further members who weigh {} together", need.saturating_sub(have)),
+            false => text::count(need.saturating_sub(have), "more member"),
+        };
         match progress {
             Progress::Done(done) => Ok(done.output),
             _ if have < need => Err(Failure::from(Error::TooFewShares { have, need })
-                .hint(format_args!("Run this again with the shares of {}.", text::count(need - have, "more member")))),
+                .hint(format_args!("Run this again with the shares of {more}."))),
             _ => Err(Failure::new(Exit::NotYet, "undecided: no subset that was tried gives a result")
                 .hint("This key's forensics are combinatorial. More shares may help, unless the ciphertext is malformed.")),
         }
     }
 
-    fn screen<W: Work>(&mut self, request: &Request<W>, share_len: usize) -> Result {
+    fn screen<W: Work>(&mut self, request: &Request<W>, share_len: usize, lengths_differ: bool) -> Result {
         let mut read: Vec<(&Path, Share)> = Vec::new();
         for file in self.files {
             let parse = |bytes: Vec<u8>| {
                 Share::from_bytes(&bytes).map_err(|error| match error {
-                    Error::Invalid { .. } if bytes.len() != share_len => Failure::usage(format_args!(
-                        "{error}; expected {share_len} bytes, and found {}",
-                        bytes.len()
-                    )),
+                    Error::Invalid { .. } if bytes.len() != share_len && !lengths_differ => Failure::usage(
+                        format_args!("{error}; expected {share_len} bytes, and found {}", bytes.len()),
+                    ),
                     error => error.into(),
                 })
             };
-            match files::read_unnamed(file, "a share", SHARE_LIMIT).and_then(parse) {
+            match files::read_unnamed(file, "a share", share_len + SLACK).and_then(parse) {
                 Ok(share) => read.push((file, share)),
                 Err(failure) => self.reject(file, None, failure.message, None),
             }

@@ -3,6 +3,7 @@
 use quorate::{Committee, KeySpec, MemberId, Variant};
 use serde_json::{Map, Value, json};
 
+use super::risk;
 use crate::commands::public::Encodings;
 use crate::failure::Result;
 use crate::{report, ui};
@@ -26,14 +27,33 @@ pub fn key(spec: &KeySpec, last: (&str, Value)) -> Value {
     facts.into()
 }
 
+pub fn with(mut facts: Value, name: &str, value: Option<Value>) -> Value {
+    if let (Some(facts), Some(value)) = (facts.as_object_mut(), value) {
+        facts.insert(name.into(), value);
+    }
+    facts
+}
+
 pub fn facts(kind: &str, committee: &Committee) -> Result<Value> {
     if let Some(warning) =
         report::certificates_warning(committee.size(), committee.faults(), committee.keys())
     {
         ui::warn(warning);
     }
-    let member =
-        |id: MemberId| json!({ "id": id.get(), "operator": committee.operator(id).map(hex::encode) });
+    let member = |id: MemberId| {
+        let facts = json!({ "id": id.get(), "operator": committee.operator(id).map(hex::encode) });
+        with(facts, "weight", committee.weight(id).filter(|_| committee.is_weighted()).map(Value::from))
+    };
+    // A committee file has no stakes, and those who were left out can neither break a key nor help it.
+    let weights = || committee.members().filter_map(|id| committee.weight(id));
+    let risks = || {
+        risk::table(
+            &Vec::from_iter(weights().map(u128::from)),
+            weights().sum(),
+            committee.faults(),
+            committee.keys(),
+        )
+    };
     let key_facts = |spec: &KeySpec| {
         let mut facts = key(spec, ("public_key", hex::encode(Encodings::of(committee, spec)?.raw).into()));
         if let (Value::Object(facts), Variant::Common) = (&mut facts, spec.scheme.variant()) {
@@ -50,11 +70,13 @@ pub fn facts(kind: &str, committee: &Committee) -> Result<Value> {
         "roster": hex::encode(committee.roster_id()),
         "chain": committee.chain(),
         "enclave": committee.enclave_kind().name(),
+        "total_weight": committee.is_weighted().then(|| committee.size()),
         "faults": committee.faults(),
         "absent": committee.absent(),
         "members": Vec::from_iter(committee.members().map(member)),
         "left_out": Vec::from_iter(committee.left_out().map(MemberId::get)),
         "unconfirmed": Vec::from_iter(report::unconfirmed(committee).map(MemberId::get)),
         "keys": committee.keys().map(key_facts).collect::<Result<Vec<_>>>()?,
+        "least_weight": committee.is_weighted().then(risks).transpose()?,
     }))
 }

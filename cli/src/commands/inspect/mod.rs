@@ -1,6 +1,7 @@
 //! `inspect`: says what a file or directory is. It unseals nothing, and copies no unknown bytes out.
 
 mod committee;
+mod risk;
 mod roster;
 mod show;
 

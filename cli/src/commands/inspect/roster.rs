@@ -8,7 +8,8 @@ use quorate::setup::{self, CollateralFacts, Draft, Log, Policy, Roster, RosterFi
 use quorate::{KeySpec, MemberId};
 use serde_json::{Value, json};
 
-use super::key;
+use super::committee::with;
+use super::{key, risk};
 use crate::drive::since_1970;
 use crate::failure::{Failure, InFile, Result};
 use crate::{roster, spelling, ui};
@@ -16,7 +17,7 @@ use crate::{roster, spelling, ui};
 /// Refuses what set-up would. But a roster that has been run must still open, so what only stops a new
 /// run is a warning.
 pub fn inspect(bytes: &[u8], path: &Path) -> Result<Value> {
-    let RosterFile { roster, addresses, .. } = &roster::parse_stored(bytes, path)?;
+    let RosterFile { roster, addresses, stakes, .. } = &roster::parse_stored(bytes, path)?;
     let collateral = collateral(roster).in_file(path)?;
     let start = spelling::show_instant(roster.start().get());
     let log = roster.log();
@@ -36,10 +37,17 @@ pub fn inspect(bytes: &[u8], path: &Path) -> Result<Value> {
         }
         _ => &[],
     };
-    let member = |RosterMember { id, operator, ppid, .. }: &RosterMember| {
+    let member = |RosterMember { id, operator, ppid, weight, .. }: &RosterMember| {
         let facts =
             json!({ "id": id.get(), "address": addresses.get(id), "operator": hex::encode(operator) });
+        let facts = with(facts, "weight", roster.is_weighted().then_some((*weight).into()));
+        let facts = with(facts, "stake", stakes.get(id).map(|stake| stake.to_string().into()));
         with(facts, "ppid", ppid.map(|ppid| hex::encode(ppid).into()))
+    };
+    let stake = |member: &RosterMember| stakes.get(&member.id).copied().unwrap_or(member.weight.into());
+    let risks = || {
+        let stakes = Vec::from_iter(roster.members().iter().map(stake));
+        risk::table(&stakes, roster.size(), roster.faults(), roster.keys().iter())
     };
     let leaver = |id: &MemberId| json!({ "id": id.get(), "address": addresses.get(id) });
     let key = |spec: &KeySpec| {
@@ -51,6 +59,7 @@ pub fn inspect(bytes: &[u8], path: &Path) -> Result<Value> {
         "name": roster.name(),
         "id": hex::encode(roster.id()),
         "previous": roster.previous().map(|previous| previous.to_string()),
+        "total_weight": roster.is_weighted().then(|| roster.size()),
         "faults": roster.faults(),
         "absent": roster.absent(),
         "start": start,
@@ -68,6 +77,8 @@ pub fn inspect(bytes: &[u8], path: &Path) -> Result<Value> {
         "members": Vec::from_iter(roster.members().iter().map(member)),
         "leaving": Vec::from_iter(roster.leaving().iter().map(leaver)),
         "keys": Vec::from_iter(roster.keys().iter().map(key)),
+        "least_stake": (!stakes.is_empty()).then(risks).transpose()?,
+        "least_weight": (stakes.is_empty() && roster.is_weighted()).then(risks).transpose()?,
     }))
 }
 
@@ -91,13 +102,6 @@ fn warn_of_risk(roster: &Roster) {
             names.join(", ")
         ));
     }
-}
-
-fn with(mut facts: Value, name: &str, value: Option<Value>) -> Value {
-    if let (Some(facts), Some(value)) = (facts.as_object_mut(), value) {
-        facts.insert(name.into(), value);
-    }
-    facts
 }
 
 fn collateral(roster: &Roster) -> Result<Vec<Value>> {

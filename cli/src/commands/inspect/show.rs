@@ -35,7 +35,11 @@ fn table(entries: &[Value]) -> Result {
         // `pubkey` prints it; here it would fill the screen.
         ("public_key", _) | (_, Value::Bool(false) | Value::Null) => None,
         (_, Value::Bool(true)) => Some(name.clone()),
-        ("quorum" | "approvals" | "forensics", _) => Some(format!("{name} {}", plain(value))),
+        ("quorum" | "approvals" | "forensics" | "weight" | "stake", _)
+        | ("to_break" | "to_stall" | "with_a_broken_enclave", _) => {
+            Some(format!("{} {}", name.replace('_', " "), plain(value)))
+        }
+        _ if name.ends_with("_percent") => Some(format!("({value}%)")),
         _ => Some(plain(value)),
     };
     let rows: Vec<Vec<String>> = entries

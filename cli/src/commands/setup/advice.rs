@@ -52,7 +52,8 @@ pub fn after_failure(
         }
         // No `absent` allows that many, and it is how the others look to a member that is cut off.
         Stop::Session(TooManyLeftOut { left_out, .. })
-            if left_out.len() > roster.faults().into()
+            if roster.voters().count(left_out.iter().map(|&(id, _)| id), 0).have()
+                > roster.faults().into()
                 && left_out.iter().all(|(_, why)| matches!(why, Reason::Silent(_))) =>
         {
             let silent = text::members(left_out.iter().map(|(id, _)| id.get()));

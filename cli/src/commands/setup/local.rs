@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 use std::time::{Duration, Instant};
 
-use quorate::setup::{self, Event, Local, Policy, Roster, Session};
+use quorate::setup::{self, Event, Field, Local, Policy, Roster, RosterError, Session, SetupError};
 use quorate::storage::{COMMITTEE_FILE, NewDirectory};
 use quorate::{Forensics, KeySpec, Quorum, Scheme, Variant};
 use serde_json::json;
@@ -36,9 +36,11 @@ pub fn base_keys(faults: u16) -> Result<Vec<KeySpec>> {
 
 pub fn local(args: &args::Setup, report: &mut Report) -> Result {
     let members = args.members.unwrap_or(1);
-    let faults = faults(args, members)?;
+    let weights = weights(args, members)?;
+    let size = weights.iter().copied().fold(0, u16::saturating_add);
+    let faults = faults(args, size)?;
     let key = |key: &String| {
-        spelling::key(key, members, faults)
+        spelling::key(key, size, faults)
             .map_err(|problem| Failure::usage(format_args!("--key {}: {problem}", text::quote(key))))
     };
     let keys = if args.keys.is_empty() {
@@ -47,7 +49,13 @@ pub fn local(args: &args::Setup, report: &mut Report) -> Result {
         args.keys.iter().map(key).collect::<Result<_>>()?
     };
     let backend = load::backend(&args.enclave)?;
-    let (roster, identities) = setup::local_roster(&vec![1; members.into()], faults, &keys, &backend)?;
+    let (roster, identities) =
+        setup::local_roster(&weights, faults, &keys, &backend).map_err(|error| match &error {
+            SetupError::Roster(RosterError { field: Field::Weight(i), .. }) => {
+                Failure::usage(format_args!("--weights, member {}: {error}", i + 1))
+            }
+            _ => error.into(),
+        })?;
     // By default t+1 can equal n-t, and then nobody has asked for certificates.
     if args.faults.is_some() {
         roster::warn_of_certificates(&roster);
@@ -92,7 +100,8 @@ pub fn local(args: &args::Setup, report: &mut Report) -> Result {
     report.add(report::committee(&made.committee));
     report.add(json!({ "signed": true, "dir": args.dir.to_string_lossy() }));
     ui::note(format_args!(
-        "generated {what}, of whom {faults} may be faulty, in {}",
+        "generated {what}, of whom {}{faults} may be faulty, in {}",
+        if roster.is_weighted() { format!("all weigh {size} and a weight of ") } else { String::new() },
         ui::duration(began.elapsed())
     ));
     let [committee, first, last, operators, roster] =
@@ -108,12 +117,23 @@ pub fn local(args: &args::Setup, report: &mut Report) -> Result {
     Ok(())
 }
 
+fn weights(args: &args::Setup, members: u16) -> Result<Vec<u16>> {
+    match args.weights.len() {
+        0 => Ok(vec![1; members.into()]),
+        count if count == members.into() => Ok(args.weights.clone()),
+        count => Err(Failure::usage(format_args!(
+            "--weights lists {}, and --members is {members}; give one for each member",
+            text::count(count, "weight")
+        ))),
+    }
+}
+
 /// A key that is asked for as `n-t` signs certificates, which need `n > 3t`.
 fn faults(args: &args::Setup, members: u16) -> Result<u16> {
     let most = (members - 1) / 2;
     match (args.faults, args.keys.iter().find(|key| spelling::is_for_certificates(key))) {
         (Some(faults), _) if faults > most => Err(Failure::usage(format_args!(
-            "--faults {faults} is too many: fewer than half of the members may be faulty, so at most {most} of {members}"
+            "--faults {faults} is too many: fewer than half of the members, or of their weight, may be faulty, so at most {most} of {members}"
         ))),
         (Some(faults), _) => Ok(faults),
         (None, None) => Ok(most),
@@ -132,12 +152,13 @@ fn faults(args: &args::Setup, members: u16) -> Result<u16> {
 /// Each pair of members exchanges a transfer, a share of each shared key, and a signed bundle in each
 /// round. Each member also holds a table of every other's key, its commitments, and its shares for all.
 fn estimate(roster: &Roster) -> (u64, Duration) {
-    let (n, t) = (u64::from(roster.size()), u64::from(roster.faults()));
+    let (n, units) = (roster.members().len() as u64, u64::from(roster.size()));
+    let t = roster.voters().most_faulty(roster.faults()) as u64;
     let shared = roster.keys().iter().filter(|key| key.scheme.variant() != Variant::Common);
     let quorums: Vec<u64> = shared.map(|key| key.quorum.get().into()).collect();
     let (secrets, commitments, rounds) = (quorums.len() as u64, quorums.iter().sum::<u64>(), 3 * t + 10);
-    let bytes_per_pair = 20_000 + 200 * commitments + 64 * n * secrets;
-    let micros_per_pair = 1_200 + 600 * secrets + 20 * (commitments + rounds);
+    let bytes_per_pair = 20_000 + 200 * commitments + (64 * units + 400 * units / n) * secrets;
+    let micros_per_pair = 1_200 + 600 * secrets + 20 * (commitments * (units / n).min(4) + rounds);
     (16_000_000 + n * n * bytes_per_pair, Duration::from_micros(n * n * micros_per_pair))
 }
 
@@ -183,11 +204,15 @@ fn loopback_roster(roster: &Roster) -> String {
     }
     // Two committees seldom get the same ports, and all lie below those of outgoing connections.
     let [high, low, ..] = roster.id();
-    let first_port = 30_000 + u16::from_be_bytes([high, low]) % (2_700 / roster.size()) * roster.size();
+    let ports = u16::try_from(roster.members().len()).unwrap_or(1);
+    let first_port = 30_000 + u16::from_be_bytes([high, low]) % (2_700 / ports) * ports;
     for member in roster.members() {
         let (id, operator) = (member.id.get(), hex::encode(member.operator));
         let address = format!("127.0.0.1:{}", first_port + id);
         line(format_args!("\n[[member]]\nid = {id}\naddress = \"{address}\"\noperator = \"{operator}\""));
+        if roster.is_weighted() {
+            line(format_args!("weight = {}", member.weight));
+        }
     }
     for KeySpec { name, scheme, quorum, approvals, forensics, digests, .. } in roster.keys() {
         line(format_args!("\n[[key]]\nname = \"{name}\"\nscheme = \"{scheme}\"\nquorum = {quorum}"));

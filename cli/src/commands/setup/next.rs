@@ -76,6 +76,7 @@ fn describes(roster: &Roster, committee: &Committee) -> bool {
         && roster.log().map(|log| log.chain.as_str()) == committee.chain()
         && roster.size() == committee.size()
         && committee.members().all(|id| roster.operator(id) == committee.operator(id))
+        && roster.members().iter().all(|member| committee.weight(member.id) == Some(member.weight))
         && committee.left_out().all(|id| roster.operator(id).is_some())
         && roster.keys().iter().map(listed).eq(committee.keys().map(listed))
 }

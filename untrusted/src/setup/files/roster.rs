@@ -15,7 +15,7 @@ use super::schema::{self, Item, entries};
 use super::spelling::{self, choice, flag};
 use super::{RosterFileError, lines_of};
 use crate::file;
-use crate::setup::{Draft, Field, Log, Policy, Roster, RosterMember, TcbStatus};
+use crate::setup::{Draft, Field, Log, Policy, Roster, RosterMember, TcbStatus, apportion};
 
 type Result<T> = std::result::Result<T, RosterFileError>;
 
@@ -52,6 +52,8 @@ pub struct RosterFile {
     /// `HOST:PORT` of each member, and of each who leaves. Addresses are no part of the roster's id.
     /// A roster for a run over a log need give none.
     pub addresses: BTreeMap<MemberId, String>,
+    /// Each member's stake, if the file gives stakes. Only the weights that they give are part of the id.
+    pub stakes: BTreeMap<MemberId, u128>,
 }
 
 impl RosterFile {
@@ -212,12 +214,14 @@ impl Reading<'_> {
         draft.previous = previous.map(Fingerprint::from_bytes);
         draft.exposed_keys = self.is_set("exposed_keys", &top.exposed_keys)?;
         draft.members = members.iter().map(|entry| self.member(entry)).collect::<Result<_>>()?;
+        let stakes = self.weigh(top, &members, &mut draft)?;
+        let size = draft.members.iter().fold(0, |sum, member| member.weight.saturating_add(sum));
         for entry in &leaving {
             draft.leaving.push(self.id(&entry.get_ref().id, entry.span().start)?);
         }
         let (mut rotated, mut exposed) = (Vec::new(), Vec::new());
         for entry in &keys {
-            let spec = self.key(entry, members.len().try_into().unwrap_or(u16::MAX), draft.faults)?;
+            let spec = self.key(entry, size, draft.faults)?;
             let schema::Key { rotate, exposed: mark, .. } = entry.get_ref();
             if self.is_set("rotate", rotate)? {
                 draft.rotate.push(spec.name.clone());
@@ -246,6 +250,7 @@ impl Reading<'_> {
                 Field::Member(i) => members.get(i).map(|entry| place(&entry.get_ref().id, entry)),
                 Field::Operator(i) => members.get(i).map(|entry| place(&entry.get_ref().operator, entry)),
                 Field::Ppid(i) => members.get(i).map(|entry| place(&entry.get_ref().ppid, entry)),
+                Field::Weight(i) => members.get(i).map(|entry| place(&entry.get_ref().weight, entry)),
                 Field::Leaving(i) => leaving.get(i).map(|entry| place(&entry.get_ref().id, entry)),
                 Field::Key(i) => keys.get(i).map(|entry| place(&entry.get_ref().name, entry)),
                 Field::Quorum(i) => keys.get(i).map(|entry| place(&entry.get_ref().quorum, entry)),
@@ -282,7 +287,11 @@ impl Reading<'_> {
                 );
             }
         }
-        Ok(RosterFile { roster, addresses: owners.into_iter().map(|(address, id)| (id, address)).collect() })
+        Ok(RosterFile {
+            roster,
+            stakes,
+            addresses: owners.into_iter().map(|(address, id)| (id, address)).collect(),
+        })
     }
 
     /// A run goes either in rounds or over a log.
@@ -313,6 +322,42 @@ impl Reading<'_> {
         let mut member = RosterMember::new(self.id(&fields.id, section)?, operator);
         member.ppid = self.get("ppid", &fields.ppid).map(Named::hex).transpose()?;
         Ok(member)
+    }
+
+    /// Gives `draft`'s members their weights, as written or from their stakes. Returns the stakes.
+    fn weigh(
+        &self,
+        top: &schema::Top,
+        entries: &[Spanned<schema::Member>],
+        draft: &mut Draft,
+    ) -> Result<BTreeMap<MemberId, u128>> {
+        let whole = |word: &str| spelling::number(word, 1);
+        let members = entries.iter().zip(&mut draft.members);
+        if top.total_weight.is_none() && entries.iter().all(|entry| entry.get_ref().stake.is_none()) {
+            for (entry, member) in members {
+                member.weight =
+                    self.get("weight", &entry.get_ref().weight).map_or(Ok(1), |value| value.read(whole))?;
+            }
+            return Ok(BTreeMap::new());
+        }
+        let (total, mut staked) = (self.require(&top.total_weight, None, "total_weight = 100")?, Vec::new());
+        for (entry, member) in members {
+            if let Some(weight) = self.get("weight", &entry.get_ref().weight) {
+                return Err(weight
+                    .error("cannot stand beside `total_weight` and stakes, which decide it; remove one"));
+            }
+            let value = self.require(&entry.get_ref().stake, Some(entry.span().start), "stake = 1000")?;
+            staked.push((value.read(spelling::stake)?, value, member));
+        }
+        // Ties go to the lower id, so that the order of the file means nothing.
+        staked.sort_by_key(|(.., member)| member.id);
+        let stakes: Vec<_> = staked.iter().map(|(stake, ..)| *stake).collect();
+        let shared = apportion(&stakes, total.read(whole)?, draft.faults).map_err(|error| {
+            let own = if let Field::Weight(i) = error.field { staked.get(i) } else { None };
+            own.map_or(total, |(_, value, _)| *value).error(error)
+        })?;
+        staked.iter_mut().zip(shared.weights()).for_each(|((.., member), &weight)| member.weight = weight);
+        Ok(staked.into_iter().map(|(stake, _, member)| (member.id, stake)).collect())
     }
 
     fn key(&mut self, entry: &Spanned<schema::Key>, members: u16, faults: u16) -> Result<KeySpec> {

@@ -32,6 +32,7 @@ pub struct Top {
     pub until: Option<Item>,
     pub previous: Option<Item>,
     pub exposed_keys: Option<Item>,
+    pub total_weight: Option<Item>,
     pub attestation: Option<Spanned<Attestation>>,
     pub member: Option<Spanned<List<Member>>>,
     pub leaving: Option<Spanned<List<Leaving>>>,
@@ -39,8 +40,19 @@ pub struct Top {
 }
 
 /// The fields of [`Top`] that a section above them would swallow.
-const BEFORE_SECTIONS: [&str; 10] =
-    ["name", "faults", "absent", "start", "round", "chain", "patience", "until", "previous", "exposed_keys"];
+const BEFORE_SECTIONS: [&str; 11] = [
+    "name",
+    "faults",
+    "absent",
+    "start",
+    "round",
+    "chain",
+    "patience",
+    "until",
+    "previous",
+    "exposed_keys",
+    "total_weight",
+];
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields, expecting = "an [attestation] section")]
@@ -59,6 +71,8 @@ pub struct Member {
     pub address: Option<Item>,
     pub operator: Option<Item>,
     pub ppid: Option<Item>,
+    pub weight: Option<Item>,
+    pub stake: Option<Item>,
 }
 
 #[derive(Clone, Deserialize)]
@@ -161,6 +175,8 @@ fn explain(source: &str, error: &toml::de::Error) -> RosterFileError {
         error.hint("If this is UTF-16, it lacks its byte-order mark. Save the file as UTF-8.")
     } else if let Some(odd) = line.chars().find(|&c| is_unprintable(c) && c != '\t') {
         error.hint(format_args!("Remove the invisible character U+{:04X}.", u32::from(odd)))
+    } else if line.starts_with("stake") {
+        error.hint("Write digits alone, and put a stake of 19 digits or more between double quotes.")
     } else if line.starts_with("start") {
         error.hint("Write it as: start = 2027-01-04T09:00:00Z")
     } else if line.contains('=') && !line.contains('"') {

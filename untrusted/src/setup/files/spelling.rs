@@ -50,6 +50,16 @@ pub fn number<T: FromStr>(word: &str, least: u16) -> Result<T, String> {
     word.parse().map_err(|_| format!("{} is not a whole number from {least} to 65535", quote(word)))
 }
 
+/// A stake. One that TOML cannot hold as a number is written in quotes.
+pub(super) fn stake(word: &str) -> Result<u128, String> {
+    word.parse().map_err(|_| {
+        format!(
+            "{} is not a whole number below 2^128; write digits alone, in the token's smallest unit",
+            quote(word)
+        )
+    })
+}
+
 /// One of `all`, in any letter case.
 pub fn choice<T: Copy + Display>(word: &str, all: &[T]) -> Result<T, String> {
     let names: Vec<String> = all.iter().map(T::to_string).collect();

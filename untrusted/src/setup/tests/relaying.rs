@@ -11,7 +11,7 @@ use crate::setup::{Reason, Step};
 fn relaying() -> (Broadcast, [u8; 32]) {
     let plan = plan(&draft(&[1, 2, 3, 4], 1, cheap_keys(2)), None);
     let parties = Arc::new(Parties::new(&plan, &identity(id(1))).unwrap());
-    let mut broadcast = Broadcast::new(parties, Step::Deal, [2, 3].map(id).into(), 8, None);
+    let mut broadcast = Broadcast::new(parties, Step::Deal, [(id(2), 8), (id(3), 8)].into(), None);
     assert!(!broadcast.end_round() && !broadcast.end_round());
     (broadcast, plan.roster.id())
 }
@@ -49,7 +49,7 @@ fn a_member_relays_no_more_than_two_values_of_one_sender() {
     let plan = plan(&draft(&[1, 2, 3, 4], 1, cheap_keys(2)), None);
     let parties = Arc::new(Parties::new(&plan, &identity(id(1))).unwrap());
     let relayed = |values: u8| {
-        let mut broadcast = Broadcast::new(parties.clone(), Step::Deal, [id(2)].into(), 8, None);
+        let mut broadcast = Broadcast::new(parties.clone(), Step::Deal, [(id(2), 8)].into(), None);
         for body in 0..values {
             broadcast.hear(id(2), &relay(&parties.roster, &[body], &[(2, 2)])).unwrap();
         }

@@ -1,4 +1,4 @@
-FUZZ_TARGETS ?= parsers operator_files enclave collector log_run lanes
+FUZZ_TARGETS ?= parsers operator_files enclave collector log_run lanes bls12
 FUZZ_SECONDS ?= 300
 
 .PHONY: fuzz lint-fuzz mutants

@@ -15,6 +15,7 @@ fn with_terms() -> Body {
         tcb_statuses: Vec::new(),
         advisories: vec!["INTEL-SA-00615".into(), "A".repeat(64)],
         chain: Some("c".repeat(64)),
+        weights: Vec::new(),
     };
     Body { left_out: vec![id(6)], terms: Some(terms), ..small_dealer().committee().body().clone() }
 }

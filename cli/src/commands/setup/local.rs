@@ -120,7 +120,7 @@ pub fn local(args: &args::Setup, report: &mut Report) -> Result {
 fn weights(args: &args::Setup, members: u16) -> Result<Vec<u16>> {
     match args.weights.len() {
         0 => Ok(vec![1; members.into()]),
-        count if count == members.into() => Ok(args.weights.clone()),
+        count if count == usize::from(members) => Ok(args.weights.clone()),
         count => Err(Failure::usage(format_args!(
             "--weights lists {}, and --members is {members}; give one for each member",
             text::count(count, "weight")

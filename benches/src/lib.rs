@@ -19,7 +19,8 @@ pub const SIZES: [u16; 7] = [1, 2, 4, 8, 16, 32, 64];
 
 /// The schemes that every build has, one for each operation and variant.
 pub fn base_schemes() -> impl Iterator<Item = Scheme> {
-    Scheme::ALL.iter().copied().filter(|scheme| !scheme.name().starts_with("common-signature-"))
+    let is_variation = |name: &str| name.contains("-signature-");
+    Scheme::ALL.iter().copied().filter(move |scheme| !is_variation(scheme.name()))
 }
 
 /// Evaluates `$body` with the type `$O` standing for the operation of `$scheme`.

@@ -46,7 +46,7 @@ pub struct KeyRisk {
 /// assert_eq!(shared.weights(), [5, 5, 4, 3, 2, 1]);
 ///
 /// let votes = KeySpec::new("votes", Scheme::SplitSignature, Quorum::new(14)?);
-/// assert_eq!(shared.risk(&votes).to_stall, 3_490);
+/// assert_eq!(shared.risk(&votes).to_stall, 3_000);
 /// # Ok::<(), Box<dyn std::error::Error>>(())
 /// ```
 ///

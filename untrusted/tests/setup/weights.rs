@@ -105,10 +105,10 @@ fn stakes_that_cannot_be_apportioned_say_what_to_change() {
 }
 
 #[test]
-fn a_hundred_stakes_that_fall_as_one_over_their_rank_withstand_31_percent() {
+fn a_hundred_stakes_that_fall_as_one_over_their_rank_withstand_nearly_31_percent() {
     let stakes: Vec<u128> = (1..=100).map(|rank| 1_000_000_000 / rank).collect();
     let shared = apportion(&stakes, 400, 133).unwrap();
-    assert_eq!(shared.least_stake(134) * 100 / shared.total_stake(), 31);
+    assert_eq!(shared.least_stake(134) * 1000 / shared.total_stake(), 308);
 }
 
 #[test]

@@ -102,6 +102,7 @@ fn floor(scheme: Scheme, t: usize) -> Side {
                     .unwrap();
                 vec![step(move || key.open_each(&[Item { label: b"", data: &data }]).remove(0).unwrap())]
             }
+            _ => panic!("{scheme} has no floor"),
         };
         if scheme.variant() != Variant::Standard {
             steps.push(sign());

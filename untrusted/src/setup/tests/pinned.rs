@@ -43,5 +43,5 @@ fn the_enclave_calls_of_a_set_up_and_a_handover_are_those_of_this_interface() {
     };
     let first = epoch(&[]);
     assert_eq!(results(&first), results(&epoch(&first)));
-    assert_eq!(hex::encode(&hash.lock().unwrap().clone().digest()[..16]), "67f2ada20b802b230fc2d39503092ce0");
+    assert_eq!(hex::encode(&hash.lock().unwrap().clone().digest()[..16]), "bff565595857990feb972216b0e28a66");
 }

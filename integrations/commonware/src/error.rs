@@ -21,6 +21,9 @@ pub enum Error {
         /// The size of the committee, with the members that set-up left out.
         members: usize,
     },
+    /// A member weighs more than 1, so the engine's quorums would not be the keys'.
+    #[error("the committee is weighted, but simplex counts heads; hand over to a roster without weights")]
+    Weighted,
     /// The adapter does not vote with this scheme.
     #[error(
         "a {0} key cannot vote; choose standard-signature, split-signature, common-signature or \

@@ -3,6 +3,7 @@
 //! A [`Scheme`] votes with a standard, split or common signature key. Given a BLS coin key too, its
 //! certificates carry the round's coin, from which an [`Elector`] picks the next leader. A
 //! [`Verifier`] checks certificates with the public keys alone, which outlive a handover.
+//! With [`epochs`], the chain changes its own committee.
 //!
 //! ```
 //! # use commonware_cryptography::{Signer, ed25519::PrivateKey};
@@ -26,6 +27,7 @@
 mod ballots;
 mod config;
 mod elector;
+pub mod epochs;
 mod error;
 mod recent;
 mod reports;

@@ -47,7 +47,7 @@ struct Inner<P> {
     ballots: Ballots,
 }
 
-fn check_quorum(key: &KeySpec, members: usize) -> Result<(), Error> {
+pub(crate) fn check_quorum(key: &KeySpec, members: usize) -> Result<(), Error> {
     let (found, needed) = (key.quorum.get(), N3f1::quorum(members));
     if u32::from(found) != needed {
         return Err(Error::Quorum { key: key.name.clone(), found, needed, members });
@@ -61,10 +61,14 @@ impl<P: PublicKey, const WIDTH: usize> Scheme<P, WIDTH> {
     /// The engine gets `n` seats. Those of members that set-up left out are vacant: they never vote, and
     /// the network keys are derived, so that nobody holds them. Any given for such members are ignored.
     ///
-    /// The keys' quorum must be the engine's, `n - (n-1)/3`.
+    /// The keys' quorum must be the engine's, `n - (n-1)/3`. It counts heads, so a weighted committee is
+    /// refused.
     pub fn new(config: Config, validators: impl IntoIterator<Item = (MemberId, P)>) -> Result<Self, Error> {
         let Config { namespace, votes, coin, .. } = &config;
         let committee = votes.committee();
+        if committee.is_weighted() {
+            return Err(Error::Weighted);
+        }
         let verifier =
             Verifier::new(namespace, votes.public().clone(), coin.as_ref().map(|key| key.public().clone()))?;
         let (keys, members): (Vec<P>, Vec<_>) = seat(committee, validators)?.into_iter().unzip();

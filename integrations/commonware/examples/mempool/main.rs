@@ -119,7 +119,7 @@ async fn run(mut context: Context) -> Result<(), Failure> {
     println!("agreed    all {VALIDATORS} validators, on what the clients sent");
     serve_latecomer(&mut context, committee, witness)?;
     println!(
-        "speed     {:.1} blocks/s, {:.0} transactions/s, with all validators on one thread",
+        "speed     {:.1} blocks/s, {:.0} transactions/s, with all validators on one thread of an unoptimised engine",
         blocks as f64 / seconds,
         ordered as f64 / seconds
     );

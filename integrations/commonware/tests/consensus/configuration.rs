@@ -36,6 +36,17 @@ fn a_key_with_another_quorum_is_refused() {
 }
 
 #[test]
+fn a_weighted_committee_is_refused_though_its_quorum_is_the_engines() {
+    let weights = [(1, 2), (2, 2), (3, 1), (4, 1), (5, 1)];
+    let dealer = Dealer::weighted(1, weights, 2, &[spec("votes", SplitSignature, 7)]).unwrap();
+    let (validator, observer) = (dealer.member(id(1)).unwrap().key("votes"), dealer.committee().key("votes"));
+    for votes in [validator, observer] {
+        let scheme = Scheme::new(Config::new(NAMESPACE, votes.unwrap()), validators(dealer.committee()));
+        assert_eq!(scheme.err(), Some(Error::Weighted));
+    }
+}
+
+#[test]
 fn a_configuration_that_cannot_work_is_refused() {
     let keys =
         [spec("votes", SplitSignature, 4), spec("leaders", SplitCoinBls, 4), spec("plain", StandardCoin, 4)];

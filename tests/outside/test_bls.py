@@ -8,7 +8,7 @@ from py_ecc.bls.ciphersuites import G2ProofOfPossession
 from py_ecc.bls.g2_primitives import pubkey_to_G1, signature_to_G2, subgroup_check
 from py_ecc.bls.hash_to_curve import hash_to_G1
 from py_ecc.fields import optimized_bls12_381_FQ12 as FQ12
-from py_ecc.optimized_bls12_381 import G2, final_exponentiate, neg, pairing
+from py_ecc.optimized_bls12_381 import G2, final_exponentiate, neg, normalize, pairing
 
 from committee import MESSAGES, Committee
 
@@ -40,10 +40,20 @@ def test_py_ecc_verifies_a_signature(committee: Committee, key: str) -> None:
 
 @pytest.mark.parametrize("key", ["standard-signature-g2", "split-signature-g2"])
 @pytest.mark.parametrize("message", MESSAGES.values(), ids=list(MESSAGES))
-def test_py_ecc_verifies_a_signature_in_ethereums_suite(committee: Committee, key: str, message: bytes) -> None:
+def test_py_ecc_verifies_a_signature_in_ethereums_suite(
+    committee: Committee, key: str, message: bytes
+) -> None:
     public, signature = BLSPubkey(committee.raw_key(key)), BLSSignature(committee.sign(key, message))
     assert G2ProofOfPossession.Verify(public, message, signature)
     assert not G2ProofOfPossession.Verify(public, message + b"!", signature)
+
+
+def test_the_form_for_contracts_has_the_coordinates_that_py_ecc_finds(committee: Committee) -> None:
+    in_g1 = normalize(pubkey_to_G1(BLSPubkey(committee.raw_key("split-signature-g2"))))
+    x, y = normalize(signature_to_G2(BLSSignature(committee.raw_key("split-signature"))))
+    for key, numbers in (("split-signature-g2", in_g1), ("split-signature", (*x.coeffs, *y.coeffs))):
+        expected = "0x" + "".join(f"{int(number):0128x}" for number in numbers) + "\n"
+        assert committee.public("pubkey", key, "--format=eip2537").decode() == expected
 
 
 @pytest.mark.parametrize("key", ["standard-coin-bls", "split-coin-bls"])

@@ -34,6 +34,8 @@ pub enum KeyFormat {
     Quorate,
     /// A secp256k1 key's Ethereum address, with its EIP-55 checksum
     Ethereum,
+    /// A BLS key in hex, as Ethereum's precompiles and the Solidity library take it
+    Eip2537,
 }
 
 #[derive(Args)]

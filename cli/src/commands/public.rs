@@ -25,6 +25,7 @@ pub fn pubkey(args: &args::Pubkey) -> Result {
         (KeyFormat::Hex, _) => ui::print(hex::encode(raw)),
         (KeyFormat::Quorate, _) => ui::print_bytes(&bytes),
         (KeyFormat::Ethereum, _) => ui::print(ethereum_address(&committee, key)?),
+        (KeyFormat::Eip2537, _) => ui::print(eip2537(key, &raw)?),
         (KeyFormat::Pem, Some(pem)) => ui::print_bytes(pem.as_bytes()),
         (KeyFormat::Pem, None) => Err(Failure::usage(format_args!(
             "a {} key has no standard PEM form; use --format hex",
@@ -57,6 +58,22 @@ fn checksummed(address: &[u8]) -> String {
     let hash = hex::encode(Keccak256::digest(&digits));
     let case = |(digit, hashed): (char, char)| if hashed >= '8' { digit.to_ascii_uppercase() } else { digit };
     "0x".chars().chain(digits.chars().zip(hash.chars()).map(case)).collect()
+}
+
+/// EIP-2537 gives both coordinates and pads each number to 64 bytes. In G2 it puts the real part first.
+fn eip2537(key: &KeySpec, raw: &[u8]) -> Result<String> {
+    // No other scheme has keys of these two lengths.
+    let point = match raw.len() {
+        48 => blst::min_pk::PublicKey::uncompress(raw).ok().map(|point| point.serialize().to_vec()),
+        96 => blst::min_sig::PublicKey::uncompress(raw).ok().map(|point| point.serialize().to_vec()),
+        _ => None,
+    };
+    let point = point.ok_or_else(|| {
+        Failure::usage(format_args!("key {} is a {} key, which has no EIP-2537 form", key.name, key.scheme))
+            .hint("Only the keys of BLS signatures and BLS coins have one.")
+    })?;
+    let numbers = point.chunks(raw.len()).flat_map(|coordinate| coordinate.rchunks(48));
+    Ok(numbers.fold("0x".into(), |text, number| format!("{text}{:0>128}", hex::encode(number))))
 }
 
 /// A public key of any purpose.

@@ -73,6 +73,7 @@ fn a_wrong_call_exits_2_and_says_what_is_wrong() {
         ("verify --committee net --key sig --signature m", "--in-hex"),
         ("verify --committee net --evidence m --in-hex 00", "cannot be used with"),
         ("pubkey --committee net --key sig --format ethereum", "no Ethereum address"),
+        ("pubkey --committee net --key enc --format eip2537", "no EIP-2537 form"),
         ("pubkey --committee net --key sig --fingerprint abcd", "64 hex digits, and this has 4"),
         ("combine --dir net/1 --key sig --in m --out o --exclude 9 m", "no member 9"),
         ("check --dir net/1 --enclave m", "m"),

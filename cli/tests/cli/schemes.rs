@@ -108,6 +108,21 @@ fn every_quorum_gives_the_same_valid_signature() {
 }
 
 #[test]
+fn a_bls_key_prints_as_the_precompiles_take_it() {
+    let sandbox = Sandbox::with_committee("--key g1=split-signature-g2 --key g2=split-coin-bls");
+    for key in ["g1", "g2"] {
+        let print = |format| {
+            sandbox.run(&format!("pubkey --committee net --key {key} --format {format}")).ok().line()
+        };
+        let mut compressed = hex::decode(print("hex")).unwrap();
+        compressed[0] &= 0x1f;
+        let x: Vec<u8> = compressed.rchunks(48).flat_map(|number| [&[0; 16], number].concat()).collect();
+        let point = hex::decode(print("eip2537").strip_prefix("0x").unwrap()).unwrap();
+        assert_eq!(point[..point.len() / 2], x);
+    }
+}
+
+#[test]
 fn ecdsa_and_hybrid_signatures_come_in_their_standard_encodings() {
     let sandbox = Sandbox::with_committee(
         "--key der=common-signature-p256 --key eth=common-signature-secp256k1,digests=true \

@@ -1,0 +1,3 @@
+// The installed tarball, for tests in other folders.
+
+export * from "quorate";

@@ -8,8 +8,8 @@ lint_flags := --locked --all-features --target-dir target/lint --config 'profile
 help: ## List these targets
 	@grep -hE '^[a-z-]+:.*## ' $(MAKEFILE_LIST) | sed -E 's/:.*## /\t/' | expand -t 16
 
-demo: ## Run every scheme, break an enclave and recover
-	$(CARGO) run --locked --release -p quorate-cli -- demo
+demo: ## Run every scheme, break an enclave and recover (FEATURES adds ECDSA protocols)
+	$(CARGO) run --locked --release -p quorate-cli --features '$(FEATURES)' -- demo
 
 test: ## Run the tests, on the software back end
 	$(CARGO) test --locked

@@ -26,6 +26,24 @@ pub fn certificates_warning<'a>(
     })
 }
 
+/// A warning for each key that takes more signers than are sure to be honest.
+pub fn signers_warnings<'a>(
+    members: u16,
+    faults: u16,
+    keys: impl IntoIterator<Item = &'a KeySpec>,
+) -> impl Iterator<Item = String> {
+    let needed = move |key: &KeySpec| key.signers() + usize::from(faults);
+    keys.into_iter().filter(move |key| needed(key) > members.into()).map(move |key| {
+        format!(
+            "key {} takes {} signers, so with {faults} faulty it is only sure to have them among {} members, and \
+             there are {members}",
+            key.name,
+            key.signers(),
+            needed(key)
+        )
+    })
+}
+
 const LEFT_OUT: &str = "set-up left it out, so it holds no keys";
 const UNCONFIRMED: &str = "it has not signed this committee file, so it may not have stored its keys";
 

@@ -31,7 +31,7 @@ pub fn read(path: &Path) -> Result<RosterFile> {
             .hint("To run it with this command, put `round` in place of `chain`, `patience` and `until`, and give each member an `address`."));
     }
     objections.into_iter().next().map_or(Ok(()), Err).in_file(path)?;
-    warn_of_certificates(&file.roster);
+    warn_of_keys(&file.roster);
     Ok(file)
 }
 
@@ -41,7 +41,7 @@ pub fn parse_stored(bytes: &[u8], path: &Path) -> Result<RosterFile> {
     for objection in objections {
         ui::warn(format_args!("{} would refuse this roster: {objection}", runners(&file.roster)));
     }
-    warn_of_certificates(&file.roster);
+    warn_of_keys(&file.roster);
     Ok(file)
 }
 
@@ -50,8 +50,9 @@ pub fn runners(roster: &Roster) -> &'static str {
     if roster.log().is_some() { "the chain's operators" } else { "setup and handover" }
 }
 
-pub fn warn_of_certificates(roster: &Roster) {
+pub fn warn_of_keys(roster: &Roster) {
     report::certificates_warning(roster.size(), roster.faults(), roster.keys())
         .into_iter()
         .for_each(ui::warn);
+    report::signers_warnings(roster.size(), roster.faults(), roster.keys()).for_each(ui::warn);
 }

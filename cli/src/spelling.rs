@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use jiff::{SignedDuration, Timestamp};
 pub use quorate::setup::spelling::{address, choice, duration, flag, instant, quorum};
-use quorate::{Approvals, Forensics, KeySpec, Purpose, Scheme};
+use quorate::{Approvals, Forensics, KeySpec, Protocol, Purpose, Scheme};
 
 /// `NAME=SCHEME[:QUORUM][,OPTION=VALUE]...`
 pub fn key(spelling: &str, members: u16, faults: u16) -> Result<KeySpec, String> {
@@ -15,9 +15,10 @@ pub fn key(spelling: &str, members: u16, faults: u16) -> Result<KeySpec, String>
     let mut spec = KeySpec::new(name.trim(), choice(scheme, Scheme::ALL)?, quorum(size, members, faults)?);
     for option in parts {
         let (option, value) = option.split_once('=').ok_or("write each option as OPTION=VALUE")?;
-        match choice(option, &["approvals", "forensics", "digests"])? {
+        match choice(option, &["approvals", "forensics", "protocol", "digests"])? {
             "approvals" => spec.approvals = choice(value, Approvals::ALL)?,
             "forensics" => spec.forensics = choice(value, Forensics::ALL)?,
+            "protocol" => spec.protocol = Some(choice(value, Protocol::ALL)?),
             _ => spec.digests = flag(value)?,
         }
     }

@@ -35,6 +35,9 @@ mod committee;
 
 pub mod setup;
 
+#[cfg(feature = "signing")]
+mod ticket;
+
 mod calls;
 
 #[cfg(not(quorate_enclave))]
@@ -43,7 +46,7 @@ mod client;
 pub use base::error::{Error, Flaw, Refusal, RefusalKind, Rejection, Result};
 pub use base::ids::{Epoch, Fingerprint, MemberId, Quorum};
 pub use base::limits;
-pub use base::names::{Approvals, EnclaveKind, Forensics, Purpose, Scheme, Variant};
+pub use base::names::{Approvals, EnclaveKind, Forensics, Protocol, Purpose, Scheme, Variant};
 #[cfg(not(quorate_enclave))]
 pub use client::{
     Authentic, BadShare, Batch, Ciphertext, Coin, CoinValue, Collector, Committee, Decrypt, Decryption, Done,
@@ -52,6 +55,9 @@ pub use client::{
 };
 pub use committee::share::{RequestId, Share};
 pub use schemes::spec::KeySpec;
+
+#[cfg(all(feature = "signing", not(quorate_enclave)))]
+pub use client::signing;
 
 /// The layers, for Quorate's own crates. This is no part of the public API, and changes without notice.
 #[doc(hidden)]
@@ -70,6 +76,10 @@ pub mod internal {
     }
     pub mod setup {
         pub use crate::setup::{complaint::*, deal::*, plan::*, proofs::*, release::*, secret::*, table::*};
+    }
+    #[cfg(feature = "signing")]
+    pub mod ticket {
+        pub use crate::ticket::*;
     }
     pub mod calls {
         pub use crate::calls::*;

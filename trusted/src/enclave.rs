@@ -11,6 +11,8 @@ use spin::Once;
 use crate::Platform;
 pub use crate::member::Opened;
 use crate::setup::Setup;
+#[cfg(feature = "signing")]
+use crate::signing::Signing;
 use crate::state::Secrets;
 
 /// One member's enclave, for one epoch. Any number of threads may call it at once.
@@ -18,12 +20,20 @@ pub struct Enclave<P> {
     platform: P,
     opened: Once<Opened>,
     setup: Setup,
+    #[cfg(feature = "signing")]
+    signing: Signing,
 }
 
 impl<P: Platform> Enclave<P> {
     /// An enclave that holds nothing yet.
     pub const fn new(platform: P) -> Self {
-        Self { platform, opened: Once::new(), setup: Setup::new() }
+        Self {
+            platform,
+            opened: Once::new(),
+            setup: Setup::new(),
+            #[cfg(feature = "signing")]
+            signing: Signing::new(),
+        }
     }
 
     /// An enclave that already holds a dealer's secrets.
@@ -33,11 +43,7 @@ impl<P: Platform> Enclave<P> {
         committee: alloc::sync::Arc<SignedCommittee>,
         secrets: Secrets,
     ) -> Result<Self, Refusal> {
-        Ok(Self {
-            platform,
-            opened: Once::initialized(Opened::new(committee, secrets)?),
-            setup: Setup::new(),
-        })
+        Ok(Self { opened: Once::initialized(Opened::new(committee, secrets)?), ..Self::new(platform) })
     }
 
     /// Answers one call. No bytes make it panic.
@@ -56,9 +62,13 @@ impl<P: Platform> Enclave<P> {
             Call::Check(call) => opened()?.check(&call),
             Call::Act(call) => opened()?.act(&call, false),
             Call::ApproveAndAct(call) => opened()?.act(&call, true),
+            #[cfg(feature = "signing")]
+            Call::Signing(call) => self.signing.call(&self.platform, opened()?, call),
             Call::Setup { name, fields } => {
                 self.setup.call(&self.platform, self.opened.get(), name, Reader::new("call", fields))
             }
+            #[allow(unreachable_patterns, reason = "another crate may turn on more of `quorate-common` than this one")]
+            _ => Err(Refusal::new(RefusalKind::Request, "this enclave was built without interactive keys")),
         }
     }
 

@@ -14,6 +14,8 @@ mod mac;
 mod member;
 mod platform;
 mod setup;
+#[cfg(feature = "signing")]
+mod signing;
 mod state;
 #[cfg(feature = "testing")]
 pub mod testing;

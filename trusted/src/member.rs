@@ -10,7 +10,7 @@ use quorate_common::internal::calls::{
 };
 use quorate_common::internal::committee::SignedCommittee;
 use quorate_common::internal::committee::quorum::{Tally, Voter};
-use quorate_common::internal::committee::share::Header;
+use quorate_common::internal::committee::share::{Header, Subject};
 use quorate_common::internal::math::ed25519::SigningKey;
 use quorate_common::internal::schemes::input::Input;
 use quorate_common::internal::schemes::table::{Rules, Tag};
@@ -91,6 +91,21 @@ impl Opened {
         cache.call_once(expand).as_ref().map_err(Clone::clone)
     }
 
+    /// The protocol of the interactive key at this position, with this member's share.
+    #[cfg(feature = "signing")]
+    pub fn protocol(&self, index: u8) -> Result<Arc<dyn crate::keys::interactive::Protocol>, Refusal> {
+        match &self.key(index)?.held {
+            Held::Interactive(protocol) => Ok(protocol.clone()),
+            _ => Err(Refusal::new(RefusalKind::Request, "this is not an interactive key")),
+        }
+    }
+
+    /// Ends `content` with the validity key's signature.
+    pub fn vouch(&self, subject: &Subject, mut content: Vec<u8>) -> Vec<u8> {
+        content.extend(self.validity.sign(&subject.vouched(self.secrets.member, &content)));
+        content
+    }
+
     fn header(&self, key: &Key, digest: &[u8; 32]) -> Header {
         Header::new(&self.committee, key.index, key.spec.scheme, self.secrets.member, digest)
     }
@@ -108,6 +123,10 @@ impl Opened {
                 found = bases;
                 (Some(PublicCheck { flaws, bases: &found }), content, !found.is_empty())
             }
+            #[cfg(feature = "signing")]
+            Held::Interactive(_) => {
+                return Err(Refusal::new(RefusalKind::Request, "an interactive key makes no shares; start a job"));
+            }
             Held::Whole(whole) => (None, Vec::new(), input.item(0).is_some_and(|item| whole.accepts(item))),
         };
         if !input.is_batch() && !well_formed {
@@ -116,7 +135,7 @@ impl Opened {
         if let Some(macs) = &key.macs {
             body.extend(macs.tag(self.voter.position(), input.digest()).iter().flatten());
         } else if key.rules.tag == Tag::Signature {
-            body.extend(self.validity.sign(&header.subject().vouched(header.member, &body)));
+            body = self.vouch(&header.subject(), body);
         }
         Ok(ShareReply { check, body: Some(&body) }.to_bytes())
     }

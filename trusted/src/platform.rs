@@ -13,6 +13,11 @@ pub trait Platform: Send + Sync {
     /// Fills `out` with secret, uniform bytes.
     fn random(&self, out: &mut [u8]) -> Result<(), Refusal>;
 
+    /// A number that changes when `fork` copies this memory. An SGX enclave cannot be copied so.
+    fn process(&self) -> u32 {
+        0
+    }
+
     /// Protects `secret` so that only this build, on this machine, can open it.
     fn seal(&self, secret: &[u8]) -> Result<Vec<u8>, Refusal>;
 

@@ -28,11 +28,9 @@ fn share_out<G: Group>(spec: &KeySpec, voters: &Voters, random: &mut Stream) -> 
     let points = |scalars: &[G::Scalar]| {
         scalars.iter().flat_map(|x| G::mul_base(x).to_bytes().as_ref().to_vec()).collect()
     };
-    let record = KeyRecord {
-        spec: spec.clone(),
-        public: points(polynomial.get(..1).unwrap_or_default()),
-        verification: points(&shares.concat()),
-    };
+    let point: Vec<u8> = points(polynomial.get(..1).unwrap_or_default());
+    let chain_code = Transcript::new("test chain code").bytes(&point).digest();
+    let record = KeyRecord::shared(spec, &point, points(&shares.concat()), &chain_code);
     (record, shares.iter().map(|own| own.iter().map(|share| share.encode().into()).collect()).collect())
 }
 
@@ -41,9 +39,9 @@ fn deal_key(spec: &KeySpec, voters: &Voters, random: &mut Stream) -> Result<Deal
         return Ok(share_out::<<C as Curve>::Key>(spec, voters, random));
     });
     let seed = random.array();
-    let (public, verification) = (common_public_key(spec, &seed)?, KeyRecord::seed_commitment(&seed).into());
+    let record = KeyRecord::common(spec, common_public_key(spec, &seed)?, &seed);
     let seeds = voters.iter().map(|_| [seed.clone()].into()).collect();
-    Ok((KeyRecord { spec: spec.clone(), public, verification }, seeds))
+    Ok((record, seeds))
 }
 
 /// A committee and each member's secrets, by rising id. They depend on the arguments alone.
@@ -65,6 +63,7 @@ pub fn deal(
     let (mut records, mut secrets) = (Vec::new(), Vec::new());
     for spec in &keys {
         spec.check(size, faults)?;
+        spec.check_built()?;
         let (record, per_member) = deal_key(spec, &voters, &mut random)?;
         records.push(record);
         secrets.push(per_member);

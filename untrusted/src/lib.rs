@@ -46,6 +46,8 @@
 //! | `sgx` | the SGX back end; linking needs Intel's SDK |
 //! | `dcap` | checking hardware quotes during set-up |
 //! | `ecdsa`, `hybrid` | ECDSA keys, and post-quantum hybrids of them |
+//! | `frost` | Ed25519 and BIP-340 with shared keys, in the module `signing` |
+//! | `djnpo` | ECDSA with shared keys, likewise; experimental, and described by US patent 11,757,657 |
 //! | `files` | reading roster and identity files, as `setup::RosterFile` and `Identity::read` |
 //! | `rayon` | batches spread over the cores |
 //! | `testing` | seeded committees, and enclaves that can be broken |
@@ -71,9 +73,11 @@ pub use passphrase::Passphrase;
 pub use quorate_common::{
     Approvals, Authentic, BadShare, Batch, Ciphertext, Coin, CoinValue, Collector, Committee, Decrypt,
     Decryption, Done, EnclaveKind, Epoch, Error, Evidence, Fingerprint, Flaw, Forensics, Key, KeySpec,
-    MemberId, Operation, Progress, PublicKey, Purpose, Quorum, Refusal, RefusalKind, Rejection, Request,
+    MemberId, Operation, Progress, Protocol, PublicKey, Purpose, Quorum, Refusal, RefusalKind, Rejection, Request,
     RequestId, Result, Scheme, Share, Sign, Signature, Succession, Toss, Variant, Verified, Work, limits,
 };
+#[cfg(feature = "signing")]
+pub use quorate_common::signing;
 pub use sealed::Sealed;
 
 #[cfg(doctest)]

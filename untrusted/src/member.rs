@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use quorate_common::internal::calls::{self, Call, Codec, Open, OpenReply};
-use quorate_common::internal::client::{EnclaveHandle, Exclusions};
+use quorate_common::internal::client::{EnclaveHandle, Memory};
 use quorate_common::{Committee, Error, Evidence, Key, MemberId, Operation, RefusalKind, Result};
 use zeroize::Zeroizing;
 
@@ -35,7 +35,7 @@ use crate::storage::{self, evidence::Location};
 pub struct Member {
     committee: Committee,
     enclave: Arc<dyn EnclaveHandle>,
-    exclusions: Exclusions,
+    memory: Memory,
     /// Each convicted member, and the file that holds the evidence once it is stored.
     convicted: Arc<Mutex<BTreeMap<MemberId, Option<PathBuf>>>>,
     directory: Option<Arc<Directory>>,
@@ -87,7 +87,7 @@ impl Member {
             tracing::warn!(%error, "stored evidence is damaged, and excludes no one");
         }
         for (member, file) in stored.convicted {
-            self.exclusions.insert(member);
+            self.memory.exclusions.insert(member);
             self.convictions().insert(member, Some(file));
         }
         self.directory = Some(Arc::new(Directory { location, damaged_evidence: stored.damaged }));
@@ -107,7 +107,7 @@ impl Member {
         Self {
             committee,
             enclave,
-            exclusions: Exclusions::default(),
+            memory: Memory::default(),
             convicted: Arc::default(),
             directory: None,
         }
@@ -125,7 +125,7 @@ impl Member {
 
     /// The key of this name, as a `Key<Sign>`, `Key<Decrypt>` or `Key<Coin>`.
     pub fn key<O: Operation>(&self, name: &str) -> Result<Key<O>> {
-        self.committee.linked_key(name, Some(self.enclave.clone()), self.exclusions.clone())
+        self.committee.linked_key(name, Some(self.enclave.clone()), self.memory.clone())
     }
 
     /// Verifies evidence, and from now on ignores the shares of the member that it convicts, under all
@@ -148,7 +148,7 @@ impl Member {
     /// ```
     pub fn convict(&self, evidence: &Evidence) -> Result<MemberId> {
         let member = evidence.verify(&self.committee)?;
-        self.exclusions.insert(member);
+        self.memory.exclusions.insert(member);
         let mut convicted = self.convictions();
         // One file is enough, so a broken enclave cannot fill the disk.
         if let (file @ None, Some(directory)) = (convicted.entry(member).or_default(), &self.directory) {

@@ -99,7 +99,7 @@ impl Dealer {
     }
 
     /// A member whose enclave is broken: its standard and split shares are wrong, and the split ones
-    /// validly signed. Its approvals are unchanged, since an approval cannot be wrong.
+    /// validly signed. So are its parts of a job's signature. Its approvals are unchanged, since an approval cannot be wrong.
     pub fn broken_member(&self, id: MemberId) -> Result<Member> {
         Ok(Member::new(self.committee.clone(), Arc::new(Broken(self.enclave(id)?, self.clone()))))
     }
@@ -153,7 +153,7 @@ fn spoil(spec: &KeySpec, member: MemberId, body: &mut [u8]) {
         Some(CurveId::Ristretto255) => shift::<Ristretto>(member, body),
         Some(CurveId::Bls12381) => shift::<G1>(member, body),
         Some(CurveId::Bls12381G1) => shift::<G2>(member, body),
-        None => None,
+        _ => None,
     };
     if let (None, Some(byte)) = (shifted, body.iter_mut().nth_back(31)) {
         *byte ^= 1;
@@ -176,6 +176,33 @@ pub fn malformed(key: &PublicKey<Decrypt>, flaw: Flaw, random: &[u8; 32], label:
         _ => return Err(Error::invalid("flaw", "no ciphertext of this key passes the public check with it")),
     }
     Ok(ciphertext)
+}
+
+/// Runs a job in this process, with no message lost. Each of `jobs` is one member's, who approves it. The first
+/// member also coordinates. If they are too few, the outcome is *undecided*.
+#[cfg(feature = "signing")]
+pub fn run_job(jobs: &[crate::signing::Job]) -> Result<(crate::signing::Outcome, Vec<crate::Evidence>)> {
+    use crate::signing::{Action, Outcome};
+
+    let signers = jobs.iter().map(|job| Ok((job.key().member().ok_or(Error::NoEnclave)?, job.approve()?)));
+    let mut signers: Vec<_> = signers.collect::<Result<_>>()?;
+    let (Some(first), Some(&(leader, _))) = (jobs.first(), signers.first()) else { return Err(Error::NoEnclave) };
+    let (mut coordinator, mut evidence) = (first.coordinate(), Vec::new());
+    while let Some(action) = coordinator.poll() {
+        match action {
+            Action::Send { to, bytes } => {
+                let Some((_, signer)) = signers.iter_mut().find(|signer| signer.0 == to) else { continue };
+                signer.receive(leader, &bytes)?;
+                while let Some(Action::Send { bytes, .. }) = signer.poll() {
+                    coordinator.receive(to, &bytes)?;
+                }
+            }
+            Action::Evidence(found) => evidence.push(found),
+            Action::Done(outcome) => return Ok((outcome, evidence)),
+            _ => {}
+        }
+    }
+    Ok((Outcome::Undecided, evidence))
 }
 
 struct Failing(Opened, Arc<AtomicBool>);
@@ -203,7 +230,12 @@ impl EnclaveHandle for Broken {
     fn call(&self, request: &[u8]) -> Result<Vec<u8>> {
         let Self(enclave, dealer) = self;
         let reply = enclave.call(request)?;
-        let Ok(Call::Share(call)) = Call::from_bytes("call", request) else { return Ok(reply) };
+        let call = match Call::from_bytes("call", request) {
+            Ok(Call::Share(call)) => call,
+            #[cfg(feature = "signing")]
+            Ok(Call::Signing(call)) => return self.spoil_part(&call, reply),
+            _ => return Ok(reply),
+        };
         let spec = dealer.spec(call.key)?;
         if spec.scheme.variant() == Variant::Common {
             return Ok(reply);
@@ -219,6 +251,30 @@ impl EnclaveHandle for Broken {
             dealer.vouch(&header, &mut body)?;
         }
         Ok(calls::reply(Ok(ShareReply { check, body: Some(&body) }.to_bytes())))
+    }
+}
+
+#[cfg(feature = "signing")]
+impl Broken {
+    /// Changes the number in a signer's part of a signature. FROST's is then signed again.
+    fn spoil_part(&self, call: &calls::signing::SigningCall<'_>, reply: Vec<u8>) -> Result<Vec<u8>> {
+        use calls::signing::{SigningCall, Step, StepReply, TakeStep};
+
+        let Ok(StepReply::Part(part)) = calls::payload(&reply).and_then(|mut from| StepReply::read(&mut from)) else {
+            return Ok(reply);
+        };
+        let (mut part, committee) = (Vec::from(part), self.1.committee.signed());
+        // Two members' changes must not cancel.
+        let change = Transcript::new("testing").number(self.member().get().into()).digest().into_iter().take(16);
+        // An ECDSA part is never the first step's.
+        if let SigningCall::Step(TakeStep { step: Step::Start((task, ticket)), .. }) = call {
+            part.iter_mut().skip(8).zip(change).for_each(|(byte, change)| *byte ^= change);
+            let header = task.check(committee)?.header(self.member(), &ticket.name(&task.name(committee)));
+            self.1.vouch(&header, &mut part)?;
+        } else {
+            part.iter_mut().rev().zip(change).for_each(|(byte, change)| *byte ^= change);
+        }
+        Ok(calls::reply(Ok(StepReply::Part(part.into()).to_bytes())))
     }
 }
 

@@ -3,6 +3,7 @@
 use std::path::PathBuf;
 
 use clap::{ArgGroup, Args, ValueEnum};
+use quorate::signing::KeyPath;
 
 use super::shared::{Fingerprint, Input, Label};
 
@@ -19,6 +20,9 @@ pub struct Pubkey {
     /// The key's name
     #[arg(long, value_name = "NAME")]
     pub key: String,
+    /// A key that derives from it, such as m/0/7, or m/0/7/tr for a Taproot output
+    #[arg(long, value_name = "PATH")]
+    pub path: Option<KeyPath>,
     /// How to print it
     #[arg(long, value_enum, ignore_case = true, default_value_t = KeyFormat::Hex)]
     pub format: KeyFormat,
@@ -88,6 +92,9 @@ pub struct Verify {
     /// The signature, as `combine` writes it
     #[arg(long, value_name = "FILE", requires_all = ["key", "bytes"])]
     pub signature: Option<PathBuf>,
+    /// The derived key that signed, such as m/0/7
+    #[arg(long, value_name = "PATH", requires = "signature")]
+    pub path: Option<KeyPath>,
     /// The number of the coin
     #[arg(long, value_name = "N", conflicts_with = "bytes")]
     pub toss: Option<u64>,

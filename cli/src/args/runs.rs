@@ -60,7 +60,8 @@ pub struct Setup {
     /// With --local: a key to make; may be repeated [default: one of each of the eleven base schemes]
     ///
     /// QUORUM is t+1 (the default), n-t or a number. Options follow after commas: approvals=mac,
-    /// forensics=combinatorial (for split-coin, forensics=none), digests=true.
+    /// forensics=combinatorial (for split-coin, forensics=none), digests=true,
+    /// protocol=djnpo (for shared ECDSA keys).
     #[arg(long = "key", value_name = "NAME=SCHEME[:QUORUM]", conflicts_with = "roster")]
     pub keys: Vec<String>,
     /// A new or empty directory for the result

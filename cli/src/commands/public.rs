@@ -1,6 +1,6 @@
 //! `pubkey` and `encrypt`: what anyone can do with the committee file.
 
-use quorate::{Coin, Committee, Decrypt, KeySpec, Operation, Purpose, Sign, limits};
+use quorate::{Coin, Committee, Decrypt, KeySpec, Operation, PublicKey, Purpose, Sign, limits};
 use sha3::{Digest, Keccak256};
 use zeroize::Zeroizing;
 
@@ -13,7 +13,10 @@ use crate::{load, ui};
 pub fn pubkey(args: &args::Pubkey) -> Result {
     let committee = load::pinned_committee(&args.committee, &args.fingerprint)?;
     let key = load::key(&committee, &args.key)?;
-    let Encodings { raw, pem, bytes } = Encodings::of(&committee, key)?;
+    let Encodings { raw, pem, bytes, secp256k1 } = match &args.path {
+        Some(path) => Encodings::from(&committee.key::<Sign>(&key.name)?.derive(path)?),
+        None => Encodings::of(&committee, key)?,
+    };
     if raw.is_empty() {
         return Err(Failure::usage(format_args!(
             "key {} is a {} key, which has no public key",
@@ -24,7 +27,7 @@ pub fn pubkey(args: &args::Pubkey) -> Result {
     match (args.format, pem) {
         (KeyFormat::Hex, _) => ui::print(hex::encode(raw)),
         (KeyFormat::Quorate, _) => ui::print_bytes(&bytes),
-        (KeyFormat::Ethereum, _) => ui::print(ethereum_address(&committee, key)?),
+        (KeyFormat::Ethereum, _) => ui::print(ethereum_address(key, secp256k1)?),
         (KeyFormat::Eip2537, _) => ui::print(eip2537(key, &raw)?),
         (KeyFormat::Pem, Some(pem)) => ui::print_bytes(pem.as_bytes()),
         (KeyFormat::Pem, None) => Err(Failure::usage(format_args!(
@@ -34,14 +37,13 @@ pub fn pubkey(args: &args::Pubkey) -> Result {
     }
 }
 
-fn ethereum_address(committee: &Committee, key: &KeySpec) -> Result<String> {
-    let point = committee.key::<Sign>(&key.name).ok().and_then(|key| key.public().secp256k1_coordinates());
+fn ethereum_address(key: &KeySpec, point: Option<Vec<u8>>) -> Result<String> {
     let point = point.ok_or_else(|| {
         Failure::usage(format_args!(
             "key {} is a {} key, which has no Ethereum address",
             key.name, key.scheme
         ))
-        .hint("Only a common-signature-secp256k1 key has one.")
+        .hint("Only common-signature-secp256k1 and standard-signature-secp256k1 keys have one.")
     })?;
     if !key.digests {
         ui::warn(format_args!(
@@ -81,14 +83,21 @@ pub struct Encodings {
     pub raw: Vec<u8>,
     pem: Option<String>,
     bytes: Vec<u8>,
+    /// The coordinates of an ECDSA key on that curve.
+    secp256k1: Option<Vec<u8>>,
+}
+
+impl<O: Operation> From<&PublicKey<O>> for Encodings {
+    fn from(key: &PublicKey<O>) -> Self {
+        let (raw, pem) = (key.raw().into(), key.to_pem().ok());
+        Self { raw, pem, bytes: key.to_bytes(), secp256k1: key.secp256k1_coordinates() }
+    }
 }
 
 impl Encodings {
     pub fn of(committee: &Committee, key: &KeySpec) -> Result<Self> {
         fn typed<O: Operation>(committee: &Committee, name: &str) -> Result<Encodings> {
-            let key = committee.key::<O>(name)?;
-            let key = key.public();
-            Ok(Encodings { raw: key.raw().into(), pem: key.to_pem().ok(), bytes: key.to_bytes() })
+            Ok(committee.key::<O>(name)?.public().into())
         }
         match key.scheme.purpose() {
             Purpose::Sign => typed::<Sign>(committee, &key.name),

@@ -11,7 +11,7 @@ pub fn share(args: &args::Share) -> Result {
     let out = Output::new(&args.out)?;
     let member = load::member(&args.dir, &args.fingerprint, &args.enclave)?;
     let name = &args.subject.key;
-    let (share, access) = match Input::read(&args.subject, load::key(member.committee(), name)?)? {
+    let (share, access) = match Input::read(&args.subject, load::one_round_key(member.committee(), name)?)? {
         Input::Message(message) => (member.key::<Sign>(name)?.request(&message)?.share()?, Access::Public),
         Input::Toss(toss) => (member.key::<Coin>(name)?.request(toss)?.share()?, Access::Public),
         Input::Ciphertext(ciphertext) => {

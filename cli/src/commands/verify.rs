@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use quorate::storage::file;
-use quorate::{Coin, Committee, Error, Evidence, Key, Sign, Toss};
+use quorate::{Coin, Committee, Error, Evidence, Key, PublicKey, Sign, Toss};
 
 use super::{input, succession};
 use crate::failure::{Failure, InFile, Result};
@@ -27,7 +27,8 @@ pub fn verify(args: &args::Verify) -> Result {
     let label = args.label.bytes()?;
     match (&args.signature, args.toss, &args.proof) {
         (Some(path), ..) if args.input.is_given() => {
-            signature(&committee.key(&key.name)?, &input::message(&args.input, label, key)?, path)?;
+            let (message, key) = (input::message(&args.input, label, key)?, committee.key(&key.name)?);
+            signature(&key, &key.derive(&args.path.clone().unwrap_or_default())?, &message, path)?;
             ui::print("valid")
         }
         (_, Some(number), Some(path)) => {
@@ -48,9 +49,8 @@ pub fn verify(args: &args::Verify) -> Result {
 }
 
 /// An ECDSA signature may have its fixed size, or be in DER.
-fn signature(key: &Key<Sign>, message: &[u8], path: &Path) -> Result {
+fn signature(key: &Key<Sign>, public: &PublicKey<Sign>, message: &[u8], path: &Path) -> Result {
     let signature = files::read(path, "a signature", MIB)?;
-    let public = key.public();
     let Err(error) = public.verify(message, &signature) else { return Ok(()) };
     let (len, found) = (key.signature_len(), signature.len());
     let failure = match public.verify_der(message, &signature) {

@@ -17,6 +17,7 @@ mod outputs;
 mod retire;
 mod roster;
 mod schemes;
+mod signing;
 mod stalls;
 mod succession;
 mod weights;

@@ -92,6 +92,11 @@ impl From<MemberId> for ShareIndex {
     }
 }
 
+impl MemberId {
+    #[cfg(feature = "signing")]
+    pub(crate) const FIRST: Self = Self(NonZeroU16::MIN);
+}
+
 impl Quorum {
     pub(crate) fn count(self) -> usize {
         self.get().into()

@@ -17,6 +17,8 @@ pub const BATCH: usize = 65_536;
 pub const LABEL: usize = 1024;
 /// The most bytes in the name of a key or of a committee.
 pub const NAME: usize = 64;
+/// The most children on the path to a derived key.
+pub const PATH: usize = 32;
 /// The most bytes in any encoded committee, share or evidence.
 pub const FILE: usize = 24 << 20;
 

@@ -55,6 +55,56 @@ macro_rules! message {
     };
 }
 
+/// Defines an enum of messages, and its [`Codec`]: a byte that names the variant, and then its fields.
+macro_rules! tagged {
+    ($(#[$doc:meta])* pub enum $name:ident<$life:lifetime>, $what:literal {
+        $($(#[$variant_doc:meta])* $variant:ident($fields:ty) = $tag:literal,)+
+    }) => {
+        $(#[$doc])*
+        #[allow(clippy::large_enum_variant, reason = "a message is read once, and not stored")]
+        pub enum $name<$life> {
+            $($(#[$variant_doc])* $variant($fields),)+
+        }
+
+        const _: () = {
+            use $crate::base::codec::Codec;
+            use $crate::base::wire::{Reader, Writer};
+
+            impl<$life> $name<$life> {
+                /// Reads the fields of the variant that has this first byte.
+                pub fn named(tag: u8, fields: &mut Reader<$life>) -> $crate::Result<Self> {
+                    match tag {
+                        $($tag => Codec::read(fields).map(Self::$variant),)+
+                        _ => Err(fields.invalid(concat!("there is no such ", $what))),
+                    }
+                }
+            }
+
+            impl<$life> Codec<$life> for $name<$life> {
+                fn len(&self) -> usize {
+                    1 + match self {
+                        $(Self::$variant(fields) => Codec::len(fields),)+
+                    }
+                }
+
+                fn write(&self, out: &mut Writer) {
+                    match self {
+                        $(Self::$variant(fields) => Codec::write(fields, out.u8($tag)),)+
+                    }
+                }
+
+                fn read(from: &mut Reader<$life>) -> $crate::Result<Self> {
+                    Self::named(from.u8()?, from)
+                }
+            }
+        };
+    };
+}
+pub(crate) use tagged;
+
+/// The fields of a variant that has none.
+pub type Nothing = [u8; 0];
+
 /// A field of fixed length, which [`Writer`] and [`Reader`] already know.
 macro_rules! fixed {
     ($type:ty, $len:literal, $write:ident, $read:ident) => {

@@ -44,6 +44,26 @@ coded! {
         StandardSignatureG2 = 18, "standard-signature-g2";
         /// The same, with shares that an enclave vouches for.
         SplitSignatureG2 = 19, "split-signature-g2";
+        /// Ed25519, by FROST (RFC 9591). It is [interactive](Scheme::is_interactive), and needs the `frost` feature.
+        SplitSignatureEd25519 = 20, "split-signature-ed25519";
+        /// Bitcoin's Schnorr signatures (BIP-340), likewise by FROST.
+        SplitSignatureBip340 = 21, "split-signature-bip340";
+        /// ECDSA on secp256k1 with a shared key. It is [interactive](Scheme::is_interactive), and needs a [`Protocol`].
+        StandardSignatureSecp256k1 = 22, "standard-signature-secp256k1";
+        /// The same on P-256.
+        StandardSignatureP256 = 23, "standard-signature-p256";
+    }
+}
+
+coded! {
+    /// How the holders of a shared ECDSA key sign. Each is experimental, and needs the cargo feature of its name.
+    Protocol, "protocol" {
+        /// CGGMP, on Paillier encryption. It takes a quorum of signers, and no SGX image has it.
+        Cggmp = 1, "cggmp";
+        /// DKLs23, on oblivious transfer. It takes a quorum of signers, and no SGX image has it.
+        Dkls = 2, "dkls";
+        /// DJNPO20, which takes `2·quorum - 1` signers. US patent 11,757,657 describes it.
+        Djnpo = 3, "djnpo";
     }
 }
 
@@ -142,4 +162,8 @@ pub enum Family {
     Hmac,
     /// An ordinary signature scheme under a common key.
     Suite,
+    /// Schnorr signatures in two rounds.
+    Frost,
+    /// ECDSA with a shared key, by the key's [`Protocol`].
+    Ecdsa,
 }

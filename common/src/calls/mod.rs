@@ -6,6 +6,8 @@
 mod approvals;
 mod member;
 pub mod setup;
+#[cfg(feature = "signing")]
+pub mod signing;
 
 use alloc::vec::Vec;
 
@@ -31,6 +33,8 @@ pub const CHECK: u8 = 3;
 pub const ACT: u8 = 4;
 /// The first byte of [`Call::ApproveAndAct`].
 pub const APPROVE_AND_ACT: u8 = 5;
+/// This call and those above it, up to [`SETUP`], belong to interactive keys.
+pub const SIGNING: u8 = 0x20;
 /// This call and all above it belong to set-up and handover.
 pub const SETUP: u8 = 0x40;
 
@@ -50,6 +54,9 @@ pub enum Call<'a> {
     /// Use a common key, with this member counted as approving. Its host could ask for that approval and
     /// pass it back, so leaving the detour out gives the host no new power, and saves a check.
     ApproveAndAct(Act<'a>),
+    /// A call about an interactive key.
+    #[cfg(feature = "signing")]
+    Signing(signing::SigningCall<'a>),
     /// A step of set-up or handover, which [`setup`] defines.
     Setup {
         /// Its first byte, which is [`SETUP`] or above.
@@ -67,6 +74,8 @@ impl<'a> Codec<'a> for Call<'a> {
             Self::Share(call) => call.len(),
             Self::Check(call) => call.len(),
             Self::Act(call) | Self::ApproveAndAct(call) => call.len(),
+            #[cfg(feature = "signing")]
+            Self::Signing(call) => call.len() - 1,
             Self::Setup { fields, .. } => fields.len(),
         }
     }
@@ -79,6 +88,8 @@ impl<'a> Codec<'a> for Call<'a> {
             Self::Check(call) => call.write(out.u8(CHECK)),
             Self::Act(call) => call.write(out.u8(ACT)),
             Self::ApproveAndAct(call) => call.write(out.u8(APPROVE_AND_ACT)),
+            #[cfg(feature = "signing")]
+            Self::Signing(call) => call.write(out),
             Self::Setup { name, fields } => _ = out.u8(*name).raw(fields),
         }
     }
@@ -91,6 +102,8 @@ impl<'a> Codec<'a> for Call<'a> {
             CHECK => Check::read(from).map(Self::Check),
             ACT => Act::read(from).map(Self::Act),
             APPROVE_AND_ACT => Act::read(from).map(Self::ApproveAndAct),
+            #[cfg(feature = "signing")]
+            name @ SIGNING..SETUP => signing::SigningCall::named(name, from).map(Self::Signing),
             name @ SETUP.. => Ok(Self::Setup { name, fields: from.rest() }),
             _ => Err(from.invalid("there is no such call")),
         }

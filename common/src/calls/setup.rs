@@ -3,7 +3,7 @@
 use alloc::collections::BTreeSet;
 
 use crate::base::codec::Codec;
-use crate::base::message::{Bytes, ToTheEnd};
+use crate::base::message::{Bytes, Nothing, ToTheEnd, tagged};
 use crate::base::wire::{Reader, Writer, coded};
 use crate::committee::{Body, Endorsements};
 use crate::setup::complaint::Complaint;
@@ -13,72 +13,33 @@ use crate::setup::secret::Role;
 use crate::setup::table::{Dealers, EnclaveKeys, Enclaves};
 use crate::{MemberId, Result, message};
 
-/// Defines the enum of calls, with each one's first byte and its fields.
-macro_rules! calls {
-    ($($(#[$doc:meta])* $variant:ident($fields:ty) = $name:literal,)+) => {
-        /// A call of set-up or handover. A new enclave takes all but the last, and all but `Receive` in this order.
-        #[allow(clippy::large_enum_variant, reason = "a call is read once, and not stored")]
-        pub enum SetupCall<'a> {
-            $($(#[$doc])* $variant($fields),)+
-        }
-
-        impl<'a> SetupCall<'a> {
-            /// Reads the call that has this first byte.
-            pub fn named(name: u8, fields: &mut Reader<'a>) -> Result<Self> {
-                match name {
-                    $($name => Codec::read(fields).map(Self::$variant),)+
-                    _ => Err(fields.invalid("there is no such call")),
-                }
-            }
-        }
-
-        impl<'a> Codec<'a> for SetupCall<'a> {
-            fn len(&self) -> usize {
-                1 + match self {
-                    $(Self::$variant(fields) => Codec::len(fields),)+
-                }
-            }
-
-            fn write(&self, out: &mut Writer) {
-                match self {
-                    $(Self::$variant(fields) => Codec::write(fields, out.u8($name)),)+
-                }
-            }
-
-            fn read(from: &mut Reader<'a>) -> Result<Self> {
-                Self::named(from.u8()?, from)
-            }
-        }
-    };
-}
-
-calls! {
-    /// Make keys for a run. The reply is a [`BeginReply`].
-    Begin(Begin<'a>) = 0x40,
-    /// Deal to these enclaves. The reply is a [`DealReply`], whose letters are the contribution.
-    Deal(Enclaves) = 0x41,
-    /// Check another member's deal. The reply is a [`CheckReply`].
-    Check(CheckDeal<'a>) = 0x42,
-    /// Add up the deals that count. The reply is a [`FixReply`].
-    Fix(Dealers) = 0x43,
-    /// Take a member's verification keys. The reply is whether their proofs hold.
-    Extracted(Extracted<'a>) = 0x44,
-    /// Take operators' signatures of the outcome. The reply is [`Letters`], with the contributions that count.
-    Activate(Activate) = 0x45,
-    /// Take a letter, at any time after `Deal`. The reply is the enclave's [`Holdings`].
-    Receive(Receive<'a>) = 0x46,
-    /// Seal the keys, and forget the run. The reply is a [`FinishReply`].
-    Finish(Nothing) = 0x47,
-    /// For an enclave that has opened the old epoch: reshare its keys. The reply is a [`DealReply`], whose
-    /// letters are the common keys. The first release's image had another call for this, at 0x48.
-    Release(Release) = 0x49,
+tagged! {
+    /// A call of set-up or handover. A new enclave takes all but the last, and all but `Receive` in this order.
+    pub enum SetupCall<'a>, "call" {
+        /// Make keys for a run. The reply is a [`BeginReply`].
+        Begin(Begin<'a>) = 0x40,
+        /// Deal to these enclaves. The reply is a [`DealReply`], whose letters are the contribution.
+        Deal(Enclaves) = 0x41,
+        /// Check another member's deal. The reply is a [`CheckReply`].
+        Check(CheckDeal<'a>) = 0x42,
+        /// Add up the deals that count. The reply is a [`FixReply`].
+        Fix(Dealers) = 0x43,
+        /// Take a member's verification keys. The reply is whether their proofs hold.
+        Extracted(Extracted<'a>) = 0x44,
+        /// Take operators' signatures of the outcome. The reply is [`Letters`], with the contributions that count.
+        Activate(Activate) = 0x45,
+        /// Take a letter, at any time after `Deal`. The reply is the enclave's [`Holdings`].
+        Receive(Receive<'a>) = 0x46,
+        /// Seal the keys, and forget the run. The reply is a [`FinishReply`].
+        Finish(Nothing) = 0x47,
+        /// For an enclave that has opened the old epoch: reshare its keys. The reply is a [`DealReply`], whose
+        /// letters are the common keys. The first release's image had another call for this, at 0x48.
+        Release(Release) = 0x49,
+    }
 }
 
 /// A message to each of a list of members, by rising id.
 pub type Letters<'a> = ToTheEnd<Bytes<'a>>;
-
-/// The fields of a call that has none.
-pub type Nothing = [u8; 0];
 
 message! {
     /// The fields of [`SetupCall::Begin`].

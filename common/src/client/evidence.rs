@@ -52,6 +52,12 @@ impl Evidence {
         Self { share, input: Carried::Checked(state.input.clone()), correction }
     }
 
+    /// Evidence against a FROST share. What it is wrong for is an encoded task and ticket.
+    #[cfg(feature = "frost")]
+    pub(crate) fn of_ticket(share: Share, task_and_ticket: Vec<u8>) -> Self {
+        Self { share, input: Carried::Raw(task_and_ticket.into()), correction: None }
+    }
+
     fn input(&self) -> &[u8] {
         match &self.input {
             Carried::Checked(input) => input.as_bytes(),
@@ -91,6 +97,14 @@ impl Evidence {
             return Err(not_valid("it is about another committee, or another epoch"));
         }
         let key = KeyState::new(committee, index, None, Default::default())?;
+        key.decoded.spec.check_built()?;
+        #[cfg(feature = "frost")]
+        if key.decoded.spec.scheme.is_interactive() {
+            let is_wrong = super::frost_share::is_signed_and_wrong(committee.signed(), &self.share, self.input());
+            return (self.correction.is_none() && is_wrong == Some(true))
+                .then_some(self.share.member())
+                .ok_or(not_valid("it does not show a signed share to be wrong for its ticket"));
+        }
         let input = Input::parse(&key.decoded.spec, self.input())
             .and_then(|input| committee.signed().check_batch(&key.decoded.spec, input))
             .map_err(|_| not_valid("its input does not fit its key"))?;

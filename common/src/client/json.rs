@@ -82,7 +82,11 @@ struct Key {
     approvals: String,
     forensics: String,
     digests: bool,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    protocol: Option<String>,
     public_key: String,
+    #[serde(default, skip_serializing_if = "String::is_empty")]
+    extended_key: String,
     verification: List<String, { limits::MEMBERS }>,
 }
 
@@ -162,7 +166,9 @@ impl Key {
             approvals: spec.approvals.to_string(),
             forensics: forensics.to_string(),
             digests: spec.digests,
+            protocol: spec.protocol.map(|protocol| protocol.to_string()),
             public_key: hex::encode(&record.public),
+            extended_key: hex::encode(&record.extended),
             verification: List(
                 record.verification.chunks(record.key_len().unwrap_or(32)).map(hex::encode).collect(),
             ),
@@ -174,6 +180,7 @@ impl Key {
         Ok(KeyRecord {
             public: unhex("public_key", &self.public_key)?,
             verification: unhex("verification", &self.verification.0.concat())?,
+            extended: unhex("extended_key", &self.extended_key)?,
             spec: KeySpec {
                 name: self.name,
                 scheme,
@@ -181,6 +188,7 @@ impl Key {
                 approvals: self.approvals.parse()?,
                 forensics: self.forensics.parse::<Forensics>()?.from_stored(scheme),
                 digests: self.digests,
+                protocol: self.protocol.map(|name| name.parse()).transpose()?,
             },
         })
     }

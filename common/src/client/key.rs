@@ -5,7 +5,7 @@ use core::fmt;
 
 use super::combine::Method;
 use super::enclave::EnclaveHandle;
-use super::key_state::{Exclusions, KeyState};
+use super::key_state::{KeyState, Memory};
 use super::request_state::RequestState;
 use crate::schemes::input::Builder;
 use crate::schemes::table::ShareCheck;
@@ -35,7 +35,7 @@ use crate::{
 /// # Ok::<(), Box<dyn std::error::Error>>(())
 /// ```
 pub struct Key<O> {
-    state: Arc<KeyState>,
+    pub(super) state: Arc<KeyState>,
     public: PublicKey<O>,
 }
 
@@ -43,7 +43,7 @@ impl Committee {
     /// The key of this name, for those who hold no secret: to encrypt, to verify, and to combine
     /// standard and split shares.
     pub fn key<O: Operation>(&self, name: &str) -> Result<Key<O>> {
-        self.linked_key(name, None, Exclusions::default())
+        self.linked_key(name, None, Memory::default())
     }
 
     #[doc(hidden)]
@@ -51,7 +51,7 @@ impl Committee {
         &self,
         name: &str,
         enclave: Option<Arc<dyn EnclaveHandle>>,
-        exclusions: Exclusions,
+        memory: Memory,
     ) -> Result<Key<O>> {
         let unknown = || Error::UnknownKey {
             name: name.into(),
@@ -61,7 +61,7 @@ impl Committee {
             self,
             self.keys().position(|key| key.name == name).ok_or_else(unknown)?,
             enclave,
-            exclusions,
+            memory,
         )?;
         Ok(Key { public: PublicKey::typed(state.decoded.public.clone())?, state })
     }
@@ -104,6 +104,9 @@ impl<O: Operation> Key<O> {
         batch: bool,
         inputs: impl IntoIterator<Item = O::Input<'a>>,
     ) -> Result<Request<W>> {
+        if self.spec().scheme.is_interactive() {
+            return Err(self.spec().scheme.unsupported("signs in several rounds, and has no shares; start a job"));
+        }
         let mut builder = Builder::new(self.spec(), batch);
         inputs.into_iter().try_for_each(|input| builder.push(O::item(&input)))?;
         let input = self.committee().signed().check_batch(self.spec(), builder.finish()?)?;
@@ -116,7 +119,7 @@ impl<O: Operation> Key<O> {
     /// It holds for this key's clones and, if it came from a member, for all of that member's keys.
     /// Nothing is stored. `Member::convict` also stores the evidence, so that the exclusion outlasts a restart.
     pub fn exclude(&self, member: MemberId) {
-        self.state.exclusions.insert(member);
+        self.state.memory.exclusions.insert(member);
     }
 
     /// Its name, scheme and settings.
@@ -168,7 +171,7 @@ impl Key<Sign> {
         else {
             return Err(scheme.unsupported("cannot combine without the message; use a request"));
         };
-        let excluded = self.state.exclusions.snapshot();
+        let excluded = self.state.memory.exclusions.snapshot();
         let quorum = self.state.pick_quorum(bodies.into_iter().map(|(member, body)| {
             let voter = self.state.voter(member, &excluded)?;
             Ok((voter, (voter, key.decode(voter, 1, body).ok_or(Rejection::Encoding.of(member))?)))

@@ -11,6 +11,15 @@ use super::enclave::EnclaveHandle;
 use crate::committee::quorum::{Tally, Voter};
 use crate::{Committee, MemberId, Rejection, Result};
 
+/// What a member's keys remember from one request or job to the next. Clones share it.
+#[derive(Clone, Default)]
+pub struct Memory {
+    /// The members whose shares do not count.
+    pub exclusions: Exclusions,
+    #[cfg(feature = "signing")]
+    pub(crate) stock: super::stock::Stock,
+}
+
 /// The members whose shares do not count. Clones share them.
 #[derive(Clone, Default)]
 pub struct Exclusions(Arc<SpinMutex<Arc<BTreeSet<MemberId>>>>);
@@ -33,7 +42,7 @@ pub(crate) struct KeyState {
     pub decoded: Arc<DecodedKey>,
     /// `None` for a key from a bare committee.
     pub enclave: Option<Arc<dyn EnclaveHandle>>,
-    pub exclusions: Exclusions,
+    pub memory: Memory,
 }
 
 impl KeyState {
@@ -42,10 +51,10 @@ impl KeyState {
         committee: &Committee,
         index: usize,
         enclave: Option<Arc<dyn EnclaveHandle>>,
-        exclusions: Exclusions,
+        memory: Memory,
     ) -> Result<Arc<Self>> {
         let decoded = committee.decoded_keys().get(committee.body(), index)?;
-        Ok(Arc::new(Self { committee: committee.clone(), decoded, enclave, exclusions }))
+        Ok(Arc::new(Self { committee: committee.clone(), decoded, enclave, memory }))
     }
 
     /// An empty sum that must reach this key's quorum.

@@ -22,6 +22,8 @@ mod decoded_key;
 mod enclave;
 mod evidence;
 mod export;
+#[cfg(feature = "frost")]
+mod frost_share;
 mod hpke;
 #[cfg(feature = "json")]
 mod json;
@@ -33,6 +35,10 @@ mod output;
 mod public_key;
 mod request;
 mod request_state;
+#[cfg(feature = "signing")]
+pub mod signing;
+#[cfg(feature = "signing")]
+mod stock;
 mod succession;
 pub mod text;
 
@@ -41,7 +47,7 @@ pub use committee::Committee;
 pub use enclave::EnclaveHandle;
 pub use evidence::Evidence;
 pub use key::Key;
-pub use key_state::Exclusions;
+pub use key_state::Memory;
 pub use operation::{Batch, Ciphertext, Coin, Decrypt, Operation, Sign, Toss, Work};
 pub use output::{CoinValue, Decryption, Signature};
 pub use public_key::PublicKey;

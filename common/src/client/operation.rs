@@ -67,8 +67,7 @@ pub trait Work: sealed::Sealed + Copy + Debug + Eq + Send + Sync + 'static {
 
 /// [`Sign`], [`Decrypt`] or [`Coin`]. Only Quorate implements it.
 ///
-/// Under any scheme, an operation takes one message from each member. Interactive schemes will come
-/// with types of their own.
+/// A request takes one message from each member. An [interactive](Scheme::is_interactive) key has jobs instead.
 pub trait Operation: Work {
     /// What it works on.
     type Input<'a>: Copy;

@@ -36,7 +36,7 @@ impl RequestState {
     pub fn new(key: Arc<KeyState>, input: Input) -> Arc<Self> {
         let input = Arc::new(input);
         Arc::new(Self {
-            excluded: key.exclusions.snapshot(),
+            excluded: key.memory.exclusions.snapshot(),
             combiner: key.decoded.method.combiner(input.clone(), key.enclave.as_ref()),
             key,
             input,

@@ -10,7 +10,7 @@ use super::quorum::{Listed, Voter, Voters};
 use super::terms::{self, Terms};
 use crate::base::codec::Codec;
 use crate::base::wire::{Reader, Writer};
-use crate::math::curve::CurveId;
+use crate::math::curve::{CurveId, SEC1_LEN};
 use crate::math::group::{G2, Group};
 use crate::math::transcript::Transcript;
 use crate::{EnclaveKind, Epoch, Error, Fingerprint, KeySpec, MemberId, Result, Variant, limits};
@@ -39,9 +39,35 @@ pub struct KeyRecord {
     /// For a shared key, the compressed verification key of each unit of each seat, back to back. For a
     /// common key, the 32-byte commitment to its seed.
     pub verification: Vec<u8>,
+    /// For a key from which others derive, its chain code and then its compressed point. Otherwise empty.
+    pub extended: Vec<u8>,
 }
 
 impl KeyRecord {
+    /// The record of a common key with this public key and this seed.
+    pub fn common(spec: &KeySpec, public: Vec<u8>, seed: &[u8; 32]) -> Self {
+        Self { spec: spec.clone(), public, verification: Self::seed_commitment(seed).into(), extended: Vec::new() }
+    }
+
+    /// The record of a shared key whose compressed point is `point`. Only a key that derives others keeps `chain_code`.
+    pub fn shared(spec: &KeySpec, point: &[u8], verification: Vec<u8>, chain_code: &[u8; 32]) -> Self {
+        let row = spec.scheme.row();
+        let public = point.iter().copied().skip(row.is_x_only.into()).collect();
+        let extended = if row.derives_keys() { [chain_code, point].concat() } else { Vec::new() };
+        Self { spec: spec.clone(), public, verification, extended }
+    }
+
+    /// Whether `extended` is what [`KeyRecord::shared`] makes of a chain code and this public key.
+    fn is_extended_rightly(&self) -> bool {
+        let row = self.spec.scheme.row();
+        match self.extended.split_first_chunk::<32>().filter(|_| row.derives_keys()) {
+            Some((_, point @ [2 | 3, x @ ..])) => {
+                point.len() == SEC1_LEN && self.public == if row.is_x_only { x } else { point }
+            }
+            _ => self.extended.is_empty() && !row.derives_keys(),
+        }
+    }
+
     /// The length of one verification key, if the key is shared.
     pub(crate) fn key_len(&self) -> Option<usize> {
         self.spec.scheme.row().curve.map(CurveId::key_len)
@@ -62,6 +88,7 @@ impl KeyRecord {
     pub fn continues(&self, old: &Self) -> bool {
         let same_seed = self.key_len().is_some() || self.verification == old.verification;
         (&self.spec.name, self.spec.scheme, &self.public) == (&old.spec.name, old.spec.scheme, &old.public)
+            && self.extended == old.extended
             && same_seed
     }
 
@@ -203,7 +230,7 @@ impl Body {
         out.count(self.keys.len());
         for key in &self.keys {
             key.spec.write(out);
-            out.bytes(&key.public).bytes(&key.verification);
+            out.bytes(&key.public).bytes(&key.verification).raw(&key.extended);
         }
         if let Some(terms) = &self.terms {
             terms.write(out);
@@ -226,10 +253,12 @@ impl Body {
             })?,
             left_out: reader.list(limits::MEMBERS, Reader::member)?,
             keys: reader.list(limits::KEYS, |r| {
+                let spec = KeySpec::read(r)?;
                 Ok(KeyRecord {
-                    spec: KeySpec::read(r)?,
                     public: r.bytes(PUBLIC_KEY_LIMIT)?.into(),
                     verification: r.bytes(limits::MEMBERS * G2::LEN)?.into(),
+                    extended: r.raw(if spec.scheme.row().derives_keys() { 32 + SEC1_LEN } else { 0 })?.into(),
+                    spec,
                 })
             })?,
             terms: (version > 1).then(|| Terms::read(reader)).transpose()?,
@@ -280,6 +309,12 @@ impl Body {
         }
         for key in &self.keys {
             key.spec.check(n, t)?;
+            if !self.weights().is_empty() {
+                key.spec.check_weighted()?;
+            }
+            if !key.is_extended_rightly() {
+                return invalid(&format!("key {}'s extended key does not fit its public key", key.spec.name));
+            }
             let expected = key.key_len().map_or(32, |len| len * units);
             if key.verification.len() != expected || key.public.len() > PUBLIC_KEY_LIMIT {
                 let what = if key.spec.scheme.variant() == Variant::Common {

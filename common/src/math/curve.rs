@@ -2,6 +2,9 @@
 
 use super::group::{G1, G2, Group, Ristretto};
 
+/// The length of a compressed point of secp256k1 or P-256 (SEC 1, section 2.3.3).
+pub const SEC1_LEN: usize = 33;
+
 /// Names a [`Curve`](super::pedersen::Curve) at run time.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum CurveId {
@@ -11,6 +14,12 @@ pub enum CurveId {
     Bls12381,
     /// BLS12-381, with keys in G1.
     Bls12381G1,
+    /// Ed25519's group of prime order.
+    Edwards25519,
+    /// secp256k1.
+    Secp256k1,
+    /// P-256.
+    P256,
 }
 
 impl CurveId {
@@ -20,6 +29,8 @@ impl CurveId {
             Self::Ristretto255 => Ristretto::LEN,
             Self::Bls12381 => G2::LEN,
             Self::Bls12381G1 => G1::LEN,
+            Self::Edwards25519 => 32,
+            Self::Secp256k1 | Self::P256 => SEC1_LEN,
         }
     }
 }

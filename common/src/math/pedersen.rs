@@ -7,6 +7,8 @@ use zeroize::{Zeroize, Zeroizing};
 
 use crate::base::ids::ShareIndex;
 use crate::math::curve::CurveId;
+#[cfg(feature = "signing")]
+use crate::math::group;
 use crate::math::group::{Field, Fr, G1, G2, Group, Ristretto, Scalar};
 
 /// The groups in which one kind of key is committed to, and published.
@@ -65,6 +67,45 @@ impl Curve for Bls12381G1 {
 
     fn blinding_base() -> G1 {
         Bls12381::blinding_base()
+    }
+}
+
+/// Keys on Ed25519's curve, but commitments in ristretto255, which has the same scalars and needs no check of order.
+#[cfg(feature = "signing")]
+impl Curve for group::Edwards {
+    type Scalar = Scalar;
+    type Commitment = Ristretto;
+    type Key = Self;
+    const ID: CurveId = CurveId::Edwards25519;
+
+    fn blinding_base() -> Ristretto {
+        Ristretto255::blinding_base()
+    }
+}
+
+#[cfg(feature = "signing")]
+impl Curve for group::Secp256k1 {
+    type Scalar = <Self as Group>::Scalar;
+    type Commitment = Self;
+    type Key = Self;
+    const ID: CurveId = CurveId::Secp256k1;
+
+    fn blinding_base() -> Self {
+        static BASE: Once<group::Secp256k1> = Once::new();
+        *BASE.call_once(|| Self::hash(b"QUORATE-V01-PEDERSEN-with-secp256k1_XMD:SHA-256_SSWU_RO_", b"h"))
+    }
+}
+
+#[cfg(feature = "signing")]
+impl Curve for group::P256 {
+    type Scalar = <Self as Group>::Scalar;
+    type Commitment = Self;
+    type Key = Self;
+    const ID: CurveId = CurveId::P256;
+
+    fn blinding_base() -> Self {
+        static BASE: Once<group::P256> = Once::new();
+        *BASE.call_once(|| Self::hash(b"QUORATE-V01-PEDERSEN-with-P256_XMD:SHA-256_SSWU_RO_", b"h"))
     }
 }
 

@@ -2,6 +2,12 @@
 
 pub mod bls;
 pub mod bls_g2;
+#[cfg(feature = "signing")]
+pub mod derive;
+#[cfg(feature = "signing")]
+pub mod ecdsa;
+#[cfg(feature = "frost")]
+pub mod frost;
 pub mod hpke;
 pub mod input;
 mod point;

@@ -21,7 +21,7 @@ pub enum Public {
     Hpke(hpke::Key),
     /// The common coin, which has no public key.
     Hmac,
-    /// An ordinary signature scheme.
+    /// An ordinary signature scheme, under a common key or an interactive one.
     Suite(Arc<suite::Verifier>),
 }
 
@@ -29,7 +29,7 @@ impl Public {
     /// Reads a key's standard encoding. `digests` is the key's setting of that name.
     pub fn parse(scheme: Scheme, digests: bool, bytes: &[u8]) -> Result<Self> {
         let key = match scheme.family() {
-            Family::Suite => {
+            Family::Suite | Family::Frost | Family::Ecdsa => {
                 suite::Verifier::parse(scheme, digests, bytes)?.map(|key| Self::Suite(key.into()))
             }
             _ if digests => None,

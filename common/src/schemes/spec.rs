@@ -4,8 +4,12 @@ use alloc::format;
 use alloc::string::String;
 
 use super::table::{Rules, ShareCheck};
+use crate::base::names::Family;
 use crate::base::wire::{Reader, Writer};
-use crate::{Approvals, Error, Forensics, Quorum, Result, Scheme, Variant, limits};
+use crate::{Approvals, Error, Forensics, Protocol, Quorum, Result, Scheme, Variant, limits};
+
+/// The most signers of one ECDSA signature. Each keeps a key for each other, and DKLs23 numbers them in a byte.
+const MOST_ECDSA_SIGNERS: usize = 255;
 
 /// A key's name, scheme and settings.
 ///
@@ -36,6 +40,8 @@ pub struct KeySpec {
     pub forensics: Forensics,
     /// For ECDSA keys: sign 32-byte digests, with a recovery id, instead of messages.
     pub digests: bool,
+    /// For shared ECDSA keys, which must choose one. A handover may change it.
+    pub protocol: Option<Protocol>,
 }
 
 impl KeySpec {
@@ -43,7 +49,7 @@ impl KeySpec {
     pub fn new(name: impl Into<String>, scheme: Scheme, quorum: Quorum) -> Self {
         let row = scheme.row();
         let (approvals, forensics) = (row.default_approvals, row.default_forensics());
-        Self { name: name.into(), scheme, quorum, approvals, forensics, digests: false }
+        Self { name: name.into(), scheme, quorum, approvals, forensics, digests: false, protocol: None }
     }
 
     /// Whether a broken enclave's shares are detected, repaired and blamed. That is so for every split
@@ -51,6 +57,12 @@ impl KeySpec {
     pub fn has_forensics(&self) -> bool {
         let rules = self.rules();
         rules.variant == Variant::Split && (rules.checks_result || rules.share_check != ShareCheck::None)
+    }
+
+    /// How much weight takes part in one result: the quorum, or `2·quorum - 1` under [`Protocol::Djnpo`].
+    pub fn signers(&self) -> usize {
+        let quorum = self.quorum.count();
+        if self.protocol == Some(Protocol::Djnpo) { 2 * quorum - 1 } else { quorum }
     }
 
     #[doc(hidden)]
@@ -95,7 +107,55 @@ impl KeySpec {
         if self.digests && !row.takes_digests {
             return Err(scheme.unsupported("cannot sign digests; only ECDSA keys can"));
         }
-        Ok(())
+        match (row.takes_protocol(), self.protocol) {
+            (true, None) => Err(scheme.unsupported("needs a protocol: `cggmp`, `dkls` or `djnpo`")),
+            (false, Some(_)) => Err(scheme.unsupported("has no protocol to choose; only shared ECDSA keys do")),
+            _ if scheme.is_interactive() => self.check_signers(members),
+            _ => Ok(()),
+        }
+    }
+
+    fn check_signers(&self, members: u16) -> Result<()> {
+        let (Self { name, quorum, .. }, signers) = (self, self.signers());
+        let problem = if quorum.get() < 2 {
+            format!("key {name} has 1, and an interactive key needs at least 2")
+        } else if signers > members.into() {
+            format!(
+                "key {name} has {quorum}, so djnpo takes 2·{quorum} - 1 = {signers} signers, and there are {members} \
+                 members; lower it, or choose another protocol"
+            )
+        } else if self.protocol.is_some() && signers > MOST_ECDSA_SIGNERS {
+            format!("key {name} would take {signers} signers, and ECDSA's limit is {MOST_ECDSA_SIGNERS}; lower it")
+        } else {
+            return Ok(());
+        };
+        Err(Error::invalid("quorum", problem))
+    }
+
+    /// Checks that the key can be held by members who weigh more than 1.
+    pub(crate) fn check_weighted(&self) -> Result<()> {
+        match self.scheme.is_interactive() {
+            true => Err(self.scheme.unsupported("is interactive, and cannot have weights; give it a committee without")),
+            false => Ok(()),
+        }
+    }
+
+    /// Checks that this build has the code for an interactive key.
+    #[doc(hidden)]
+    pub fn check_built(&self) -> Result<()> {
+        Err(self.scheme.unsupported(match (self.scheme.family(), self.protocol) {
+            (Family::Frost, _) if !cfg!(feature = "frost") => "needs the cargo feature `frost`, which this build lacks",
+            (_, Some(Protocol::Djnpo)) if !cfg!(feature = "djnpo") => {
+                "with the protocol djnpo needs the cargo feature `djnpo`, which this build lacks"
+            }
+            (_, Some(Protocol::Cggmp)) if !cfg!(feature = "cggmp") => {
+                "with the protocol cggmp needs the cargo feature `cggmp`, which this build lacks, as every SGX image does"
+            }
+            (_, Some(Protocol::Dkls)) if !cfg!(feature = "dkls") => {
+                "with the protocol dkls needs the cargo feature `dkls`, which this build lacks, as every SGX image does"
+            }
+            _ => return Ok(()),
+        }))
     }
 
     #[doc(hidden)]
@@ -103,6 +163,9 @@ impl KeySpec {
         let forensics = self.forensics.on_the_wire(self.scheme);
         out.bytes(self.name.as_bytes()).u8(self.scheme.code()).u16(self.quorum.get());
         out.u8(self.approvals.code()).u8(forensics.code()).u8(self.digests.into());
+        if self.scheme.row().takes_protocol() {
+            out.u8(self.protocol.map_or(0, Protocol::code));
+        }
     }
 
     #[doc(hidden)]
@@ -115,6 +178,7 @@ impl KeySpec {
             approvals: Approvals::from_code(reader.u8()?)?,
             forensics: Forensics::from_code(reader.u8()?)?.on_the_wire(scheme),
             digests: reader.flag()?,
+            protocol: scheme.row().takes_protocol().then(|| Protocol::from_code(reader.u8()?)).transpose()?,
         })
     }
 }

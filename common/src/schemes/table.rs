@@ -31,6 +31,8 @@ pub struct Row {
     pub forensics: &'static [Forensics],
     /// Whether a key may sign digests instead of messages.
     pub takes_digests: bool,
+    /// Whether its public keys are only the `x` of a point whose `y` is even.
+    pub is_x_only: bool,
 }
 
 /// What shows a share to be right, whatever its enclave did.
@@ -72,6 +74,7 @@ const TDH2: Row = Row {
     default_approvals: Approvals::Signed,
     forensics: &[Forensics::Direct],
     takes_digests: false,
+    is_x_only: false,
 };
 
 const COIN: Row = Row { family: Family::Prf, result_len: 32, checks_result: false, ..TDH2 };
@@ -87,6 +90,7 @@ const BLS: Row = Row {
     default_approvals: Approvals::Signed,
     forensics: &[Forensics::Direct],
     takes_digests: false,
+    is_x_only: false,
 };
 
 const BLS_G2: Row =
@@ -112,7 +116,17 @@ const fn common(family: Family, result_len: usize) -> Row {
         default_approvals: Approvals::Signed,
         forensics: &[Forensics::Direct],
         takes_digests: false,
+        is_x_only: false,
     }
+}
+
+/// An interactive key makes no shares of one round, so it has neither points nor a check of them.
+const fn interactive(variant: Variant, family: Family, curve: CurveId) -> Row {
+    Row { variant, curve: Some(curve), share_check: ShareCheck::None, ..common(family, 64) }
+}
+
+const fn shared_ecdsa(curve: CurveId) -> Row {
+    Row { takes_digests: true, ..interactive(Variant::Standard, Family::Ecdsa, curve) }
 }
 
 /// A hybrid key's approvals are MACs, since a validity signature would fall to a quantum computer.
@@ -124,6 +138,16 @@ impl Row {
     /// The most points in one share. Those of G2 are twice as long as any other, so half as many fit.
     pub const fn most_points(&self) -> usize {
         if self.point_len > BLS.point_len { limits::BATCH / 2 } else { limits::BATCH }
+    }
+
+    /// Whether its keys have a chain code, from which other keys derive.
+    pub const fn derives_keys(&self) -> bool {
+        matches!(self.curve, Some(CurveId::Secp256k1 | CurveId::P256))
+    }
+
+    /// Whether its keys name a [`Protocol`](crate::Protocol).
+    pub const fn takes_protocol(&self) -> bool {
+        matches!(self.family, Family::Ecdsa)
     }
 
     /// The forensics of a key that does not choose.
@@ -158,6 +182,12 @@ impl Scheme {
             Self::CommonSignatureFnDsa1024Secp256k1 => hybrid(1280),
             Self::StandardSignatureG2 => BLS_G2,
             Self::SplitSignatureG2 => split(BLS_G2, SEARCHES),
+            Self::SplitSignatureEd25519 => interactive(Variant::Split, Family::Frost, CurveId::Edwards25519),
+            Self::SplitSignatureBip340 => {
+                Row { is_x_only: true, ..interactive(Variant::Split, Family::Frost, CurveId::Secp256k1) }
+            }
+            Self::StandardSignatureSecp256k1 => shared_ecdsa(CurveId::Secp256k1),
+            Self::StandardSignatureP256 => shared_ecdsa(CurveId::P256),
         }
     }
 
@@ -175,7 +205,7 @@ impl Scheme {
     pub const fn purpose(self) -> Purpose {
         match self.family() {
             Family::Tdh2 | Family::Hpke => Purpose::Decrypt,
-            Family::Bls | Family::BlsG2 | Family::Suite => Purpose::Sign,
+            Family::Bls | Family::BlsG2 | Family::Suite | Family::Frost | Family::Ecdsa => Purpose::Sign,
             Family::Prf | Family::BlsCoin | Family::Hmac => Purpose::Coin,
         }
     }
@@ -184,6 +214,16 @@ impl Scheme {
     /// For `split-coin` that depends on the key: ask [`KeySpec::has_forensics`](crate::KeySpec::has_forensics).
     pub const fn has_forensics(self) -> bool {
         matches!(self.row(), Row { variant: Variant::Split, checks_result: true, .. })
+    }
+
+    /// Whether a signature takes several rounds. Such a key starts a *job* where others start a request.
+    pub const fn is_interactive(self) -> bool {
+        matches!(self.family(), Family::Frost | Family::Ecdsa)
+    }
+
+    /// Whether the first release's image knows of it.
+    pub(crate) const fn is_in_first_release(self) -> bool {
+        self.code() <= Self::CommonSignatureFnDsa1024Secp256k1.code()
     }
 
     pub(crate) fn unsupported(self, problem: &'static str) -> Error {

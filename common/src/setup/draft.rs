@@ -187,6 +187,9 @@ impl Draft {
                 Error::Invalid { what: "quorum", .. } => at(Field::Quorum(i))(error),
                 _ => at(Field::Key(i))(error),
             })?;
+            if !self.weights().is_empty() {
+                key.check_weighted().map_err(at(Field::Key(i)))?;
+            }
             require(names.insert(&key.name), Field::Key(i), Problem::RepeatedKey(key.name.clone()))?;
         }
         for (i, name) in self.rotate.iter().enumerate() {

@@ -11,7 +11,7 @@ use crate::base::codec::Codec;
 use crate::committee::quorum::{Tally, Voters};
 use crate::committee::{Body, KeyRecord, Seat, Terms};
 use crate::math::transcript::Transcript;
-use crate::{EnclaveKind, Epoch, Error, Forensics, KeySpec, MemberId, Result, Variant};
+use crate::{EnclaveKind, Epoch, Error, Forensics, KeySpec, MemberId, Result, Scheme, Variant};
 
 /// A roster that fits its previous committee.
 pub struct Plan {
@@ -30,6 +30,7 @@ pub struct Plan {
 impl Plan {
     /// Refuses a handover that no operator may authorize. Old enclaves run this too.
     pub fn new(roster: Roster, old: Option<Body>) -> Result<Self, HandoverError> {
+        roster.keys().iter().try_for_each(KeySpec::check_built).map_err(HandoverError::NotBuilt)?;
         let (voters, old_voters) = (roster.voters(), old.as_ref().map(Body::voters).unwrap_or_default());
         let mut plan = Self { roster, old, secrets: Vec::new(), voters, old_voters };
         match (plan.roster.previous(), &plan.old) {
@@ -124,13 +125,10 @@ impl Plan {
 
     /// That image takes no release order. It reads the roster itself, and refuses what it does not know.
     fn check_first_image(&self) -> Result<(), HandoverError> {
-        let proved = self.roster.keys().iter().any(|key| key.forensics == Forensics::Proved);
-        match self
-            .roster
-            .version_2_field()
-            .or(proved.then_some("`forensics = \"proved\"`"))
-            .filter(|_| self.leaves_first_image())
-        {
+        let keys = || self.roster.keys().iter();
+        let proved = keys().any(|key| key.forensics == Forensics::Proved).then_some("`forensics = \"proved\"`");
+        let scheme = keys().map(|key| key.scheme).find(|scheme| !scheme.is_in_first_release()).map(Scheme::name);
+        match self.roster.version_2_field().or(proved).or(scheme).filter(|_| self.leaves_first_image()) {
             Some(field) => Err(HandoverError::FirstImage(field)),
             None => Ok(()),
         }

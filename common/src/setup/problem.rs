@@ -301,6 +301,9 @@ pub enum HandoverError {
     /// The deals and resharings would not fit into an enclave.
     #[error(transparent)]
     TooLarge(#[from] TooLarge),
+    /// This build lacks the code for one of the roster's keys.
+    #[error(transparent)]
+    NotBuilt(Error),
     /// A key to rotate is new.
     #[error("key {0} is to be rotated, but the old committee has none of that name; check the spelling")]
     NothingToRotate(String),

@@ -82,6 +82,9 @@ impl ReleaseOrder {
             let Some(was) = old.keys.get(position).map(|key| &key.spec) else {
                 return refuse("the old committee has no such key");
             };
+            if scheme.is_interactive() && !cfg!(feature = "signing") {
+                return refuse(&format!("key {} is interactive, and this build has no such keys", was.name));
+            }
             if (was.scheme, was.digests) != (scheme, digests) {
                 return refuse(&format!(
                     "key {} cannot be carried over to another scheme or input",

@@ -39,7 +39,7 @@ impl CommonKey {
                 Hmac::new_from_slice(seed).map(|key| Self::Hmac(key.into())).map_err(|_| not_common())
             }
             Family::Suite => Signer::new(spec, seed).map(Self::Suite),
-            Family::Tdh2 | Family::Prf | Family::Bls | Family::BlsG2 | Family::BlsCoin => Err(not_common()),
+            _ => Err(not_common()),
         }
     }
 

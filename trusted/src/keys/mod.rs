@@ -1,6 +1,8 @@
 //! A member's keys, ready to use.
 
 mod common;
+#[cfg(feature = "signing")]
+pub mod interactive;
 mod shared;
 mod suite;
 
@@ -22,15 +24,23 @@ pub enum Held {
     Share(Box<dyn SharedKey>),
     /// All of it.
     Whole(Box<CommonKey>),
+    /// A share of a key that signs in several rounds.
+    #[cfg(feature = "signing")]
+    Interactive(alloc::sync::Arc<dyn interactive::Protocol>),
 }
 
 impl Held {
     /// Expands the sealed `secrets` of `voter` for one key, and checks them against the committee.
     pub fn new(record: &KeyRecord, voter: Voter, secrets: &[Secret]) -> Result<Self, Refusal> {
         let spec = &record.spec;
+        spec.check_built()?;
         let held = match (record.verification_keys(voter), secrets) {
             (None, [seed]) => CommonKey::new(record, seed)?.map(|key| Self::Whole(key.into())),
             (None, _) => None,
+            #[cfg(feature = "signing")]
+            (Some(own), _) if spec.scheme.is_interactive() => {
+                interactive::new(record, own, secrets)?.map(Self::Interactive)
+            }
             (Some(own), _) => match Public::parse(spec.scheme, spec.digests, &record.public)? {
                 Public::Tdh2(key) => shared::new(key, spec, own, secrets),
                 Public::Prf(key) => shared::new(key, spec, own, secrets),

@@ -94,7 +94,7 @@ impl Extracting {
         let mut records = BTreeMap::new();
         for (position, spec) in run.plan.roster.keys().iter().enumerate() {
             for_each_curve!(|C| if let Some(shared) = find(self.secrets.on::<C>(), position) {
-                records.insert(position, shared.record(run, spec, &self.members)?);
+                records.insert(position, shared.record(run, spec, self)?);
             });
         }
         Ok(records)
@@ -164,7 +164,7 @@ impl<C: Curve> Shared<C> {
         LinkProof::new(context, &folded, rng).write(out.raw(&keys));
     }
 
-    fn record(&self, run: &RunContext, spec: &KeySpec, members: &SharePoints) -> Result<KeyRecord, Refusal> {
+    fn record(&self, run: &RunContext, spec: &KeySpec, all: &Extracting) -> Result<KeyRecord, Refusal> {
         let (name, have, need) = (&spec.name, self.keys.len(), self.secret.quorum);
         if have < need {
             return Err(refuse(format!("key {name} has {have} proved verification keys, and needs {need}")));
@@ -180,7 +180,7 @@ impl<C: Curve> Shared<C> {
             }
         };
         let mut verification = Vec::new();
-        for (&member, indices) in members {
+        for (&member, indices) in &all.members {
             let keys = encode(indices.iter().map(&mut key_of));
             if member == run.member && keys != self.own_keys() {
                 return Err(refuse(format!(
@@ -189,11 +189,16 @@ impl<C: Curve> Shared<C> {
             }
             verification.extend(keys);
         }
-        let public = Interpolator::new(&ids).vartime_at_zero(&points).to_bytes().as_ref().to_vec();
-        if run.plan.carried(spec).is_some_and(|(_, old)| old.public != public) {
+        let point = Interpolator::new(&ids).vartime_at_zero(&points).to_bytes();
+        // A carried key keeps its chain code, and so all the keys that derive from it.
+        let old = run.plan.carried(spec).map(|(_, old)| old);
+        let fresh = Transcript::new("chain code").bytes(&all.outcome).bytes(name.as_bytes()).digest();
+        let chain_code = old.and_then(|old| old.extended.first_chunk()).unwrap_or(&fresh);
+        let record = KeyRecord::shared(spec, point.as_ref(), verification, chain_code);
+        if old.is_some_and(|old| !record.continues(old)) {
             return Err(refuse(format!("the resharings of key {name} do not give its public key")));
         }
-        Ok(KeyRecord { spec: spec.clone(), public, verification })
+        Ok(record)
     }
 }
 

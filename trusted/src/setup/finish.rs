@@ -77,8 +77,7 @@ impl Certified {
                     spec.name
                 )));
             }
-            let verification = KeyRecord::seed_commitment(&seed).into();
-            records.push(KeyRecord { spec: spec.clone(), public, verification });
+            records.push(KeyRecord::common(spec, public, &seed));
             keys.push(seed);
         }
 

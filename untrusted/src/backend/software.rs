@@ -26,6 +26,10 @@ impl Platform for Software {
         })
     }
 
+    fn process(&self) -> u32 {
+        std::process::id()
+    }
+
     fn seal(&self, secret: &[u8]) -> Result<Vec<u8>, Refusal> {
         Ok(envelope::wrap(self.kind(), secret))
     }
@@ -57,6 +61,10 @@ impl Platform for Encrypting {
 
     fn random(&self, out: &mut [u8]) -> Result<(), Refusal> {
         Software.random(out)
+    }
+
+    fn process(&self) -> u32 {
+        Software.process()
     }
 
     fn seal(&self, secret: &[u8]) -> Result<Vec<u8>, Refusal> {

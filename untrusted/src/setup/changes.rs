@@ -171,6 +171,9 @@ fn show_carried(f: &mut fmt::Formatter<'_>, old: &KeySpec, new: &KeySpec) -> fmt
     if old.approvals != new.approvals {
         write!(f, "; its approvals go from {} to {}", old.approvals, new.approvals)?;
     }
+    if let Some((old, new)) = old.protocol.zip(new.protocol).filter(|(old, new)| old != new) {
+        write!(f, "; its protocol goes from {old} to {new}")?;
+    }
     if old.forensics != new.forensics {
         write!(f, "; its forensics go from {} to {}", old.forensics, new.forensics)?;
     }

@@ -134,8 +134,12 @@ fn an_empty_directory_is_filled_even_through_a_link() {
 
 #[test]
 fn the_room_that_is_held_fits_the_real_files_of_every_scheme() {
-    for (members, &scheme) in Scheme::ALL.iter().flat_map(|scheme| [(1, scheme), (24, scheme)]) {
-        let key = |number| KeySpec::new(format!("{number:064}"), scheme, Quorum::new(1).unwrap());
+    for (members, &scheme) in Scheme::ALL.iter().flat_map(|scheme| [(3, scheme), (24, scheme)]) {
+        let key = |number| {
+            let mut key = KeySpec::new(format!("{number:064}"), scheme, Quorum::new(2).unwrap());
+            key.protocol = scheme.row().takes_protocol().then_some(crate::Protocol::Djnpo);
+            key
+        };
         let keys = [key(1), key(2)];
         let dealer = Dealer::new(1, u16::MAX - (members - 1)..=u16::MAX, 0, &keys).unwrap();
         let Sizes { committee, sealed } = Sizes::of(dealer.committee().signed().voters(), &keys);

@@ -44,7 +44,7 @@ fn proofs_do_not_change_the_coin() {
 
 #[test]
 fn each_scheme_takes_only_its_own_forensics_even_after_a_round_trip() {
-    for &scheme in Scheme::ALL {
+    for &scheme in Scheme::ALL.iter().filter(|scheme| !scheme.is_interactive()) {
         let allowed: &[Forensics] = match scheme {
             Scheme::SplitCoin => &[Forensics::Proved, Forensics::None],
             _ if scheme.has_forensics() => &[Forensics::Direct, Forensics::Combinatorial],

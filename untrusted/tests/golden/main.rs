@@ -1,6 +1,7 @@
 //! Files that a release wrote, which every later one must open. `README.md` beside this lists them.
 #![allow(clippy::expect_used, clippy::indexing_slicing, clippy::panic, clippy::unwrap_used)]
 
+mod jobs;
 mod logged;
 mod record;
 mod samples;
@@ -64,6 +65,7 @@ impl Release {
     fn check_keys(&self, members: &[Member]) {
         for spec in self.committee("epoch-2").keys() {
             match spec.scheme.purpose() {
+                _ if spec.scheme.is_interactive() => jobs::check(members, spec, &|file| self.read(&spec.name, file)),
                 Purpose::Sign => self.check_key::<Sign>(members, &spec.name),
                 Purpose::Decrypt => self.check_key::<Decrypt>(members, &spec.name),
                 _ => self.check_key::<Coin>(members, &spec.name),
@@ -110,7 +112,7 @@ fn stored_evidence_still_convicts() {
 
 #[test]
 fn an_unknown_version_of_each_format_is_refused_by_name() {
-    let release = releases().remove(0);
+    let release = releases().into_iter().find(|release| release.0.ends_with("0.1.0")).unwrap();
     let later = |mut bytes: Vec<u8>| {
         bytes[4] = 200;
         bytes

@@ -10,7 +10,7 @@ use quorate::setup::{
 use quorate::storage::NewDirectory;
 use quorate::testing::Dealer;
 use quorate::{
-    Approvals, Backend, Coin, Decrypt, Forensics, KeySpec, Member, MemberId, Purpose, Quorum, Scheme, Sign,
+    Approvals, Backend, Coin, Decrypt, Forensics, KeySpec, Member, MemberId, Protocol, Purpose, Quorum, Scheme, Sign,
 };
 
 use crate::samples::{Sample, batch, collect, single};
@@ -31,7 +31,11 @@ fn draft(ids: &[u16], keys: impl IntoIterator<Item = KeySpec>) -> Draft {
 
 /// Every scheme, and each other setting once.
 fn keys() -> impl Iterator<Item = KeySpec> {
-    let key = |scheme, suffix| KeySpec::new(format!("{scheme}{suffix}"), scheme, Quorum::new(2).unwrap());
+    let key = |scheme: Scheme, suffix| {
+        let mut key = KeySpec::new(format!("{scheme}{suffix}"), scheme, Quorum::new(2).unwrap());
+        key.protocol = scheme.row().takes_protocol().then_some(Protocol::Djnpo);
+        key
+    };
     let mut others = [
         key(Scheme::SplitEncryption, ".combinatorial"),
         key(Scheme::CommonCoin, ".mac"),
@@ -66,9 +70,10 @@ fn spell(roster: &Roster) -> String {
             "\n[[member]]\nid = {id}\naddress = \"node-{id}.example:7001\"\noperator = \"{operator}\"\n"
         );
     }
-    for KeySpec { name, scheme, quorum, approvals, forensics, digests, .. } in roster.keys() {
+    for KeySpec { name, scheme, quorum, approvals, forensics, digests, protocol, .. } in roster.keys() {
         text += &format!("\n[[key]]\nname = \"{name}\"\nscheme = \"{scheme}\"\nquorum = {quorum}\n");
         text += &format!("approvals = \"{approvals}\"\nforensics = \"{forensics}\"\ndigests = {digests}\n");
+        text.extend(protocol.map(|protocol| format!("protocol = \"{protocol}\"\n")));
     }
     text
 }
@@ -88,6 +93,7 @@ pub fn record(folder: &Path) {
     for spec in second.committee.keys() {
         let folder = folder.join("keys").join(&spec.name);
         match spec.scheme.purpose() {
+            _ if spec.scheme.is_interactive() => crate::jobs::record(&dealer, spec, &folder),
             Purpose::Sign => record_key::<Sign>(&dealer, spec, &folder),
             Purpose::Decrypt => record_key::<Decrypt>(&dealer, spec, &folder),
             _ => record_key::<Coin>(&dealer, spec, &folder),

@@ -11,8 +11,8 @@ use source::{Mention, Source};
 
 /// Each crate's layers, from the bottom up. A nested layer is ordered among its siblings.
 const CRATES: [(&str, &[&str]); 3] = [
-    ("common", &["base", "math", "schemes", "committee", "setup", "calls", "client"]),
-    ("trusted", &["platform", "state", "mac", "keys", "member", "setup", "enclave", "testing"]),
+    ("common", &["base", "math", "schemes", "committee", "setup", "ticket", "calls", "client"]),
+    ("trusted", &["platform", "state", "mac", "keys", "member", "setup", "signing", "enclave", "testing"]),
     (
         "untrusted",
         &[

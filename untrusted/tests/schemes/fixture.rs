@@ -16,7 +16,7 @@ pub struct Fixture {
 /// Every scheme, and each other setting that it has. Quorums alternate between `t+1` and `n-t`.
 fn keys() -> Vec<KeySpec> {
     let mut keys = Vec::new();
-    for &scheme in Scheme::ALL {
+    for &scheme in Scheme::ALL.iter().filter(|scheme| !scheme.is_interactive()) {
         let mut push = |suffix: &str, change: fn(&mut KeySpec)| {
             let mut key = KeySpec::new(
                 format!("{scheme}{suffix}"),

@@ -87,7 +87,7 @@ pub fn combine(args: &args::Combine) -> Result {
         ));
     }
     let source = Source::open(args)?;
-    let spec = load::key(&source.committee, &args.subject.key)?;
+    let spec = load::one_round_key(&source.committee, &args.subject.key)?;
     check_call(args, spec)?;
     let input = Input::read(&args.subject, spec)?;
 

@@ -23,6 +23,9 @@ pub fn key(spec: &KeySpec, last: (&str, Value)) -> Value {
     if spec.digests {
         add("digests", true.into());
     }
+    if let Some(protocol) = spec.protocol {
+        add("protocol", protocol.name().into());
+    }
     add(last.0, last.1);
     facts.into()
 }
@@ -40,6 +43,7 @@ pub fn facts(kind: &str, committee: &Committee) -> Result<Value> {
     {
         ui::warn(warning);
     }
+    report::signers_warnings(committee.size(), committee.faults(), committee.keys()).for_each(ui::warn);
     let member = |id: MemberId| {
         let facts = json!({ "id": id.get(), "operator": committee.operator(id).map(hex::encode) });
         with(facts, "weight", committee.weight(id).filter(|_| committee.is_weighted()).map(Value::from))

@@ -58,7 +58,9 @@ pub fn local(args: &args::Setup, report: &mut Report) -> Result {
         })?;
     // By default t+1 can equal n-t, and then nobody has asked for certificates.
     if args.faults.is_some() {
-        roster::warn_of_certificates(&roster);
+        roster::warn_of_keys(&roster);
+    } else {
+        crate::report::signers_warnings(size, faults, &keys).for_each(ui::warn);
     }
     // The claim is given up again, since an interrupt during the work would leave its lock file.
     NewDirectory::new(&args.dir)?;

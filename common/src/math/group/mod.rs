@@ -1,7 +1,11 @@
 //! The prime-order groups that the schemes compute in, behind one pair of traits.
 
 mod bls12;
+#[cfg(feature = "signing")]
+mod edwards;
 mod ristretto;
+#[cfg(feature = "signing")]
+mod weierstrass;
 
 use alloc::vec::Vec;
 use core::fmt::Debug;
@@ -10,7 +14,51 @@ use core::ops::{Add, Mul, Neg, Sub};
 use zeroize::Zeroize;
 
 pub use bls12::{CachedLines, Fr, G1, G2, Lines, pairs_in_g2, pairs_with};
+#[cfg(feature = "signing")]
+pub use edwards::Edwards;
 pub use ristretto::{FixedBase, RISTRETTO_GENERATOR, Ristretto, Scalar};
+#[cfg(feature = "signing")]
+pub use weierstrass::{P256, Secp256k1, Weierstrass, big_endian, from_big_endian};
+
+/// Gives a wrapper of another crate's points the operators of a [`Group`].
+#[cfg(feature = "signing")]
+macro_rules! operators {
+    ($group:ident, $scalar:ty) => {
+        impl core::ops::Add for $group {
+            type Output = Self;
+
+            fn add(self, other: Self) -> Self {
+                Self(self.0 + other.0)
+            }
+        }
+
+        impl core::ops::Sub for $group {
+            type Output = Self;
+
+            fn sub(self, other: Self) -> Self {
+                Self(self.0 - other.0)
+            }
+        }
+
+        impl core::ops::Neg for $group {
+            type Output = Self;
+
+            fn neg(self) -> Self {
+                Self(-self.0)
+            }
+        }
+
+        impl core::ops::Mul<$scalar> for $group {
+            type Output = Self;
+
+            fn mul(self, scalar: $scalar) -> Self {
+                Self(self.0 * scalar)
+            }
+        }
+    };
+}
+#[cfg(feature = "signing")]
+use operators;
 
 /// The scalars of a group. All operations take constant time.
 pub trait Field:
@@ -63,7 +111,7 @@ pub trait Group:
     fn generator() -> Self;
     /// The standard generator times `scalar`.
     fn mul_base(scalar: &Self::Scalar) -> Self;
-    /// A point whose logarithm nobody knows. For BLS12-381, `domain` is RFC 9380's tag.
+    /// A point whose logarithm nobody knows. Except in ristretto255, `domain` is RFC 9380's tag.
     fn hash(domain: &[u8], message: &[u8]) -> Self;
     /// `Σ coefficients[k]·xᵏ`.
     fn vartime_evaluate(coefficients: &[Self], x: u16) -> Self {
@@ -88,7 +136,9 @@ pub trait Group:
     /// `Σ scalars[i]·points[i]`, over as many terms as the shorter slice has.
     fn vartime_sum(scalars: &[Self::Scalar], points: &[Self]) -> Self;
     /// The same for machine integers, in time that falls with their length.
-    fn vartime_short_sum(factors: &[u128], points: &[Self]) -> Self;
+    fn vartime_short_sum(factors: &[u128], points: &[Self]) -> Self {
+        Self::vartime_sum(&factors.iter().copied().map(Field::from_u128).collect::<Vec<_>>(), points)
+    }
     /// Such a sum of each list with the same factors, times `scale`.
     fn vartime_short_sums(factors: &[u128], scale: Option<Self::Scalar>, lists: &[Vec<Self>]) -> Vec<Self> {
         short_sums_in_turn(factors, scale, lists)
@@ -182,6 +232,17 @@ mod tests {
         with_every_backend(encodings_are_strict::<Ristretto>);
         encodings_are_strict::<G1>();
         encodings_are_strict::<G2>();
+    }
+
+    #[test]
+    #[cfg(feature = "signing")]
+    fn the_groups_of_the_interactive_schemes_do_both() {
+        sums_agree_with_single_products::<Edwards>();
+        sums_agree_with_single_products::<Secp256k1>();
+        sums_agree_with_single_products::<P256>();
+        encodings_are_strict::<Edwards>();
+        encodings_are_strict::<Secp256k1>();
+        encodings_are_strict::<P256>();
     }
 
     #[test]

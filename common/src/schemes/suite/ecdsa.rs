@@ -43,10 +43,10 @@ impl Key {
     /// Reads a compressed point (SEC 1, section 2.3.3), and no other form: a key has one encoding.
     pub(super) fn parse(scheme: Scheme, digests: bool, bytes: &[u8]) -> Option<Self> {
         let point = match (scheme, bytes) {
-            (Scheme::CommonSignatureP256, [2 | 3, ..]) => {
+            (Scheme::CommonSignatureP256 | Scheme::StandardSignatureP256, [2 | 3, ..]) => {
                 Point::P256(VerifyingKey::from_sec1_bytes(bytes).ok()?)
             }
-            (Scheme::CommonSignatureSecp256k1, [2 | 3, ..]) => {
+            (Scheme::CommonSignatureSecp256k1 | Scheme::StandardSignatureSecp256k1, [2 | 3, ..]) => {
                 Point::Secp256k1(VerifyingKey::from_sec1_bytes(bytes).ok()?)
             }
             _ => return None,
@@ -98,10 +98,10 @@ impl Key {
 pub(crate) fn to_der(scheme: Scheme, signature: &[u8]) -> Option<Vec<u8>> {
     let scalars = signature.get(..ECDSA_LEN)?;
     Some(match scheme {
-        Scheme::CommonSignatureP256 => {
+        Scheme::CommonSignatureP256 | Scheme::StandardSignatureP256 => {
             Signature::<NistP256>::from_slice(scalars).ok()?.to_der().as_bytes().into()
         }
-        Scheme::CommonSignatureSecp256k1 => {
+        Scheme::CommonSignatureSecp256k1 | Scheme::StandardSignatureSecp256k1 => {
             Signature::<Secp256k1>::from_slice(scalars).ok()?.to_der().as_bytes().into()
         }
         _ => return None,

@@ -1,4 +1,4 @@
-//! The ordinary signature schemes that a common key can use: their public side.
+//! The ordinary signature schemes that common and interactive keys use: their public side.
 
 #[cfg(feature = "ecdsa")]
 pub mod ecdsa;
@@ -27,6 +27,9 @@ pub enum Verifier {
     Ed25519(Box<KeyRing>),
     /// BLS.
     Bls(bls::Key),
+    /// BIP-340.
+    #[cfg(feature = "frost")]
+    Bip340(k256::schnorr::VerifyingKey),
     /// ECDSA, on either curve.
     #[cfg(feature = "ecdsa")]
     Ecdsa(ecdsa::Key),
@@ -40,15 +43,19 @@ impl Verifier {
     pub fn parse(scheme: Scheme, digests: bool, bytes: &[u8]) -> Result<Option<Self>> {
         Ok(match scheme {
             #[cfg(feature = "ecdsa")]
-            Scheme::CommonSignatureP256 | Scheme::CommonSignatureSecp256k1 => {
-                ecdsa::Key::parse(scheme, digests, bytes).map(Self::Ecdsa)
-            }
+            _ if scheme.row().takes_digests => ecdsa::Key::parse(scheme, digests, bytes).map(Self::Ecdsa),
             #[cfg(not(feature = "ecdsa"))]
-            Scheme::CommonSignatureP256 | Scheme::CommonSignatureSecp256k1 => {
+            _ if scheme.row().takes_digests => {
                 return Err(scheme.unsupported("needs the cargo feature `ecdsa`, which this build lacks"));
             }
             _ if digests => None,
-            Scheme::CommonSignature => {
+            #[cfg(feature = "frost")]
+            Scheme::SplitSignatureBip340 => k256::schnorr::VerifyingKey::from_slice(bytes).ok().map(Self::Bip340),
+            #[cfg(not(feature = "frost"))]
+            Scheme::SplitSignatureBip340 => {
+                return Err(scheme.unsupported("needs the cargo feature `frost`, which this build lacks"));
+            }
+            Scheme::CommonSignature | Scheme::SplitSignatureEd25519 => {
                 let key = bytes.try_into().ok().and_then(VerifyingKey::from_bytes);
                 key.map(|key| Self::Ed25519(KeyRing::new([key].into()).into()))
             }
@@ -69,6 +76,11 @@ impl Verifier {
                 ring.verify(&batch.collect::<Vec<_>>())
             }
             Self::Bls(key) => key.verify(signed).is_some(),
+            #[cfg(feature = "frost")]
+            Self::Bip340(key) => each(signed, |message, signature| {
+                let signature = k256::schnorr::Signature::from_slice(signature);
+                signature.is_ok_and(|signature| key.verify_raw(message, &signature).is_ok())
+            }),
             #[cfg(feature = "ecdsa")]
             Self::Ecdsa(key) => each(signed, |message, signature| key.verify(message, signature)),
             #[cfg(feature = "hybrid")]

@@ -21,6 +21,9 @@ const RESULT_COPIES: usize = 3;
 /// For each point of a member's further units: its encoding in the share, the signed message and the reply.
 const PER_POINT: usize = 192 * 6;
 
+#[cfg(feature = "signing")]
+const LONGEST_TICKET: usize = limits::MEMBERS * (6 + quorate_common::internal::ticket::OFFER_LIMIT);
+
 /// The greatest weight in the committee that `open` names.
 pub(super) fn heaviest(open: &[u8]) -> usize {
     let Ok(Call::Open(open)) = Call::from_bytes("call", open) else { return 1 };
@@ -41,6 +44,9 @@ pub(super) fn need(request: &[u8], weight: usize) -> usize {
             let results = (Input::count_items(act.input) * LONGEST_SIGNATURE).min(limits::INPUT);
             plain + RESULT_COPIES * results + APPROVAL_COPIES * act.approvals.len()
         }
+        // A ticket's offers become points and tables, as approvals do. Its task's input does not.
+        #[cfg(feature = "signing")]
+        Ok(Call::Signing(_)) => plain + APPROVAL_COPIES * request.len().min(LONGEST_TICKET),
         // Opening and set-up are rare, and can wait for the whole heap.
         Ok(Call::Open(_) | Call::Setup { .. }) => usize::MAX,
     }

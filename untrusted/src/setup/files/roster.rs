@@ -378,6 +378,9 @@ impl Reading<'_> {
         if let Some(value) = self.get("approvals", &fields.approvals) {
             spec.approvals = value.read(|word| choice(word, Approvals::ALL))?;
         }
+        if let Some(value) = self.get("protocol", &fields.protocol) {
+            spec.protocol = Some(value.read(|word| choice(word, quorate_common::Protocol::ALL))?);
+        }
         if let Some(value) = self.get("forensics", &fields.forensics) {
             let written = value.read(|word| choice(word, Forensics::ALL))?;
             spec.forensics = written.from_stored(scheme);

@@ -91,6 +91,7 @@ pub struct Key {
     pub approvals: Option<Item>,
     pub forensics: Option<Item>,
     pub digests: Option<Item>,
+    pub protocol: Option<Item>,
     pub rotate: Option<Item>,
     pub exposed: Option<Item>,
 }

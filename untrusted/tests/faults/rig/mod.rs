@@ -26,7 +26,7 @@ pub const LABEL: &[u8] = b"chain 7";
 /// The hybrid suites are left out: they sign slowly, and their approvals are those of any common key.
 pub fn settings(quorum: u16) -> Vec<KeySpec> {
     let mut specs = Vec::new();
-    for &scheme in Scheme::ALL {
+    for &scheme in Scheme::ALL.iter().filter(|scheme| !scheme.is_interactive()) {
         let spec =
             |suffix: &str| KeySpec::new(format!("{scheme}{suffix}"), scheme, Quorum::new(quorum).unwrap());
         if spec("").approvals == Approvals::Mac {

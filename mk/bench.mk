@@ -12,7 +12,7 @@ with_workers = $(CARGO) build --locked --release -p quorate-benches --bin worker
 .PHONY: bench bench-sgx cores floor plots ratios ratios-release ratios-setup scale weights
 
 bench: ## Criterion: each step of every scheme (ONLY=REGEX narrows it)
-	$(CARGO) bench --locked -p quorate-benches --bench schemes -- '$(ONLY)'
+	$(CARGO) bench --locked -p quorate-benches --bench schemes --bench jobs -- '$(ONLY)'
 
 # Its results are kept apart, or Criterion would compare them with the software back end's.
 bench-sgx: enclave ## The same, in the SGX image (SGX_MODE=SIM or HW)

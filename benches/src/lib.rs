@@ -4,10 +4,12 @@
 //! bytes, and getting the checked result, with `n = 2t+1` and `q = t+1`. Each round has a fresh
 //! input and a fresh quorum. A wrong result panics.
 
+mod job;
 mod round;
 mod timing;
 mod workload;
 
+pub use job::{JobBench, Step};
 pub use round::{Attack, Bench, Mode, Prepared, generate, side, spec};
 pub use timing::{Side, alternate, compare, median, timed, warm_up};
 pub use workload::Workload;

@@ -37,8 +37,11 @@ pub fn key<'a>(committee: &'a Committee, name: &str) -> Result<&'a KeySpec> {
 pub fn one_round_key<'a>(committee: &'a Committee, name: &str) -> Result<&'a KeySpec> {
     let key = key(committee, name)?;
     if key.scheme.is_interactive() {
-        return Err(Failure::usage(format_args!("key {name} is a {} key, which signs in several rounds", key.scheme))
-            .hint("Its members must be running at the same time. See docs/signing.md."));
+        return Err(Failure::usage(format_args!(
+            "key {name} is a {} key, which signs in several rounds",
+            key.scheme
+        ))
+        .hint("Its members must be running at the same time. See docs/signing.md."));
     }
     Ok(key)
 }

@@ -66,7 +66,11 @@ impl Task<'_> {
                 return Err(scheme.unsupported("has no presignatures; only ECDSA by cggmp or djnpo does"));
             }
             // Whoever knows the nonce point and may then choose any digest can forge a signature of another.
-            None if digests => return Err(scheme.unsupported("that signs digests cannot presign, since that allows forgery")),
+            None if digests => {
+                return Err(
+                    scheme.unsupported("that signs digests cannot presign, since that allows forgery")
+                );
+            }
             None => {}
         }
         Ok(key)
@@ -104,7 +108,8 @@ impl<'c> InteractiveKey<'c> {
     /// The key at `position`, if it is interactive and this build has its protocol.
     pub fn new(committee: &'c SignedCommittee, position: u8) -> Result<Self> {
         let record = committee.body().keys.get(usize::from(position));
-        let record = record.ok_or_else(|| Error::invalid("key", "the committee has none at this position"))?;
+        let record =
+            record.ok_or_else(|| Error::invalid("key", "the committee has none at this position"))?;
         if !record.spec.scheme.is_interactive() {
             return Err(record.spec.scheme.unsupported("takes one round, and has no jobs; start a request"));
         }
@@ -131,10 +136,20 @@ impl<'c> InteractiveKey<'c> {
     pub fn check_signers(&self, ticket: &Ticket<'_>) -> Result<()> {
         let (have, need) = (ticket.offers.len(), self.record.spec.signers());
         if have != need {
-            return Err(Error::invalid("ticket", format!("it lists {have} signers, and this key takes exactly {need}")));
+            return Err(Error::invalid(
+                "ticket",
+                format!("it lists {have} signers, and this key takes exactly {need}"),
+            ));
         }
-        match ticket.offers.iter().find(|&(&member, offer)| self.signer_key(member).is_none() || offer.0.len() > OFFER_LIMIT) {
-            Some((member, _)) => Err(Error::invalid("ticket", format!("member {member} cannot sign, or its offer is too long"))),
+        match ticket
+            .offers
+            .iter()
+            .find(|&(&member, offer)| self.signer_key(member).is_none() || offer.0.len() > OFFER_LIMIT)
+        {
+            Some((member, _)) => Err(Error::invalid(
+                "ticket",
+                format!("member {member} cannot sign, or its offer is too long"),
+            )),
             None => Ok(()),
         }
     }

@@ -67,7 +67,10 @@ impl<P: Platform> Enclave<P> {
             Call::Setup { name, fields } => {
                 self.setup.call(&self.platform, self.opened.get(), name, Reader::new("call", fields))
             }
-            #[allow(unreachable_patterns, reason = "another crate may turn on more of `quorate-common` than this one")]
+            #[allow(
+                unreachable_patterns,
+                reason = "another crate may turn on more of `quorate-common` than this one"
+            )]
             _ => Err(Refusal::new(RefusalKind::Request, "this enclave was built without interactive keys")),
         }
     }

@@ -125,7 +125,10 @@ impl Opened {
             }
             #[cfg(feature = "signing")]
             Held::Interactive(_) => {
-                return Err(Refusal::new(RefusalKind::Request, "an interactive key makes no shares; start a job"));
+                return Err(Refusal::new(
+                    RefusalKind::Request,
+                    "an interactive key makes no shares; start a job",
+                ));
             }
             Held::Whole(whole) => (None, Vec::new(), input.item(0).is_some_and(|item| whole.accepts(item))),
         };

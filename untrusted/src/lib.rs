@@ -70,14 +70,15 @@ pub use backend::doctor;
 pub use backend::{Backend, SgxImage};
 pub use member::Member;
 pub use passphrase::Passphrase;
+#[cfg(feature = "signing")]
+pub use quorate_common::signing;
 pub use quorate_common::{
     Approvals, Authentic, BadShare, Batch, Ciphertext, Coin, CoinValue, Collector, Committee, Decrypt,
     Decryption, Done, EnclaveKind, Epoch, Error, Evidence, Fingerprint, Flaw, Forensics, Key, KeySpec,
-    MemberId, Operation, Progress, Protocol, PublicKey, Purpose, Quorum, Refusal, RefusalKind, Rejection, Request,
-    RequestId, Result, Scheme, Share, Sign, Signature, Succession, Toss, Variant, Verified, Work, limits,
+    MemberId, Operation, Progress, Protocol, PublicKey, Purpose, Quorum, Refusal, RefusalKind, Rejection,
+    Request, RequestId, Result, Scheme, Share, Sign, Signature, Succession, Toss, Variant, Verified, Work,
+    limits,
 };
-#[cfg(feature = "signing")]
-pub use quorate_common::signing;
 pub use sealed::Sealed;
 
 #[cfg(doctest)]

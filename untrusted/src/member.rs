@@ -104,13 +104,7 @@ impl Member {
     }
 
     pub(crate) fn new(committee: Committee, enclave: Arc<dyn EnclaveHandle>) -> Self {
-        Self {
-            committee,
-            enclave,
-            memory: Memory::default(),
-            convicted: Arc::default(),
-            directory: None,
-        }
+        Self { committee, enclave, memory: Memory::default(), convicted: Arc::default(), directory: None }
     }
 
     /// Its id.

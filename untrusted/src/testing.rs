@@ -186,7 +186,9 @@ pub fn run_job(jobs: &[crate::signing::Job]) -> Result<(crate::signing::Outcome,
 
     let signers = jobs.iter().map(|job| Ok((job.key().member().ok_or(Error::NoEnclave)?, job.approve()?)));
     let mut signers: Vec<_> = signers.collect::<Result<_>>()?;
-    let (Some(first), Some(&(leader, _))) = (jobs.first(), signers.first()) else { return Err(Error::NoEnclave) };
+    let (Some(first), Some(&(leader, _))) = (jobs.first(), signers.first()) else {
+        return Err(Error::NoEnclave);
+    };
     let (mut coordinator, mut evidence) = (first.coordinate(), Vec::new());
     while let Some(action) = coordinator.poll() {
         match action {
@@ -260,12 +262,15 @@ impl Broken {
     fn spoil_part(&self, call: &calls::signing::SigningCall<'_>, reply: Vec<u8>) -> Result<Vec<u8>> {
         use calls::signing::{SigningCall, Step, StepReply, TakeStep};
 
-        let Ok(StepReply::Part(part)) = calls::payload(&reply).and_then(|mut from| StepReply::read(&mut from)) else {
+        let Ok(StepReply::Part(part)) =
+            calls::payload(&reply).and_then(|mut from| StepReply::read(&mut from))
+        else {
             return Ok(reply);
         };
         let (mut part, committee) = (Vec::from(part), self.1.committee.signed());
         // Two members' changes must not cancel.
-        let change = Transcript::new("testing").number(self.member().get().into()).digest().into_iter().take(16);
+        let change =
+            Transcript::new("testing").number(self.member().get().into()).digest().into_iter().take(16);
         // An ECDSA part is never the first step's.
         if let SigningCall::Step(TakeStep { step: Step::Start((task, ticket)), .. }) = call {
             part.iter_mut().skip(8).zip(change).for_each(|(byte, change)| *byte ^= change);

@@ -3,6 +3,7 @@
 use std::path::Path;
 
 use quorate::storage::{self, Successor};
+use quorate::testing::run_job;
 use quorate::{
     Ciphertext, Coin, Decrypt, Error, Key, KeySpec, Member, MemberId, Operation, Purpose, Sign, Toss,
 };
@@ -77,6 +78,10 @@ fn describe_history(member: &Member, directory: &Path) -> Result<Value> {
 
 fn try_key(member: &Member, spec: &KeySpec) -> quorate::Result<()> {
     match spec.scheme.purpose() {
+        // One member alone gets as far as its offer, for which its enclave checks its share.
+        _ if spec.scheme.is_interactive() => {
+            run_job(&[member.key::<Sign>(&spec.name)?.job(PROBE)?]).map(drop)
+        }
         Purpose::Sign => try_share(&member.key::<Sign>(&spec.name)?, PROBE),
         Purpose::Coin => try_share(&member.key::<Coin>(&spec.name)?, Toss::new(PROBE, 0)),
         _ => {

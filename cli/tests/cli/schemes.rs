@@ -254,5 +254,8 @@ fn the_demo_runs_every_scheme_and_names_the_broken_enclaves() {
     assert!(!small.contains('\\'), "{small}");
     let large = sandbox.run("demo --members 17 --broken 8").ok().line();
     assert!(large.contains("dealt") && large.matches("convicted members 1-8").count() == 6, "{large}");
-    assert!(small.contains("split-signature-bip340") && small.contains("standard-signature-p256.djnpo"), "{small}");
+    assert!(
+        small.contains("split-signature-bip340") && small.contains("standard-signature-p256.djnpo"),
+        "{small}"
+    );
 }

@@ -12,7 +12,8 @@ const KEYS: &str = "--members 4 --faults 1 --key ed=split-signature-ed25519 --ke
 #[test]
 fn a_derived_key_is_printed_and_verifies_what_its_path_signed() {
     let sandbox = Sandbox::with_committee(KEYS);
-    let members = [1, 2, 3].map(|id| Member::open(sandbox.path(&format!("net/{id}")), &Backend::software()).unwrap());
+    let members =
+        [1, 2, 3].map(|id| Member::open(sandbox.path(&format!("net/{id}")), &Backend::software()).unwrap());
     sandbox.write("digest", [7; 32]);
     for (key, path, digits) in [("ed", "m", 64), ("btc", "m/0/7/tr", 64), ("eth", "m/0/7", 66)] {
         let job = |member: &Member| member.key::<Sign>(key)?.job(&[7; 32])?.path(&path.parse()?);
@@ -26,7 +27,9 @@ fn a_derived_key_is_printed_and_verifies_what_its_path_signed() {
         sandbox.run(&format!("{verify} --path {path}")).ok();
         sandbox.run(&verify).exits(if path == "m" { 0 } else { 1 });
     }
-    let address = |path| sandbox.run(&format!("pubkey --committee net --key eth --format ethereum --path {path}")).ok().line();
+    let address = |path| {
+        sandbox.run(&format!("pubkey --committee net --key eth --format ethereum --path {path}")).ok().line()
+    };
     assert!(address("m/0").len() == 42 && address("m/0") != address("m/1"));
     assert_eq!(sandbox.run("inspect net/committee.json --json").ok().json()["keys"][2]["protocol"], "djnpo");
     sandbox.run("check --dir net/1").ok();

@@ -100,7 +100,8 @@ impl Evidence {
         key.decoded.spec.check_built()?;
         #[cfg(feature = "frost")]
         if key.decoded.spec.scheme.is_interactive() {
-            let is_wrong = super::frost_share::is_signed_and_wrong(committee.signed(), &self.share, self.input());
+            let is_wrong =
+                super::frost_share::is_signed_and_wrong(committee.signed(), &self.share, self.input());
             return (self.correction.is_none() && is_wrong == Some(true))
                 .then_some(self.share.member())
                 .ok_or(not_valid("it does not show a signed share to be wrong for its ticket"));

@@ -17,7 +17,11 @@ pub(super) fn is_signed(committee: &SignedCommittee, share: &Share) -> bool {
 }
 
 /// Whether `share` convicts its member. `None` if the task and the ticket are not the share's, or are not valid.
-pub(super) fn is_signed_and_wrong(committee: &SignedCommittee, share: &Share, task_and_ticket: &[u8]) -> Option<bool> {
+pub(super) fn is_signed_and_wrong(
+    committee: &SignedCommittee,
+    share: &Share,
+    task_and_ticket: &[u8],
+) -> Option<bool> {
     let (task, ticket) = <(Task<'_>, Ticket<'_>)>::from_bytes("evidence", task_and_ticket).ok()?;
     let (key, member) = (task.check(committee).ok()?, share.member());
     key.check_signers(&ticket).ok()?;
@@ -30,6 +34,7 @@ pub(super) fn is_signed_and_wrong(committee: &SignedCommittee, share: &Share, ta
     if !is_signed(committee, share) {
         return Some(false);
     }
-    let signing = frost::signing(scheme, &key.derive(&task.path).ok()?, task.input.as_deref()?, &ticket.contents());
+    let signing =
+        frost::signing(scheme, &key.derive(&task.path).ok()?, task.input.as_deref()?, &ticket.contents());
     Some(!signing.ok()?.is_right(member, key.signer_key(member)?, z))
 }

@@ -105,7 +105,10 @@ impl<O: Operation> Key<O> {
         inputs: impl IntoIterator<Item = O::Input<'a>>,
     ) -> Result<Request<W>> {
         if self.spec().scheme.is_interactive() {
-            return Err(self.spec().scheme.unsupported("signs in several rounds, and has no shares; start a job"));
+            return Err(self
+                .spec()
+                .scheme
+                .unsupported("signs in several rounds, and has no shares; start a job"));
         }
         let mut builder = Builder::new(self.spec(), batch);
         inputs.into_iter().try_for_each(|input| builder.push(O::item(&input)))?;

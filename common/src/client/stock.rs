@@ -65,7 +65,12 @@ impl Stock {
     }
 
     pub fn count_presignatures(&self, key: u8, path: &KeyPath) -> usize {
-        self.0.lock().presignatures.iter().filter(|presigned| (presigned.key, &presigned.path) == (key, path)).count()
+        self.0
+            .lock()
+            .presignatures
+            .iter()
+            .filter(|presigned| (presigned.key, &presigned.path) == (key, path))
+            .count()
     }
 
     /// Drops the presignatures that would need `member`.

@@ -46,7 +46,12 @@ pub struct KeyRecord {
 impl KeyRecord {
     /// The record of a common key with this public key and this seed.
     pub fn common(spec: &KeySpec, public: Vec<u8>, seed: &[u8; 32]) -> Self {
-        Self { spec: spec.clone(), public, verification: Self::seed_commitment(seed).into(), extended: Vec::new() }
+        Self {
+            spec: spec.clone(),
+            public,
+            verification: Self::seed_commitment(seed).into(),
+            extended: Vec::new(),
+        }
     }
 
     /// The record of a shared key whose compressed point is `point`. Only a key that derives others keeps `chain_code`.

@@ -215,7 +215,8 @@ mod tests {
 
     /// Members 10, 20 and so on, of whom 20 may be left out.
     fn voters(weights: &[u16], second_is_seated: bool) -> Voters {
-        let member = |(n, &weight): (u16, _)| Listed { id: id(10 * n), weight, is_seated: n != 2 || second_is_seated };
+        let member =
+            |(n, &weight): (u16, _)| Listed { id: id(10 * n), weight, is_seated: n != 2 || second_is_seated };
         Voters::new(&(1..).zip(weights).map(member).collect::<Vec<_>>())
     }
 

@@ -61,14 +61,18 @@ impl KeyPath {
 }
 
 fn hardened() -> Error {
-    Error::invalid("path", "a hardened step needs the whole secret, which nobody has; use indices below 2^31, unmarked")
+    Error::invalid(
+        "path",
+        "a hardened step needs the whole secret, which nobody has; use indices below 2^31, unmarked",
+    )
 }
 
 impl FromStr for KeyPath {
     type Err = Error;
 
     fn from_str(text: &str) -> Result<Self> {
-        let misspelt = || Error::invalid("path", format!("{text:?} is not like m/0/7, m/0/7/tr or m/0/7/tr:HEX"));
+        let misspelt =
+            || Error::invalid("path", format!("{text:?} is not like m/0/7, m/0/7/tr or m/0/7/tr:HEX"));
         // One step too many is enough to refuse a path.
         let mut steps: Vec<_> = text.trim().splitn(limits::PATH + 3, '/').map(str::trim).collect();
         let taproot = match steps.pop_if(|last| last.starts_with("tr")).map(|last| last.split_at(2).1) {
@@ -139,7 +143,8 @@ impl Derived {
         }
         let Some((chain_code, point)) = extended.split_first_chunk() else {
             let itself = Self { point: public.into(), is_x_only: false, is_negated: false, offset: [0; 32] };
-            let refusal = || scheme.unsupported("has no derived keys; only shared keys on secp256k1 and P-256 do");
+            let refusal =
+                || scheme.unsupported("has no derived keys; only shared keys on secp256k1 and P-256 do");
             return path.is_empty().then_some(itself).ok_or_else(refusal);
         };
         let point = point.try_into().ok();
@@ -194,13 +199,19 @@ impl<G: Weierstrass> Node<G> {
         if is_x_only {
             self.make_even();
         }
-        Some(Derived { point: self.point.into(), is_x_only, is_negated: self.is_negated, offset: self.offset.encode() })
+        Some(Derived {
+            point: self.point.into(),
+            is_x_only,
+            is_negated: self.is_negated,
+            offset: self.offset.encode(),
+        })
     }
 
     /// Adds `tweak` to the secret, unless it is no scalar or the sum is zero.
     fn add(&mut self, tweak: &[u8; 32]) -> Option<()> {
         let tweak = from_big_endian(tweak)?;
-        let sum = Some(G::from_bytes(&self.point)? + G::mul_base(&tweak)).filter(|sum| *sum != G::identity())?;
+        let sum =
+            Some(G::from_bytes(&self.point)? + G::mul_base(&tweak)).filter(|sum| *sum != G::identity())?;
         (self.point, self.offset) = (sum.to_bytes(), self.offset + tweak);
         Some(())
     }

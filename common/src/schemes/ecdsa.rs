@@ -52,7 +52,9 @@ pub fn combine(spec: &KeySpec, parts: &[Part]) -> Option<Vec<u8>> {
 
 fn combine_on<G: Weierstrass>(parts: &[Part]) -> Option<([[u8; 32]; 2], u8)> {
     let nonce @ [prefix, x @ ..] = &parts.first()?.nonce;
-    let add = |sum, part: &Part| Some(sum + from_big_endian::<G::Scalar>(&part.summand).filter(|_| part.nonce == *nonce)?);
+    let add = |sum, part: &Part| {
+        Some(sum + from_big_endian::<G::Scalar>(&part.summand).filter(|_| part.nonce == *nonce)?)
+    };
     let s = parts.iter().try_fold(G::Scalar::from_u128(0), add)?;
     let (r, s, negated) = (big_endian(&G::reduce(x)), big_endian(&s), big_endian(&-s));
     // SEC 1, section 4.1.6: the id says whether `y` is odd, and whether `x` was reduced. Negating `s` negates `R`.

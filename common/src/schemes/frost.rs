@@ -10,7 +10,9 @@ use k256::hash2curve::{ExpandMsgXmd, hash_to_scalar};
 use sha2::{Digest, Sha256, Sha512};
 
 use super::derive::{Derived, tagged_hash};
-use crate::math::group::{Edwards, Field, Group, Scalar, Secp256k1, Weierstrass, big_endian, from_big_endian};
+use crate::math::group::{
+    Edwards, Field, Group, Scalar, Secp256k1, Weierstrass, big_endian, from_big_endian,
+};
 use crate::math::lagrange::coefficients;
 use crate::{MemberId, Scheme};
 
@@ -62,12 +64,17 @@ impl Suite for Edwards {
     }
 
     fn h1(prefix: &[u8], identifier: &[u8]) -> Scalar {
-        let hash = Sha512::new_with_prefix(ED25519).chain_update("rho").chain_update(prefix).chain_update(identifier);
+        let hash = Sha512::new_with_prefix(ED25519)
+            .chain_update("rho")
+            .chain_update(prefix)
+            .chain_update(identifier);
         Field::from_wide(&hash.finalize().into())
     }
 
     fn h2(nonce: &[u8; 32], key: &[u8], message: &[u8]) -> Scalar {
-        Field::from_wide(&Sha512::new_with_prefix(nonce).chain_update(key).chain_update(message).finalize().into())
+        Field::from_wide(
+            &Sha512::new_with_prefix(nonce).chain_update(key).chain_update(message).finalize().into(),
+        )
     }
 
     fn labelled_hash(label: &str, data: &[u8]) -> Vec<u8> {
@@ -103,12 +110,16 @@ impl Suite for Secp256k1 {
 
     /// Only an empty tag makes the hash fail.
     fn h1(prefix: &[u8], identifier: &[u8]) -> k256::Scalar {
-        hash_to_scalar::<k256::Secp256k1, ExpandMsgXmd<Sha256>, U48>(&[prefix, identifier], &[BIP340.as_bytes(), b"rho"])
-            .unwrap_or_default()
+        hash_to_scalar::<k256::Secp256k1, ExpandMsgXmd<Sha256>, U48>(
+            &[prefix, identifier],
+            &[BIP340.as_bytes(), b"rho"],
+        )
+        .unwrap_or_default()
     }
 
     fn h2(nonce: &[u8; 32], key: &[u8], message: &[u8]) -> k256::Scalar {
-        let hash = tagged_hash("BIP0340/challenge").chain_update(nonce).chain_update(key).chain_update(message);
+        let hash =
+            tagged_hash("BIP0340/challenge").chain_update(nonce).chain_update(key).chain_update(message);
         Self::reduce(&hash.finalize().into())
     }
 
@@ -164,7 +175,8 @@ impl<S: Suite> SigningOn<S> {
         let (mut commitments, mut offered) = (Vec::new(), Vec::new());
         for &(member, offer) in offers {
             let (hiding, binding) = offer.split_at_checked(S::OFFERED_LEN).ok_or(member)?;
-            commitments.push([S::read_offered(hiding).ok_or(member)?, S::read_offered(binding).ok_or(member)?]);
+            commitments
+                .push([S::read_offered(hiding).ok_or(member)?, S::read_offered(binding).ok_or(member)?]);
             offered.extend([hiding, binding]);
         }
         let signers: Vec<_> = offers.iter().map(|offer| offer.0).collect();
@@ -172,15 +184,21 @@ impl<S: Suite> SigningOn<S> {
 
         // Section 4.3, `encode_group_commitment_list`.
         let mut list = Vec::new();
-        for (member, pair) in signers.iter().zip(S::serialize_each(commitments.as_flattened(), &offered).chunks(2 * S::LEN)) {
+        for (member, pair) in
+            signers.iter().zip(S::serialize_each(commitments.as_flattened(), &offered).chunks(2 * S::LEN))
+        {
             list.extend(identifier(member).iter().chain(pair));
         }
         // Section 4.4, `compute_binding_factors`.
-        let prefix = [key.point.clone(), S::labelled_hash("msg", message), S::labelled_hash("com", &list)].concat();
-        let binding_factors: Vec<_> = signers.iter().map(|member| S::h1(&prefix, &identifier(member))).collect();
+        let prefix =
+            [key.point.clone(), S::labelled_hash("msg", message), S::labelled_hash("com", &list)].concat();
+        let binding_factors: Vec<_> =
+            signers.iter().map(|member| S::h1(&prefix, &identifier(member))).collect();
         // Section 4.5, `compute_group_commitment`.
         let bindings: Vec<_> = commitments.iter().map(|&[_, binding]| binding).collect();
-        let sum = commitments.iter().fold(S::vartime_sum(&binding_factors, &bindings), |sum, &[hiding, _]| sum + hiding);
+        let sum = commitments
+            .iter()
+            .fold(S::vartime_sum(&binding_factors, &bindings), |sum, &[hiding, _]| sum + hiding);
         // Section 4.6, `compute_challenge`.
         let (nonce, negates_nonces) = sum.signature_nonce();
         let challenge = S::h2(&nonce, key.public(), message);
@@ -200,11 +218,14 @@ impl<S: Suite> SigningOn<S> {
 
 impl<S: Suite> Signing for SigningOn<S> {
     fn is_right(&self, member: MemberId, verification_key: &[u8], share: &SignatureShare) -> bool {
-        S::deserialize_scalar(share).is_some_and(|z| self.expected(member, verification_key) == Some(S::mul_base(&z)))
+        S::deserialize_scalar(share)
+            .is_some_and(|z| self.expected(member, verification_key) == Some(S::mul_base(&z)))
     }
 
     fn aggregate(&self, shares: &[SignatureShare]) -> Option<[u8; 64]> {
-        let sum = shares.iter().try_fold(S::Scalar::from_u128(0), |sum, z| Some(sum + S::deserialize_scalar(z)?))?;
+        let sum = shares
+            .iter()
+            .try_fold(S::Scalar::from_u128(0), |sum, z| Some(sum + S::deserialize_scalar(z)?))?;
         [self.nonce, S::serialize_scalar(&sum)].as_flattened().try_into().ok()
     }
 }

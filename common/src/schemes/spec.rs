@@ -109,7 +109,9 @@ impl KeySpec {
         }
         match (row.takes_protocol(), self.protocol) {
             (true, None) => Err(scheme.unsupported("needs a protocol: `cggmp`, `dkls` or `djnpo`")),
-            (false, Some(_)) => Err(scheme.unsupported("has no protocol to choose; only shared ECDSA keys do")),
+            (false, Some(_)) => {
+                Err(scheme.unsupported("has no protocol to choose; only shared ECDSA keys do"))
+            }
             _ if scheme.is_interactive() => self.check_signers(members),
             _ => Ok(()),
         }
@@ -125,7 +127,9 @@ impl KeySpec {
                  members; lower it, or choose another protocol"
             )
         } else if self.protocol.is_some() && signers > MOST_ECDSA_SIGNERS {
-            format!("key {name} would take {signers} signers, and ECDSA's limit is {MOST_ECDSA_SIGNERS}; lower it")
+            format!(
+                "key {name} would take {signers} signers, and ECDSA's limit is {MOST_ECDSA_SIGNERS}; lower it"
+            )
         } else {
             return Ok(());
         };
@@ -135,7 +139,9 @@ impl KeySpec {
     /// Checks that the key can be held by members who weigh more than 1.
     pub(crate) fn check_weighted(&self) -> Result<()> {
         match self.scheme.is_interactive() {
-            true => Err(self.scheme.unsupported("is interactive, and cannot have weights; give it a committee without")),
+            true => Err(self
+                .scheme
+                .unsupported("is interactive, and cannot have weights; give it a committee without")),
             false => Ok(()),
         }
     }

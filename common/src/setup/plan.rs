@@ -126,8 +126,10 @@ impl Plan {
     /// That image takes no release order. It reads the roster itself, and refuses what it does not know.
     fn check_first_image(&self) -> Result<(), HandoverError> {
         let keys = || self.roster.keys().iter();
-        let proved = keys().any(|key| key.forensics == Forensics::Proved).then_some("`forensics = \"proved\"`");
-        let scheme = keys().map(|key| key.scheme).find(|scheme| !scheme.is_in_first_release()).map(Scheme::name);
+        let proved =
+            keys().any(|key| key.forensics == Forensics::Proved).then_some("`forensics = \"proved\"`");
+        let scheme =
+            keys().map(|key| key.scheme).find(|scheme| !scheme.is_in_first_release()).map(Scheme::name);
         match self.roster.version_2_field().or(proved).or(scheme).filter(|_| self.leaves_first_image()) {
             Some(field) => Err(HandoverError::FirstImage(field)),
             None => Ok(()),

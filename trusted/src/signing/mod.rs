@@ -28,13 +28,21 @@ impl Signing {
         Self(Slots::new())
     }
 
-    pub fn call(&self, platform: &dyn Platform, opened: &Opened, call: SigningCall<'_>) -> Result<Vec<u8>, Refusal> {
+    pub fn call(
+        &self,
+        platform: &dyn Platform,
+        opened: &Opened,
+        call: SigningCall<'_>,
+    ) -> Result<Vec<u8>, Refusal> {
         let (SigningCall::Offer(MakeOffer { coordinator, .. })
         | SigningCall::Step(TakeStep { coordinator, .. })
         | SigningCall::Forget(Forget { coordinator, .. })) = call;
         // Only members have a quota, which bounds the memory of all together.
         if opened.committee.voters().get(coordinator).is_none() {
-            return Err(Refusal::new(RefusalKind::Request, format!("coordinator {coordinator} is not a member")));
+            return Err(Refusal::new(
+                RefusalKind::Request,
+                format!("coordinator {coordinator} is not a member"),
+            ));
         }
         let serving = Serving { slots: &self.0, platform, opened, coordinator };
         match call {
@@ -43,7 +51,8 @@ impl Signing {
                 Step::Start((task, ticket)) => serving.start(&task, &ticket),
                 Step::Continue((name, letters)) => {
                     let Some(Slot::Run(round, signs)) = serving.take(&name) else { return Err(gone("run")) };
-                    let letters = letters.into_iter().map(|(from, letter)| (from, Zeroizing::new(letter.into())));
+                    let letters =
+                        letters.into_iter().map(|(from, letter)| (from, Zeroizing::new(letter.into())));
                     Ok(serving.keep(name, signs, round.step(&letters.collect())?))
                 }
                 Step::Spend((name, task)) => serving.spend(&name, &task),
@@ -57,7 +66,10 @@ impl Signing {
 }
 
 fn gone(what: &str) -> Refusal {
-    Refusal::new(RefusalKind::State, format!("this enclave holds no such {what} for this coordinator; each serves once"))
+    Refusal::new(
+        RefusalKind::State,
+        format!("this enclave holds no such {what} for this coordinator; each serves once"),
+    )
 }
 
 /// One call for one coordinator.
@@ -102,7 +114,10 @@ impl Serving<'_> {
         // Secrets are encrypted to ECDSA's offers. FROST is safe whoever made the others' commitments.
         let others = ticket.offers.iter().filter(|(id, _)| **id != member && spec.protocol.is_some());
         if let Some(other) = key.unsigned(others.map(|(&id, offer)| (id, &**offer))).first() {
-            return Err(Refusal::new(RefusalKind::Protocol, format!("member {other}'s enclave did not sign its offer")));
+            return Err(Refusal::new(
+                RefusalKind::Protocol,
+                format!("member {other}'s enclave did not sign its offer"),
+            ));
         }
 
         let name = ticket.name(&task.name(committee));
@@ -125,11 +140,16 @@ impl Serving<'_> {
     }
 
     fn spend(&self, name: &Name, task: &Task<'_>) -> Result<Vec<u8>, Refusal> {
-        let Some(Slot::Presignature(presignature, signs)) = self.take(name) else { return Err(gone("presignature")) };
+        let Some(Slot::Presignature(presignature, signs)) = self.take(name) else {
+            return Err(gone("presignature"));
+        };
         let spec = &task.check(&self.opened.committee)?.record.spec;
         let is_its_key = signs == Signs { key: task.key, path: task.path.clone() };
         let Some(input) = task.input.as_deref().filter(|_| is_its_key) else {
-            return Err(Refusal::new(RefusalKind::Request, "a presignature signs one message, with its own key and path"));
+            return Err(Refusal::new(
+                RefusalKind::Request,
+                "a presignature signs one message, with its own key and path",
+            ));
         };
         Ok(StepReply::Part(presignature.sign(&digest(spec, input))?.to_bytes().into()).to_bytes())
     }
@@ -139,7 +159,8 @@ impl Serving<'_> {
         match progress {
             Progress::Letters(round, letters) => {
                 self.put(name, Slot::Run(round, signs));
-                StepReply::Letters(letters.iter().map(|(&to, letter)| (to, letter[..].into())).collect()).to_bytes()
+                StepReply::Letters(letters.iter().map(|(&to, letter)| (to, letter[..].into())).collect())
+                    .to_bytes()
             }
             Progress::Presigned(presignature) => {
                 self.put(name, Slot::Presignature(presignature, signs));

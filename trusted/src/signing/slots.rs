@@ -61,7 +61,9 @@ impl Slots {
     /// Takes a slot out. Of any number of calls at once, only one gets it.
     pub fn take(&self, process: u32, coordinator: MemberId, name: &Name) -> Option<Slot> {
         self.with(process, coordinator, |Queues { passing, presignatures }| {
-            let take = |queue: &mut VecDeque<(Name, Slot)>| queue.remove(queue.iter().rposition(|slot| slot.0 == *name)?);
+            let take = |queue: &mut VecDeque<(Name, Slot)>| {
+                queue.remove(queue.iter().rposition(|slot| slot.0 == *name)?)
+            };
             take(passing).or_else(|| take(presignatures)).map(|(_, slot)| slot)
         })
     }

@@ -15,7 +15,13 @@ fn job(member: &Member, spec: &KeySpec) -> Job {
         Scheme::SplitSignatureBip340 => "m/0/7/tr",
         _ => "m/0/7",
     };
-    member.key::<Sign>(&spec.name).unwrap().job(MESSAGE).unwrap().path(&path.parse::<KeyPath>().unwrap()).unwrap()
+    member
+        .key::<Sign>(&spec.name)
+        .unwrap()
+        .job(MESSAGE)
+        .unwrap()
+        .path(&path.parse::<KeyPath>().unwrap())
+        .unwrap()
 }
 
 pub fn record(dealer: &Dealer, spec: &KeySpec, folder: &Path) {

@@ -65,7 +65,9 @@ impl Release {
     fn check_keys(&self, members: &[Member]) {
         for spec in self.committee("epoch-2").keys() {
             match spec.scheme.purpose() {
-                _ if spec.scheme.is_interactive() => jobs::check(members, spec, &|file| self.read(&spec.name, file)),
+                _ if spec.scheme.is_interactive() => {
+                    jobs::check(members, spec, &|file| self.read(&spec.name, file))
+                }
                 Purpose::Sign => self.check_key::<Sign>(members, &spec.name),
                 Purpose::Decrypt => self.check_key::<Decrypt>(members, &spec.name),
                 _ => self.check_key::<Coin>(members, &spec.name),

@@ -10,7 +10,8 @@ use quorate::setup::{
 use quorate::storage::NewDirectory;
 use quorate::testing::Dealer;
 use quorate::{
-    Approvals, Backend, Coin, Decrypt, Forensics, KeySpec, Member, MemberId, Protocol, Purpose, Quorum, Scheme, Sign,
+    Approvals, Backend, Coin, Decrypt, Forensics, KeySpec, Member, MemberId, Protocol, Purpose, Quorum,
+    Scheme, Sign,
 };
 
 use crate::samples::{Sample, batch, collect, single};

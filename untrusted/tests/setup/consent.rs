@@ -88,7 +88,12 @@ fn more_than_t_newcomers_and_weaker_checks_each_need_consent() {
     let keys = [key("coin", Scheme::CommonCoin, 2), key("votes", Scheme::SplitSignature, 2)];
     let old = first_epoch(&keys);
     let takeover = next_draft(&old, &[1, 2, 5, 6], &[3], 1, &keys);
-    assert_needs(&old, takeover, |consent| consent.takeover = true, "2 of the members or units of weight are new");
+    assert_needs(
+        &old,
+        takeover,
+        |consent| consent.takeover = true,
+        "2 of the members or units of weight are new",
+    );
 
     let weakenings: [fn(&mut Draft); 2] = [
         |draft| draft.keys[0].approvals = Approvals::Mac,

@@ -40,7 +40,11 @@ fn key(name: &str, scheme: Scheme, quorum: u16) -> KeySpec {
 
 /// Those of one round.
 fn every_scheme(quorum: u16) -> Vec<KeySpec> {
-    Scheme::ALL.iter().filter(|scheme| !scheme.is_interactive()).map(|&scheme| key(scheme.name(), scheme, quorum)).collect()
+    Scheme::ALL
+        .iter()
+        .filter(|scheme| !scheme.is_interactive())
+        .map(|&scheme| key(scheme.name(), scheme, quorum))
+        .collect()
 }
 
 fn draft(members: &[u16], faults: u16, keys: &[KeySpec]) -> Draft {

@@ -20,8 +20,9 @@ fn is_among(packet: &Packet, members: &[u16]) -> bool {
 fn frost_signs_without_a_time_out_while_t_members_offer_and_then_fall_silent() {
     for (seed, (silent, quorum)) in (0..).zip(pairs().zip([3, 5].into_iter().cycle())) {
         let members = members(&dealer(ED25519, 7, 2, quorum), &[]);
-        let done = Network::shuffled(&jobs(&members, ED25519), seed)
-            .run_with(|_, packet| Vec::from_iter((packet.kind() != REPLY || !is_among(&packet, &silent)).then_some(packet)));
+        let done = Network::shuffled(&jobs(&members, ED25519), seed).run_with(|_, packet| {
+            Vec::from_iter((packet.kind() != REPLY || !is_among(&packet, &silent)).then_some(packet))
+        });
         done.signature();
         assert!(done.timeouts == 0 && done.tickets.len() <= 7 - usize::from(quorum) + 1, "{silent:?}");
     }
@@ -33,13 +34,17 @@ fn frost_signs_while_t_enclaves_are_broken_and_convicts_only_those() {
     for (seed, (broken, scheme)) in (0..).zip(pairs().zip(FROST.into_iter().cycle())) {
         let dealer = dealer(scheme, 7, 2, 5);
         let path = path(if scheme == BIP340 { "m/3/tr" } else { "m" });
-        let jobs: Vec<_> = jobs(&members(&dealer, &broken), scheme).into_iter().map(|job| job.path(&path).unwrap()).collect();
+        let jobs: Vec<_> = jobs(&members(&dealer, &broken), scheme)
+            .into_iter()
+            .map(|job| job.path(&path).unwrap())
+            .collect();
         let done = Network::shuffled(&jobs, seed).run();
         jobs[0].public().verify(MESSAGE, done.signature().as_bytes()).unwrap();
         assert!(done.timeouts == 0 && done.tickets.len() <= 3);
         assert_eq!(done.evidence.is_empty(), done.tickets.len() == 1);
         for evidence in &done.evidence {
-            let culprit = Evidence::from_bytes(&evidence.to_bytes()).unwrap().verify(dealer.committee()).unwrap();
+            let culprit =
+                Evidence::from_bytes(&evidence.to_bytes()).unwrap().verify(dealer.committee()).unwrap();
             assert!(broken.contains(&culprit.get()));
             convictions += 1;
         }
@@ -73,7 +78,8 @@ fn no_changed_evidence_convicts_and_neither_does_a_right_share() {
         vec![packet]
     });
     let bytes = done.evidence[0].to_bytes();
-    let verify = |bytes: &[u8]| Evidence::from_bytes(bytes).and_then(|evidence| evidence.verify(dealer.committee()));
+    let verify =
+        |bytes: &[u8]| Evidence::from_bytes(bytes).and_then(|evidence| evidence.verify(dealer.committee()));
     assert_eq!(verify(&bytes), Ok(id(2)));
     for place in 0..bytes.len() {
         let mut changed = bytes.clone();
@@ -94,15 +100,21 @@ fn no_changed_evidence_convicts_and_neither_does_a_right_share() {
 #[test]
 fn a_host_that_spoils_its_shares_or_offers_holds_nothing_up_and_convicts_nobody() {
     // The second place is in an offer's commitments, and the third in its signature.
-    for (scheme, (kind, place)) in FROST.into_iter().flat_map(|scheme| [(REPLY, 50), (OFFER, 9), (OFFER, 80)].map(|it| (scheme, it))) {
-        let done = Network::new(&jobs(&members(&dealer(scheme, 3, 1, 2), &[]), scheme)).run_with(|_, mut packet| {
-            if packet.kind() == kind && packet.signer == id(2) {
-                packet.bytes[KIND + place] ^= 1;
-            }
-            vec![packet]
-        });
+    for (scheme, (kind, place)) in
+        FROST.into_iter().flat_map(|scheme| [(REPLY, 50), (OFFER, 9), (OFFER, 80)].map(|it| (scheme, it)))
+    {
+        let done =
+            Network::new(&jobs(&members(&dealer(scheme, 3, 1, 2), &[]), scheme)).run_with(|_, mut packet| {
+                if packet.kind() == kind && packet.signer == id(2) {
+                    packet.bytes[KIND + place] ^= 1;
+                }
+                vec![packet]
+            });
         done.signature();
-        assert_eq!((done.timeouts, done.evidence.len(), done.tickets.len()), (0, 0, 1 + usize::from(kind == REPLY)));
+        assert_eq!(
+            (done.timeouts, done.evidence.len(), done.tickets.len()),
+            (0, 0, 1 + usize::from(kind == REPLY))
+        );
     }
 }
 
@@ -112,7 +124,10 @@ fn a_member_that_restarts_is_asked_again_and_signs() {
         let dealer = dealer(scheme, 3, 0, if FROST.contains(&scheme) { 3 } else { 2 });
         let mut has_restarted = false;
         let done = Network::new(&jobs(&members(&dealer, &[]), scheme)).run_with(|network, packet| {
-            if packet.kind() == TICKET && packet.signer == id(2) && !std::mem::replace(&mut has_restarted, true) {
+            if packet.kind() == TICKET
+                && packet.signer == id(2)
+                && !std::mem::replace(&mut has_restarted, true)
+            {
                 network.signers.insert(id(2), job(&dealer.member(id(2)).unwrap(), scheme).approve().unwrap());
                 return Vec::new();
             }
@@ -143,7 +158,9 @@ fn ecdsa_finds_the_honest_set_around_a_member_that_lies_garbles_or_falls_silent(
     let dealer = dealer(SECP256K1, 4, 1, 2);
     for faulty in 1..=4 {
         let lies = Network::shuffled(&jobs(&members(&dealer, &[faulty]), SECP256K1), faulty.into()).run();
-        assert!(lies.signature().as_bytes().len() == 64 && lies.tickets.len() <= 4 && lies.evidence.is_empty());
+        assert!(
+            lies.signature().as_bytes().len() == 64 && lies.tickets.len() <= 4 && lies.evidence.is_empty()
+        );
 
         let honest = || Network::shuffled(&jobs(&members(&dealer, &[]), SECP256K1), faulty.into());
         let garbles = honest().run_with(|_, mut packet| {
@@ -152,11 +169,16 @@ fn ecdsa_finds_the_honest_set_around_a_member_that_lies_garbles_or_falls_silent(
             }
             vec![packet]
         });
-        assert!(garbles.signature().as_bytes().len() == 64 && garbles.tickets.len() <= 4 && garbles.timeouts == 0);
+        assert!(
+            garbles.signature().as_bytes().len() == 64 && garbles.tickets.len() <= 4 && garbles.timeouts == 0
+        );
 
-        let silent = honest()
-            .run_with(|_, packet| Vec::from_iter((packet.kind() != REPLY || !is_among(&packet, &[faulty])).then_some(packet)));
-        assert!(silent.signature().as_bytes().len() == 64 && silent.tickets.len() <= 2 && silent.timeouts <= 1);
+        let silent = honest().run_with(|_, packet| {
+            Vec::from_iter((packet.kind() != REPLY || !is_among(&packet, &[faulty])).then_some(packet))
+        });
+        assert!(
+            silent.signature().as_bytes().len() == 64 && silent.tickets.len() <= 2 && silent.timeouts <= 1
+        );
     }
 }
 
@@ -225,7 +247,8 @@ fn a_signer_takes_no_other_jobs_messages_no_strangers_and_no_false_signature() {
         vec![packet]
     });
     let ticket = &packets.iter().find(|packet| packet.kind() == TICKET).unwrap().bytes;
-    let mut other = members[1].key::<Sign>(ED25519.name()).unwrap().job(b"another").unwrap().approve().unwrap();
+    let mut other =
+        members[1].key::<Sign>(ED25519.name()).unwrap().job(b"another").unwrap().approve().unwrap();
     assert_says(other.receive(id(1), ticket), "for another committee, key, path or input");
 
     let mut signer = job(&members[1], ED25519).approve().unwrap();
@@ -236,6 +259,7 @@ fn a_signer_takes_no_other_jobs_messages_no_strangers_and_no_false_signature() {
     assert_eq!((other.poll(), signer.poll()), (None, None));
 
     // Tickets that differ in their last byte.
-    let mut flood = (0..=u8::MAX).map(|last| signer.receive(id(1), &[&ticket[..ticket.len() - 1], &[last]].concat()));
+    let mut flood =
+        (0..=u8::MAX).map(|last| signer.receive(id(1), &[&ticket[..ticket.len() - 1], &[last]].concat()));
     assert_eq!(flood.position(|result| result.is_err()), Some(2 * 3 + 32));
 }

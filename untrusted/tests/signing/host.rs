@@ -3,7 +3,9 @@
 use std::collections::BTreeMap;
 
 use quorate::{Error, RefusalKind, Result};
-use quorate_common::internal::calls::signing::{Forget, Letters, MakeOffer, SigningCall, Step, StepReply, TakeStep};
+use quorate_common::internal::calls::signing::{
+    Forget, Letters, MakeOffer, SigningCall, Step, StepReply, TakeStep,
+};
 use quorate_common::internal::calls::{self, Codec};
 use quorate_common::internal::ticket::{Name, Task, Ticket};
 
@@ -59,7 +61,9 @@ pub fn task(input: Option<&[u8]>) -> Task<'_> {
 
 /// A ticket of fresh offers to coordinator 1, under the first key.
 pub fn ticket(signers: &[impl Enclave]) -> Ticket<'static> {
-    Ticket { offers: signers.iter().map(|signer| (signer.id(), signer.offer_to(1, 0).unwrap().into())).collect() }
+    Ticket {
+        offers: signers.iter().map(|signer| (signer.id(), signer.offer_to(1, 0).unwrap().into())).collect(),
+    }
 }
 
 /// An ECDSA run.
@@ -73,7 +77,8 @@ pub struct Run<'a> {
 impl<'a> Run<'a> {
     pub fn start(signers: &'a [Member], task: &Task<'_>) -> Self {
         let ticket = ticket(signers);
-        let replies = signers.iter().map(|signer| (signer.id(), signer.start(task, &ticket).unwrap())).collect();
+        let replies =
+            signers.iter().map(|signer| (signer.id(), signer.start(task, &ticket).unwrap())).collect();
         Self { signers, name: ticket.name(&task.name(signers[0].committee().signed())), replies }
     }
 
@@ -88,7 +93,9 @@ impl<'a> Run<'a> {
 
     pub fn after(mut self, rounds: usize) -> Self {
         for _ in 0..rounds {
-            let step = |signer: &Member| (signer.id(), signer.go_on(self.name, self.letters(signer.id().get())).unwrap());
+            let step = |signer: &Member| {
+                (signer.id(), signer.go_on(self.name, self.letters(signer.id().get())).unwrap())
+            };
             self.replies = self.signers.iter().map(step).collect();
         }
         self
@@ -98,5 +105,8 @@ impl<'a> Run<'a> {
 /// Asserts that the enclave does not hold what the call would use up.
 #[track_caller]
 pub fn assert_gone(result: Result<Vec<u8>>) {
-    assert!(matches!(&result, Err(Error::Enclave(refusal)) if refusal.kind == RefusalKind::State), "{result:?}");
+    assert!(
+        matches!(&result, Err(Error::Enclave(refusal)) if refusal.kind == RefusalKind::State),
+        "{result:?}"
+    );
 }

@@ -18,7 +18,8 @@ use super::*;
 
 /// Members from a set-up, of whom exactly these many sign.
 fn signers(scheme: Scheme) -> (setup::Local, Vec<Member>) {
-    let made = setup::local(3, 0, &[spec(scheme, if FROST.contains(&scheme) { 3 } else { 2 })], &backend()).unwrap();
+    let made =
+        setup::local(3, 0, &[spec(scheme, if FROST.contains(&scheme) { 3 } else { 2 })], &backend()).unwrap();
     let members = made.open(&backend()).unwrap();
     (made, members)
 }
@@ -27,7 +28,8 @@ fn signers(scheme: Scheme) -> (setup::Local, Vec<Member>) {
 fn an_offer_serves_only_in_the_instance_that_made_it() {
     for scheme in ALL {
         let (made, members) = signers(scheme);
-        let clone = || Member::from_sealed(made.committee.clone(), &made.members[0].sealed, &backend()).unwrap();
+        let clone =
+            || Member::from_sealed(made.committee.clone(), &made.members[0].sealed, &backend()).unwrap();
         let (before, ticket) = (clone(), ticket(&members));
         assert_ne!(before.offer_to(1, 0).unwrap(), *ticket.offers[&id(1)]);
         for other in [before, clone()] {
@@ -63,7 +65,9 @@ fn of_many_calls_at_once_with_one_offer_or_presignature_exactly_one_succeeds() {
     let race = |call: &(dyn Fn(&[u8]) -> quorate::Result<Vec<u8>> + Sync)| {
         let barrier = Barrier::new(4);
         let racer = |message: u8| (barrier.wait(), call(&[message])).1.is_ok();
-        let wins = std::thread::scope(|scope| [0, 1, 2, 3].map(|i| scope.spawn(move || racer(i))).map(|it| it.join().unwrap()));
+        let wins = std::thread::scope(|scope| {
+            [0, 1, 2, 3].map(|i| scope.spawn(move || racer(i))).map(|it| it.join().unwrap())
+        });
         assert_eq!(wins.iter().filter(|won| **won).count(), 1);
     };
     let (frost, ecdsa) = (signers(ED25519).1, signers(SECP256K1).1);
@@ -86,7 +90,10 @@ fn a_ticket_with_the_wrong_signers_is_refused_and_uses_up_the_offer() {
         };
         let changes: [(&dyn Fn(&mut Ticket<'static>), &str); 3] = [
             (&|ticket| drop(ticket.offers.pop_last()), "takes exactly"),
-            (&|ticket| drop(ticket.offers.insert(id(5), members[4].offer_to(1, 0).unwrap().into())), "takes exactly"),
+            (
+                &|ticket| drop(ticket.offers.insert(id(5), members[4].offer_to(1, 0).unwrap().into())),
+                "takes exactly",
+            ),
             (&stranger, "member 9 cannot sign"),
         ];
         for (change, cause) in changes {
@@ -102,7 +109,8 @@ fn a_ticket_with_the_wrong_signers_is_refused_and_uses_up_the_offer() {
 /// An offer of member 2, as its broken enclave can sign it.
 fn with_offer(dealer: &Dealer, signers: &[Member], content: &[u8]) -> Ticket<'static> {
     let subject = InteractiveKey::new(dealer.committee().signed(), 0).unwrap().offer_subject();
-    let signature = SigningKey::from_seed(&dealer.secrets(id(2)).unwrap().validity).sign(&subject.vouched(id(2), content));
+    let signature = SigningKey::from_seed(&dealer.secrets(id(2)).unwrap().validity)
+        .sign(&subject.vouched(id(2), content));
     let mut ticket = ticket(signers);
     ticket.offers.insert(id(2), [content, &signature].concat().into());
     ticket
@@ -118,8 +126,11 @@ fn frost_refuses_commitments_that_are_the_identity_or_no_points() {
         let dealer = dealer(scheme, 3, 1, 2);
         let members = members(&dealer, &[]);
         for content in contents {
-            let refusal = members[0].start(&task(Some(MESSAGE)), &with_offer(&dealer, &members[..2], &content));
-            assert!(matches!(refusal, Err(quorate::Error::Enclave(it)) if it.kind == quorate::RefusalKind::Protocol));
+            let refusal =
+                members[0].start(&task(Some(MESSAGE)), &with_offer(&dealer, &members[..2], &content));
+            assert!(
+                matches!(refusal, Err(quorate::Error::Enclave(it)) if it.kind == quorate::RefusalKind::Protocol)
+            );
         }
     }
 }
@@ -172,8 +183,15 @@ fn signers_who_are_given_different_messages_or_paths_cannot_read_each_others_let
         let (usual, ticket) = (task(Some(MESSAGE)), ticket(&members));
         let mut run = Run::start(&members, &usual);
         run.name = ticket.name(&usual.name(members[0].committee().signed()));
-        run.replies = members.iter().zip([&usual, &odd, &usual]).map(|(it, task)| (it.id(), it.start(task, &ticket).unwrap())).collect();
-        assert_says(members[0].go_on(run.name, run.letters(1)), "member 2's letter is missing, or does not open");
+        run.replies = members
+            .iter()
+            .zip([&usual, &odd, &usual])
+            .map(|(it, task)| (it.id(), it.start(task, &ticket).unwrap()))
+            .collect();
+        assert_says(
+            members[0].go_on(run.name, run.letters(1)),
+            "member 2's letter is missing, or does not open",
+        );
     }
 }
 
@@ -192,7 +210,10 @@ fn a_presignature_serves_once_and_only_for_its_key_and_path() {
     }
     // A run that has its message never leaves a presignature, and one that is still open is none.
     for (task, rounds) in [(&right, 3), (&right, 2), (&task(None), 2)] {
-        assert_gone(members[0].spend(Run::start(&members, task).after(rounds).name, &super::host::task(Some(b"another"))));
+        assert_gone(
+            members[0]
+                .spend(Run::start(&members, task).after(rounds).name, &super::host::task(Some(b"another"))),
+        );
     }
 }
 
@@ -206,7 +227,9 @@ fn the_enclave_itself_refuses_to_presign_digests_to_harden_a_path_and_to_make_a_
 
     let mut derived = task(Some(&[0; 32]));
     derived.path = path("m/7");
-    let mut call = SigningCall::Step(TakeStep { coordinator: id(1), step: Step::Start((derived, ticket(&members))) }).to_bytes();
+    let mut call =
+        SigningCall::Step(TakeStep { coordinator: id(1), step: Step::Start((derived, ticket(&members))) })
+            .to_bytes();
     call[9] |= 0x80;
     assert_says(calls::payload(&members[0].send(&call)).map(drop), "hardened");
 
@@ -238,7 +261,8 @@ fn nothing_is_sealed_and_nothing_derives_from_the_mac_root() {
 #[test]
 fn a_forked_process_holds_none_of_its_parents_offers() {
     let dealer = dealer(ED25519, 3, 1, 2);
-    let signers = [1, 2].map(|member| Planted::new(dealer.committee(), dealer.secrets(id(member)).unwrap().clone()));
+    let signers =
+        [1, 2].map(|member| Planted::new(dealer.committee(), dealer.secrets(id(member)).unwrap().clone()));
     let inherited = ticket(&signers);
     signers[0].machine.process.store(1, Ordering::Relaxed);
     assert_gone(signers[0].start(&task(Some(MESSAGE)), &inherited));
@@ -269,7 +293,9 @@ fn a_member_whose_share_is_zero_is_never_a_signer() {
     for scheme in ALL {
         let dealer = dealer(scheme, 4, 1, 2);
         let identity = if scheme == ED25519 { Edwards::identity().to_bytes().into() } else { vec![0; 33] };
-        let committee = with_key(&dealer, |key| key.verification[identity.len()..][..identity.len()].copy_from_slice(&identity));
+        let committee = with_key(&dealer, |key| {
+            key.verification[identity.len()..][..identity.len()].copy_from_slice(&identity)
+        });
         let plant = |member| {
             let mut secrets = dealer.secrets(id(member)).unwrap().clone();
             secrets.keys.iter_mut().filter(|_| member == 2).for_each(|share| share.fill(0));

@@ -63,7 +63,8 @@ fn a_handover_refreshes_the_shares_and_keeps_every_address_unless_the_key_is_rot
     members.reverse();
     for (scheme, address) in ALL.into_iter().zip(after) {
         let path = path(if scheme == ED25519 { "m" } else { "m/0/7" });
-        let mut jobs: Vec<_> = jobs(&members, scheme).into_iter().map(|job| job.path(&path).unwrap()).collect();
+        let mut jobs: Vec<_> =
+            jobs(&members, scheme).into_iter().map(|job| job.path(&path).unwrap()).collect();
         let Outcome::Signed(signature) = run_job(&jobs).unwrap().0 else { panic!("{scheme}") };
         address.verify(MESSAGE, signature.as_bytes()).unwrap();
         jobs[4] = job(&stayers[0], scheme).path(&path).unwrap();
@@ -98,5 +99,8 @@ fn a_committee_whose_extended_key_is_not_its_public_key_is_refused() {
             assert_says(with_key(&dealer, |key| change(&mut key.extended)), "extended key does not fit");
         }
     }
-    assert_says(with_key(&dealer(ED25519, 3, 1, 2), |key| key.extended = vec![2; 65]), "extended key does not fit");
+    assert_says(
+        with_key(&dealer(ED25519, 3, 1, 2), |key| key.extended = vec![2; 65]),
+        "extended key does not fit",
+    );
 }

@@ -48,7 +48,8 @@ fn dealer(scheme: Scheme, members: u16, faults: u16, quorum: u16) -> Dealer {
 
 /// All of `dealer`'s members, of whom these have broken enclaves.
 fn members(dealer: &Dealer, broken: &[u16]) -> Vec<Member> {
-    let member = |id: MemberId| if broken.contains(&id.get()) { dealer.broken_member(id) } else { dealer.member(id) };
+    let member =
+        |id: MemberId| if broken.contains(&id.get()) { dealer.broken_member(id) } else { dealer.member(id) };
     dealer.committee().members().map(|id| member(id).unwrap()).collect()
 }
 

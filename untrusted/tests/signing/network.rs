@@ -133,7 +133,9 @@ impl Network {
 
     #[track_caller]
     pub fn signature(&self) -> &Signature {
-        let Some(Outcome::Signed(signature)) = &self.outcome else { panic!("the outcome is {:?}", self.outcome) };
+        let Some(Outcome::Signed(signature)) = &self.outcome else {
+            panic!("the outcome is {:?}", self.outcome)
+        };
         signature
     }
 }

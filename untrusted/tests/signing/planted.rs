@@ -63,7 +63,8 @@ impl Planted {
     pub fn new(committee: &Committee, secrets: Secrets) -> Self {
         let (machine, member) = (Machine::default(), secrets.member);
         let secrets = Secrets { fingerprint: committee.fingerprint(), ..secrets };
-        let enclave = quorate_trusted::Enclave::dealt(machine.clone(), committee.signed().clone(), secrets).unwrap();
+        let enclave =
+            quorate_trusted::Enclave::dealt(machine.clone(), committee.signed().clone(), secrets).unwrap();
         Self { machine, committee: committee.clone(), member, enclave: enclave.into() }
     }
 

@@ -8,7 +8,8 @@ use super::*;
 
 #[test]
 fn keys_from_set_up_sign_under_each_path_and_every_signer_is_told() {
-    let members = setup::local(3, 1, &ALL.map(|scheme| spec(scheme, 2)), &backend()).unwrap().open(&backend()).unwrap();
+    let members =
+        setup::local(3, 1, &ALL.map(|scheme| spec(scheme, 2)), &backend()).unwrap().open(&backend()).unwrap();
     let root = format!("m/1/tr:{}", "ab".repeat(32));
     for scheme in ALL {
         // Enough keys and nonces that each has either parity.
@@ -19,9 +20,11 @@ fn keys_from_set_up_sign_under_each_path_and_every_signer_is_told() {
         };
         for (text, message) in paths.iter().zip([&[][..], &[7; 5000], MESSAGE].into_iter().cycle()) {
             let key = |member: &Member| member.key::<Sign>(scheme.name()).unwrap();
-            let jobs: Vec<_> = members.iter().map(|it| key(it).job(message).unwrap().path(&path(text)).unwrap()).collect();
+            let jobs: Vec<_> =
+                members.iter().map(|it| key(it).job(message).unwrap().path(&path(text)).unwrap()).collect();
             let done = Network::new(&jobs).run();
-            let public = members[0].committee().key::<Sign>(scheme.name()).unwrap().derive(&path(text)).unwrap();
+            let public =
+                members[0].committee().key::<Sign>(scheme.name()).unwrap().derive(&path(text)).unwrap();
             public.verify(message, done.signature().as_bytes()).unwrap();
             public.verify(b"another", done.signature().as_bytes()).unwrap_err();
             assert_eq!(&public == key(&members[0]).public(), *text == "m");
@@ -50,7 +53,9 @@ fn a_key_for_digests_gives_a_recovery_id_and_takes_only_32_bytes() {
         assert_says(key(&members[0]).presign(1), "allows forgery");
         // All ones is above the order. A wrong id or a high `s` would fail a run.
         for byte in [0, 1, 2, 3, 4, 5, 6, 0xff] {
-            let done = Network::new(&Vec::from_iter(members.iter().map(|it| key(it).job(&[byte; 32]).unwrap()))).run();
+            let done =
+                Network::new(&Vec::from_iter(members.iter().map(|it| key(it).job(&[byte; 32]).unwrap())))
+                    .run();
             assert!(done.signature().recovery_id().is_some_and(|id| id < 2) && done.tickets.len() == 1);
         }
     }
@@ -69,12 +74,14 @@ fn after_its_first_signature_frost_takes_one_round() {
 fn each_presignature_makes_one_signature_of_its_path_take_one_round() {
     let members = members(&dealer(SECP256K1, 4, 1, 2), &[]);
     let key = |member: &Member| member.key::<Sign>(SECP256K1.name()).unwrap();
-    let presign: Vec<_> = members.iter().map(|it| key(it).presign(2).unwrap().path(&path("m/7")).unwrap()).collect();
+    let presign: Vec<_> =
+        members.iter().map(|it| key(it).presign(2).unwrap().path(&path("m/7")).unwrap()).collect();
     assert_eq!(Network::new(&presign).run().outcome, Some(Outcome::Presigned));
     assert_eq!(["m/7", "m"].map(|text| key(&members[0]).presignatures(&path(text))), [2, 0]);
 
     let rounds = ["m", "m/7", "m/7", "m/7"].map(|text| {
-        let jobs: Vec<_> = jobs(&members, SECP256K1).into_iter().map(|job| job.path(&path(text)).unwrap()).collect();
+        let jobs: Vec<_> =
+            jobs(&members, SECP256K1).into_iter().map(|job| job.path(&path(text)).unwrap()).collect();
         let done = Network::new(&jobs).run();
         jobs[0].public().verify(MESSAGE, done.signature().as_bytes()).unwrap();
         done.rounds
@@ -92,7 +99,10 @@ fn a_bare_committee_coordinates_and_cannot_approve() {
     network.coordinator = job.coordinate();
     network
         .run_with(|_, packet| {
-            assert!([Route::Signer(job.id()), Route::Coordinator(job.id())].contains(&Route::of(&packet.bytes).unwrap()));
+            assert!(
+                [Route::Signer(job.id()), Route::Coordinator(job.id())]
+                    .contains(&Route::of(&packet.bytes).unwrap())
+            );
             vec![packet]
         })
         .signature();

@@ -60,6 +60,13 @@ pub fn peers() -> Vec<Case> {
         let ours = side(&spec(StandardSignature, t), Mode::OneByOne);
         [ours].into_iter().chain(commonware::sides(t, Checking::EachShare)).collect()
     };
+    let job = |name: &str, scheme, other: fn(u16) -> Side| {
+        let sides = move |t| {
+            let ours = quorate_benches::JobBench::new(scheme, t);
+            vec![Box::new(move || ours.sign().values().sum()), other(t)]
+        };
+        Case { name: name.into(), sizes: &[6, 15], sides: Box::new(sides) }
+    };
     vec![
         Case { name: "baseline/commonware".into(), sizes: EVERY_SIZE, sides: Box::new(baseline) },
         against("standard-signature", Checking::Result),
@@ -69,6 +76,13 @@ pub fn peers() -> Vec<Case> {
         against("split-signature-garbage", Checking::UnderAttack),
         against("split-signature-broken", Checking::UnderAttack),
         case("split-encryption", "/blsttc", |t| vec![crate::blsttc::side(t)]),
+        job("frost-ed25519/frost", SplitSignatureEd25519, crate::frost::side::<frost_ed25519::Ed25519Sha512>),
+        job(
+            "frost-bip340/frost",
+            SplitSignatureBip340,
+            crate::frost::side::<frost_secp256k1_tr::Secp256K1Sha256TR>,
+        ),
+        job("ecdsa-djnpo/dkls23", StandardSignatureSecp256k1, crate::dkls::side),
     ]
 }
 

@@ -11,6 +11,10 @@ mod blsttc;
 mod cases;
 #[cfg(feature = "peers")]
 mod commonware;
+#[cfg(feature = "peers")]
+mod dkls;
+#[cfg(feature = "peers")]
+mod frost;
 #[path = "../worker/rounds.rs"]
 mod rounds;
 mod workers;

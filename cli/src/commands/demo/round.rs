@@ -94,7 +94,10 @@ fn exchange<'a, O: Operation>(
 }
 
 /// Judges the evidence as an outsider would: from its bytes, and the committee.
-fn convicted<'a>(evidence: impl Iterator<Item = &'a Evidence>, committee: &Committee) -> Result<BTreeSet<u16>> {
+fn convicted<'a>(
+    evidence: impl Iterator<Item = &'a Evidence>,
+    committee: &Committee,
+) -> Result<BTreeSet<u16>> {
     evidence
         .map(|evidence| Ok(Evidence::from_bytes(&evidence.to_bytes())?.verify(committee)?.get()))
         .collect()

@@ -34,7 +34,14 @@ impl Key<Sign> {
     /// The job of signing `input`: a message, or a digest if the key [takes those](crate::KeySpec::digests).
     pub fn job(&self, input: &[u8]) -> Result<Job> {
         limits::check("bytes of input", input.len(), limits::INPUT)?;
-        Job::new(self, Task { key: self.state.decoded.index, path: KeyPath::default(), input: Some(input.to_vec().into()) })
+        Job::new(
+            self,
+            Task {
+                key: self.state.decoded.index,
+                path: KeyPath::default(),
+                input: Some(input.to_vec().into()),
+            },
+        )
     }
 
     /// The job of making `count` ECDSA presignatures, each of which lets one later job finish in one round.
@@ -42,7 +49,8 @@ impl Key<Sign> {
     /// They serve only the member that coordinates this job, and only its path. They are never stored, so a restart
     /// loses them. `count` is no part of the job's id, so one [`Signer`](super::Signer) can serve all such jobs.
     pub fn presign(&self, count: usize) -> Result<Job> {
-        let job = Job::new(self, Task { key: self.state.decoded.index, path: KeyPath::default(), input: None })?;
+        let job =
+            Job::new(self, Task { key: self.state.decoded.index, path: KeyPath::default(), input: None })?;
         limits::check("presignatures for a committee of this size", count, job.quota())?;
         Ok(Job { presignatures: count, ..job })
     }
@@ -59,7 +67,12 @@ impl Key<Sign> {
 
     fn derived(&self, path: &KeyPath) -> Result<Derived> {
         let record = self.committee().body().keys.get(usize::from(self.state.decoded.index));
-        Derived::new(self.spec().scheme, self.public().raw(), record.map_or(&[], |record| &record.extended), path)
+        Derived::new(
+            self.spec().scheme,
+            self.public().raw(),
+            record.map_or(&[], |record| &record.extended),
+            path,
+        )
     }
 
     fn public_of(&self, derived: &Derived) -> Result<PublicKey<Sign>> {
@@ -135,7 +148,9 @@ impl Job {
     /// The members who may sign, by rising id.
     pub(super) fn candidates(&self) -> Vec<MemberId> {
         let (key, excluded) = (self.interactive_key(), self.state().memory.exclusions.snapshot());
-        let may_sign = |id: &MemberId| !excluded.contains(id) && key.as_ref().is_ok_and(|key| key.signer_key(*id).is_some());
+        let may_sign = |id: &MemberId| {
+            !excluded.contains(id) && key.as_ref().is_ok_and(|key| key.signer_key(*id).is_some())
+        };
         self.key.committee().members().filter(may_sign).collect()
     }
 

@@ -63,8 +63,14 @@ impl Relay {
             failures: 0,
             presignatures: 0,
         };
-        let take = || job.task.input.as_ref().and_then(|_| job.state().memory.stock.take_presignature(job.task.key, &job.task.path));
-        let is_usable = |presigned: &Presigned| presigned.signers.iter().all(|id| relay.strikes.contains_key(id));
+        let take = || {
+            job.task
+                .input
+                .as_ref()
+                .and_then(|_| job.state().memory.stock.take_presignature(job.task.key, &job.task.path))
+        };
+        let is_usable =
+            |presigned: &Presigned| presigned.signers.iter().all(|id| relay.strikes.contains_key(id));
         match core::iter::from_fn(take).find(is_usable) {
             Some(Presigned { ticket, signers, .. }) => {
                 desk.ask(signers.iter().copied(), &ToSigner::Spend(ticket));
@@ -82,7 +88,10 @@ impl Relay {
         } else if self.failures >= BUDGET {
             desk.finish(Outcome::Undecided);
         } else {
-            desk.ask(self.strikes.keys().copied().filter(|id| !self.offers.contains_key(id)), &ToSigner::Invite([]));
+            desk.ask(
+                self.strikes.keys().copied().filter(|id| !self.offers.contains_key(id)),
+                &ToSigner::Invite([]),
+            );
         }
     }
 
@@ -100,7 +109,8 @@ impl Relay {
     fn choose(&self, desk: &Desk, need: usize) -> Option<Vec<MemberId>> {
         let round = Transcript::new("order of signers").bytes(desk.job.id().as_bytes()).number(self.failures);
         let mut ranked: Vec<_> = self.strikes.iter().filter(|(id, _)| !self.absent.contains(id)).collect();
-        ranked.sort_by_cached_key(|&(id, strikes)| (*strikes, round.clone().number(id.get().into()).digest()));
+        ranked
+            .sort_by_cached_key(|&(id, strikes)| (*strikes, round.clone().number(id.get().into()).digest()));
         let most = ranked.get(need.checked_sub(1)?)?.1;
         let ready = ranked.iter().filter(|(id, strikes)| *strikes <= most && self.offers.contains_key(id));
         let mut signers: Vec<_> = ready.map(|(id, _)| **id).take(need).collect();
@@ -112,7 +122,9 @@ impl Relay {
         let job = desk.job.clone();
         let need = job.state().decoded.spec.signers();
         while self.strikes.len() >= need {
-            let Some(signers) = (self.offers.len() >= need).then(|| self.choose(desk, need)).flatten() else { return };
+            let Some(signers) = (self.offers.len() >= need).then(|| self.choose(desk, need)).flatten() else {
+                return;
+            };
             let offers = signers.iter().filter_map(|id| Some((*id, &self.offers.get(id)?[..])));
             let Ok(unsigned) = job.interactive_key().map(|key| key.unsigned(offers.clone())) else { break };
             if unsigned.is_empty() {
@@ -141,20 +153,26 @@ impl Relay {
                 });
                 let sent: Vec<_> = sent.collect::<Option<_>>()?;
                 for &to in &run.signers {
-                    let letters = sent.iter().filter_map(|(from, letters)| Some((*from, letters.get(&to)?[..].into())));
+                    let letters =
+                        sent.iter().filter_map(|(from, letters)| Some((*from, letters.get(&to)?[..].into())));
                     desk.ask([to], &ToSigner::Letters((turn, letters.collect())));
                 }
                 self.run = Some(Run { turn, signers: run.signers.clone(), answers: BTreeMap::new() });
             }
             Answer::Part(_) => {
-                let parts = answers().map(|(_, answer)| if let Answer::Part(part) = answer { Some(*part) } else { None });
-                let signature = ecdsa::combine(&job.state().decoded.spec, &parts.collect::<Option<Vec<_>>>()?)?;
+                let parts = answers()
+                    .map(|(_, answer)| if let Answer::Part(part) = answer { Some(*part) } else { None });
+                let signature =
+                    ecdsa::combine(&job.state().decoded.spec, &parts.collect::<Option<Vec<_>>>()?)?;
                 desk.publish(job.task.input.as_ref().and_then(|_| job.accept(&signature).ok())?);
             }
             _ => {
-                answers().all(|(_, answer)| matches!(answer, Answer::Presigned) && job.task.input.is_none()).then_some(())?;
+                answers()
+                    .all(|(_, answer)| matches!(answer, Answer::Presigned) && job.task.input.is_none())
+                    .then_some(())?;
                 let (key, path) = (job.task.key, job.task.path.clone());
-                let presigned = Presigned { key, path, ticket: run.turn.ticket, signers: run.signers.clone() };
+                let presigned =
+                    Presigned { key, path, ticket: run.turn.ticket, signers: run.signers.clone() };
                 job.state().memory.stock.put_presignature(job.quota(), presigned);
                 self.presignatures += 1;
                 self.invite(desk);
@@ -183,10 +201,12 @@ impl Run {
 
 impl Strategy for Relay {
     fn receive(&mut self, desk: &mut Desk, from: MemberId, message: ToCoordinator<'_>) {
-        let owed = self.run.as_mut().filter(|run| run.signers.contains(&from) && !run.answers.contains_key(&from));
+        let owed =
+            self.run.as_mut().filter(|run| run.signers.contains(&from) && !run.answers.contains_key(&from));
         match (message, owed) {
             (ToCoordinator::Offer(offer), None) => {
-                let is_new = offer.0.len() <= OFFER_LIMIT && self.used.get(&from).is_none_or(|used| **used != *offer);
+                let is_new =
+                    offer.0.len() <= OFFER_LIMIT && self.used.get(&from).is_none_or(|used| **used != *offer);
                 if !is_new || !self.strikes.contains_key(&from) {
                     return;
                 }
@@ -209,7 +229,8 @@ impl Strategy for Relay {
 
     fn advance(&mut self, desk: &mut Desk) {
         let has_failed = |answer: &Answer| matches!(answer, Answer::Lost | Answer::Failed);
-        let is_over = |run: &mut Run| run.answers.len() == run.signers.len() || run.answers.values().any(has_failed);
+        let is_over =
+            |run: &mut Run| run.answers.len() == run.signers.len() || run.answers.values().any(has_failed);
         if let Some(run) = self.run.take_if(is_over) {
             let lost = run.answers.iter().filter(|(_, answer)| matches!(answer, Answer::Lost));
             let lost: Vec<_> = lost.map(|(&id, _)| id).collect();

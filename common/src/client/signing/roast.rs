@@ -51,7 +51,9 @@ pub(super) struct Roast {
 impl Roast {
     pub fn new(desk: &mut Desk) -> Self {
         let job = desk.job.clone();
-        let standing = |id| job.state().memory.stock.take_offer(job.task.key, id).map_or(Standing::Invited, Standing::Ready);
+        let standing = |id| {
+            job.state().memory.stock.take_offer(job.task.key, id).map_or(Standing::Invited, Standing::Ready)
+        };
         let members: BTreeMap<_, _> = job.candidates().into_iter().map(|id| (id, standing(id))).collect();
         let roast = Self { job, members, replaced: BTreeSet::new(), sessions: Vec::new() };
         desk.ask(roast.those(|standing| matches!(standing, Standing::Invited)), &ToSigner::Invite([]));
@@ -65,14 +67,21 @@ impl Roast {
     /// Adds up each session that has all its shares. If the sum is no signature, its shares are checked.
     fn aggregate(&mut self, desk: &mut Desk) {
         for place in 0..self.sessions.len() {
-            let is_whole = |session: &&mut Session| !session.has_failed && session.bodies.len() == session.ticket.offers.len();
+            let is_whole = |session: &&mut Session| {
+                !session.has_failed && session.bodies.len() == session.ticket.offers.len()
+            };
             let Some(session) = self.sessions.get_mut(place).filter(is_whole) else { continue };
-            let shares: Vec<_> = session.bodies.values().filter_map(|body| body.first_chunk().copied()).collect();
-            if let Some(signature) = session.signing.aggregate(&shares).and_then(|sum| self.job.accept(&sum).ok()) {
+            let shares: Vec<_> =
+                session.bodies.values().filter_map(|body| body.first_chunk().copied()).collect();
+            if let Some(signature) =
+                session.signing.aggregate(&shares).and_then(|sum| self.job.accept(&sum).ok())
+            {
                 return desk.publish(signature);
             }
             session.has_failed = true;
-            for member in self.those(|standing| matches!(standing, Standing::Answered(its, _) if *its == place)) {
+            for member in
+                self.those(|standing| matches!(standing, Standing::Answered(its, _) if *its == place))
+            {
                 self.judge(desk, member);
             }
         }
@@ -101,11 +110,13 @@ impl Roast {
             Standing::Ready(offer) => Some((*id, offer.clone().into())),
             _ => None,
         };
-        let (ticket, key) = (Ticket { offers: signers.iter().filter_map(offer).collect() }, self.job.interactive_key().ok()?);
+        let (ticket, key) =
+            (Ticket { offers: signers.iter().filter_map(offer).collect() }, self.job.interactive_key().ok()?);
         let (scheme, message) = (key.record.spec.scheme, self.job.task.input.as_deref()?);
         let signing = match key.unsigned(ticket.offers.iter().map(|(&id, offer)| (id, &**offer))) {
             unsigned if unsigned.is_empty() => {
-                frost::signing(scheme, &self.job.derived, message, &ticket.contents()).map_err(|member| [member].into())
+                frost::signing(scheme, &self.job.derived, message, &ticket.contents())
+                    .map_err(|member| [member].into())
             }
             unsigned => Err(unsigned),
         };
@@ -114,7 +125,13 @@ impl Roast {
                 self.members.extend(signers.iter().map(|&id| (id, Standing::Pending(self.sessions.len()))));
                 desk.ask(signers.iter().copied(), &ToSigner::Ticket(ticket.clone()));
                 let name = ticket.name(self.job.id().as_bytes());
-                self.sessions.push(Session { name, ticket, signing, bodies: BTreeMap::new(), has_failed: false });
+                self.sessions.push(Session {
+                    name,
+                    ticket,
+                    signing,
+                    bodies: BTreeMap::new(),
+                    has_failed: false,
+                });
             }
             Err(faulty) => self.members.retain(|id, _| !faulty.contains(id)),
         }
@@ -144,9 +161,10 @@ impl Strategy for Roast {
             (ToCoordinator::Offer(offer), None) if matches!(standing, Standing::Invited) && fits(&offer) => {
                 Standing::Ready(offer.into())
             }
-            (ToCoordinator::Reply(Reply { turn, step: StepReply::Part(body), offer: Some(offer) }), Some((place, session)))
-                if turn.ticket == session.name && fits(&offer) =>
-            {
+            (
+                ToCoordinator::Reply(Reply { turn, step: StepReply::Part(body), offer: Some(offer) }),
+                Some((place, session)),
+            ) if turn.ticket == session.name && fits(&offer) => {
                 let Ok(body) = body[..].try_into() else { return };
                 session.bodies.insert(from, body);
                 Standing::Answered(place, offer.into())
@@ -176,7 +194,10 @@ impl Strategy for Roast {
                     desk.finish(Outcome::Undecided);
                 }
             } else if ready.len() + answered.len() >= quorum {
-                answered.into_iter().take(quorum - ready.len()).for_each(|member| _ = self.judge(desk, member));
+                answered
+                    .into_iter()
+                    .take(quorum - ready.len())
+                    .for_each(|member| _ = self.judge(desk, member));
             } else {
                 return;
             }

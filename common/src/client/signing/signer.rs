@@ -43,7 +43,13 @@ impl Job {
     /// Consents to the job. **Treat its message as signed from now on.**
     pub fn approve(&self) -> Result<Signer> {
         let enclave = self.state().enclave.clone().ok_or(Error::NoEnclave)?;
-        Ok(Signer { job: self.clone(), enclave, served: BTreeMap::new(), actions: VecDeque::new(), is_done: false })
+        Ok(Signer {
+            job: self.clone(),
+            enclave,
+            served: BTreeMap::new(),
+            actions: VecDeque::new(),
+            is_done: false,
+        })
     }
 }
 
@@ -56,7 +62,8 @@ impl Signer {
         self.job.state().voter(from, &self.job.state().memory.exclusions.snapshot())?;
         let message = self.job.id().open(bytes)?;
         let mut served = self.served.remove(&from).unwrap_or_default();
-        let answer = self.answer(from, &mut served, message, Transcript::new("request").bytes(bytes).digest());
+        let answer =
+            self.answer(from, &mut served, message, Transcript::new("request").bytes(bytes).digest());
         self.served.insert(from, served);
         self.actions.extend(answer?.map(|bytes| Action::Send { to: from, bytes }));
         Ok(())
@@ -67,12 +74,19 @@ impl Signer {
         self.actions.pop_front()
     }
 
-    fn answer(&mut self, to: MemberId, served: &mut Served, message: ToSigner<'_>, hash: Name) -> Result<Option<Arc<[u8]>>> {
+    fn answer(
+        &mut self,
+        to: MemberId,
+        served: &mut Served,
+        message: ToSigner<'_>,
+        hash: Name,
+    ) -> Result<Option<Arc<[u8]>>> {
         if let Some((_, answer)) = served.last.as_ref().filter(|last| last.0 == hash) {
             return Ok(Some(answer.clone()));
         }
         let (id, own) = (self.job.id(), &*self.job.task);
-        let task = || Task { key: own.key, path: own.path.clone(), input: own.input.as_deref().map(Bytes::from) };
+        let task =
+            || Task { key: own.key, path: own.path.clone(), input: own.input.as_deref().map(Bytes::from) };
         let (turn, step) = match message {
             ToSigner::Invite(_) => {
                 let offer = served.offer.take().map_or_else(|| self.offer(to), Ok)?;
@@ -85,7 +99,9 @@ impl Signer {
                 return Ok(None);
             }
             ToSigner::Ticket(ticket) => {
-                served.offer.take_if(|offer| ticket.offers.get(&self.enclave.member()).is_some_and(|it| **it == **offer));
+                served.offer.take_if(|offer| {
+                    ticket.offers.get(&self.enclave.member()).is_some_and(|it| **it == **offer)
+                });
                 (Turn { ticket: ticket.name(id.as_bytes()), round: 0 }, Step::Start((task(), ticket)))
             }
             ToSigner::Letters((turn, letters)) => (turn, Step::Continue((turn.ticket, letters))),
@@ -100,7 +116,11 @@ impl Signer {
             (Some(_), _) => self.step(to, served, turn, step)?,
             (None, _) => {
                 // No honest coordinator starts more, except to presign.
-                let most = if own.input.is_some() { 2 * self.job.committee().body().members.len() + 32 } else { usize::MAX };
+                let most = if own.input.is_some() {
+                    2 * self.job.committee().body().members.len() + 32
+                } else {
+                    usize::MAX
+                };
                 limits::check("runs of one job for one coordinator", served.runs + 1, most)?;
                 served.runs += 1;
                 self.step(to, served, turn, step)?
@@ -109,20 +129,30 @@ impl Signer {
         Ok(Some(served.last.insert((hash, answer)).1.clone()))
     }
 
-    fn step(&self, coordinator: MemberId, served: &mut Served, turn: Turn, step: Step<'_>) -> Result<Arc<[u8]>> {
+    fn step(
+        &self,
+        coordinator: MemberId,
+        served: &mut Served,
+        turn: Turn,
+        step: Step<'_>,
+    ) -> Result<Arc<[u8]>> {
         let reply = self.enclave.call(&SigningCall::Step(TakeStep { coordinator, step }).to_bytes())?;
         let next_offer = || self.is_frost().then(|| self.offer(coordinator).map(Bytes::from)).transpose();
         let answer = match parse(&reply, StepReply::read) {
             Ok(step) => {
                 let open = matches!(step, StepReply::Letters(_)).then_some(turn);
                 let before = core::mem::replace(&mut served.run, open);
-                before.filter(|run| run.ticket != turn.ticket).inspect(|run| self.forget(coordinator, run.ticket));
+                before
+                    .filter(|run| run.ticket != turn.ticket)
+                    .inspect(|run| self.forget(coordinator, run.ticket));
                 ToCoordinator::Reply(Reply { turn, step, offer: next_offer()? })
             }
             Err(Error::Enclave(refusal)) if refusal.kind == RefusalKind::State => {
                 ToCoordinator::Lost((turn.ticket, next_offer()?))
             }
-            Err(Error::Enclave(refusal)) if matches!(refusal.kind, RefusalKind::Request | RefusalKind::Protocol) => {
+            Err(Error::Enclave(refusal))
+                if matches!(refusal.kind, RefusalKind::Request | RefusalKind::Protocol) =>
+            {
                 #[cfg(feature = "tracing")]
                 tracing::warn!(%coordinator, %refusal, "a run of a job has failed");
                 ToCoordinator::Aborted(turn.ticket)
@@ -137,7 +167,9 @@ impl Signer {
     }
 
     fn offer(&self, coordinator: MemberId) -> Result<Vec<u8>> {
-        let reply = self.enclave.call(&SigningCall::Offer(MakeOffer { coordinator, key: self.job.task.key }).to_bytes())?;
+        let reply = self
+            .enclave
+            .call(&SigningCall::Offer(MakeOffer { coordinator, key: self.job.task.key }).to_bytes())?;
         parse(&reply, |from| Ok(from.rest().into()))
     }
 
@@ -151,8 +183,17 @@ impl Signer {
 impl Drop for Signer {
     fn drop(&mut self) {
         for (&coordinator, served) in &self.served {
-            let offer = served.offer.as_ref().filter(|_| !self.is_frost()).map(|offer| offer_name(self.job.task.key, offer));
-            served.run.map(|run| run.ticket).into_iter().chain(offer).for_each(|name| self.forget(coordinator, name));
+            let offer = served
+                .offer
+                .as_ref()
+                .filter(|_| !self.is_frost())
+                .map(|offer| offer_name(self.job.task.key, offer));
+            served
+                .run
+                .map(|run| run.ticket)
+                .into_iter()
+                .chain(offer)
+                .for_each(|name| self.forget(coordinator, name));
         }
     }
 }

@@ -49,7 +49,8 @@ impl Desk {
 
     /// Repeats each question that has no answer.
     pub fn ask_again(&mut self) {
-        self.actions.extend(self.unanswered.iter().map(|(&to, bytes)| Action::Send { to, bytes: bytes.clone() }));
+        self.actions
+            .extend(self.unanswered.iter().map(|(&to, bytes)| Action::Send { to, bytes: bytes.clone() }));
     }
 
     pub fn finish(&mut self, outcome: Outcome) {

@@ -50,7 +50,9 @@ impl Verifier {
             }
             _ if digests => None,
             #[cfg(feature = "frost")]
-            Scheme::SplitSignatureBip340 => k256::schnorr::VerifyingKey::from_slice(bytes).ok().map(Self::Bip340),
+            Scheme::SplitSignatureBip340 => {
+                k256::schnorr::VerifyingKey::from_slice(bytes).ok().map(Self::Bip340)
+            }
             #[cfg(not(feature = "frost"))]
             Scheme::SplitSignatureBip340 => {
                 return Err(scheme.unsupported("needs the cargo feature `frost`, which this build lacks"));

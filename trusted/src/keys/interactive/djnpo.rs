@@ -57,7 +57,9 @@ impl<F: Field> Shares<F> {
 
     fn add_letter(&mut self, letter: &[u8]) -> Option<()> {
         let (terms @ [_, _, _, _, _], []) = letter.as_chunks() else { return None };
-        for (sum, term) in [&mut self.k, &mut self.a, &mut self.b, &mut self.d, &mut self.e].into_iter().zip(terms) {
+        for (sum, term) in
+            [&mut self.k, &mut self.a, &mut self.b, &mut self.d, &mut self.e].into_iter().zip(terms)
+        {
             *sum = *sum + F::decode(term)?;
         }
         Some(())
@@ -98,7 +100,8 @@ impl<G: Weierstrass> Ecdsa for KeyShare<G> {
         let signers: Vec<_> = start.offers.iter().map(|offer| offer.0).collect();
         let t = signers.len() / 2;
         let mut polynomial = |degree: usize, is_zero: bool| {
-            let coefficient = |power| if is_zero && power == 0 { Field::from_u128(0) } else { start.random.scalar() };
+            let coefficient =
+                |power| if is_zero && power == 0 { Field::from_u128(0) } else { start.random.scalar() };
             Zeroizing::new((0..=degree).map(coefficient).collect::<Vec<G::Scalar>>())
         };
         let [k, a] = [(); 2].map(|()| polynomial(t, false));
@@ -110,9 +113,11 @@ impl<G: Weierstrass> Ecdsa for KeyShare<G> {
             d: evaluate(&d, id),
             e: evaluate(&e, id),
         };
-        let letters = signers.iter().filter(|&&id| id != start.member).map(|&id| (id, at(id).to_letter())).collect();
+        let letters =
+            signers.iter().filter(|&&id| id != start.member).map(|&id| (id, at(id).to_letter())).collect();
         let key = Zeroizing::new(start.key.share(*self.0));
-        let run = Run::<G> { member: start.member, signers, key, shares: at(start.member), stage: Stage::Dealt };
+        let run =
+            Run::<G> { member: start.member, signers, key, shares: at(start.member), stage: Stage::Dealt };
         Ok(Progress::Letters(Box::new(run), letters))
     }
 }
@@ -127,7 +132,8 @@ impl<G: Weierstrass> Round for Run<G> {
                     self.shares.add_letter(letter).ok_or_else(|| malformed(from))?;
                 }
                 let Shares { k, a, b, .. } = &self.shares;
-                let own = Opening { nonce: G::mul_base(k).coordinates(), product: (*a * *k + *b).encode() }.to_bytes();
+                let own = Opening { nonce: G::mul_base(k).coordinates(), product: (*a * *k + *b).encode() }
+                    .to_bytes();
                 (Stage::Opened(own.clone()), own)
             }
             // Round three: `POWOPEN` gives `R`, and `WMULOPEN` a `w` that is not yet to be trusted.
@@ -138,7 +144,8 @@ impl<G: Weierstrass> Round for Run<G> {
                 })?;
                 let nonce = self.open(&openings.iter().map(|opening| opening.0).collect::<Vec<_>>())?;
                 let terms = openings.iter().zip(coefficients::<G::Scalar>(&self.signers));
-                let product = terms.fold(G::Scalar::from_u128(0), |sum, (opening, lambda)| sum + opening.1 * lambda);
+                let product =
+                    terms.fold(G::Scalar::from_u128(0), |sum, (opening, lambda)| sum + opening.1 * lambda);
                 let own = (nonce * self.shares.a).coordinates();
                 (Stage::Masked(own, nonce, product), own.into())
             }
@@ -158,8 +165,14 @@ impl<G: Weierstrass> Round for Run<G> {
 
 impl<G: Weierstrass> Run<G> {
     /// What each signer has sent, by rising id.
-    fn read_each<T>(&self, own: &[u8], letters: &Letters, read: impl Fn(&[u8]) -> Option<T>) -> Result<Vec<T>, Refusal> {
-        let letter = |id: &MemberId| if *id == self.member { Some(own) } else { letters.get(id).map(|it| &it[..]) };
+    fn read_each<T>(
+        &self,
+        own: &[u8],
+        letters: &Letters,
+        read: impl Fn(&[u8]) -> Option<T>,
+    ) -> Result<Vec<T>, Refusal> {
+        let letter =
+            |id: &MemberId| if *id == self.member { Some(own) } else { letters.get(id).map(|it| &it[..]) };
         self.signers.iter().map(|id| letter(id).and_then(&read).ok_or_else(|| malformed(*id))).collect()
     }
 
@@ -169,18 +182,24 @@ impl<G: Weierstrass> Run<G> {
     /// The paper interpolates once for each further point. One sum shows the same: for any `g` of degree below `t`,
     /// `x·g(x)·f(x)` has degree `2t` at most and is zero at zero, and for a random `g` no other points pass.
     fn open(&self, encoded: &[[u8; 64]]) -> Result<G, Refusal> {
-        let read = |(bytes, id): (&[u8; 64], &MemberId)| G::from_coordinates(bytes).ok_or_else(|| malformed(*id));
+        let read =
+            |(bytes, id): (&[u8; 64], &MemberId)| G::from_coordinates(bytes).ok_or_else(|| malformed(*id));
         let points = encoded.iter().zip(&self.signers).map(read).collect::<Result<Vec<_>, _>>()?;
         let t = self.signers.len() / 2;
 
-        let mut hashes = Transcript::new("djnpo degree").bytes(&self.signers.to_bytes()).bytes(encoded.as_flattened()).stream();
-        let x_times_g: Vec<G::Scalar> = [Field::from_u128(0)].into_iter().chain((0..t).map(|_| hashes.scalar())).collect();
+        let mut hashes = Transcript::new("djnpo degree")
+            .bytes(&self.signers.to_bytes())
+            .bytes(encoded.as_flattened())
+            .stream();
+        let x_times_g: Vec<G::Scalar> =
+            [Field::from_u128(0)].into_iter().chain((0..t).map(|_| hashes.scalar())).collect();
         let lambdas = coefficients::<G::Scalar>(&self.signers).into_iter().zip(&self.signers);
         let factors: Vec<_> = lambdas.map(|(lambda, &id)| lambda * evaluate(&x_times_g, id)).collect();
         if G::vartime_sum(&factors, &points) != G::identity() {
             return Err(abort("the signers' points lie on no polynomial of the key's degree"));
         }
-        let opened = Interpolator::new(self.signers.split_at(t + 1).0).vartime_at_zero(points.split_at(t + 1).0);
+        let opened =
+            Interpolator::new(self.signers.split_at(t + 1).0).vartime_at_zero(points.split_at(t + 1).0);
         (opened != G::identity()).then_some(opened).ok_or_else(|| abort("a secret of the run is zero"))
     }
 
@@ -191,7 +210,8 @@ impl<G: Weierstrass> Run<G> {
         let lambdas = coefficients::<G::Scalar>(&self.signers).into_iter().zip(&self.signers);
         let lambda = lambdas.filter(|(_, id)| **id == self.member).map(|(lambda, _)| lambda).next();
         let (r, Shares { a, d, e, .. }) = (G::reduce(&x), &self.shares);
-        let lambda = lambda.filter(|_| r != Field::from_u128(0)).ok_or_else(|| abort("the nonce gives r = 0"))?;
+        let lambda =
+            lambda.filter(|_| r != Field::from_u128(0)).ok_or_else(|| abort("the nonce gives r = 0"))?;
         let h = Zeroizing::new(*a * product.inverse());
         Ok(Box::new(Presigned::<G> {
             nonce,
@@ -211,7 +231,10 @@ struct Presigned<G: Weierstrass> {
 impl<G: Weierstrass> Presignature for Presigned<G> {
     /// Round four.
     fn sign(self: Box<Self>, digest: &[u8; 32]) -> Result<Part, Refusal> {
-        Ok(Part { nonce: self.nonce, summand: big_endian(&(G::reduce(digest) * *self.slope + *self.constant)) })
+        Ok(Part {
+            nonce: self.nonce,
+            summand: big_endian(&(G::reduce(digest) * *self.slope + *self.constant)),
+        })
     }
 }
 
@@ -255,7 +278,11 @@ mod tests {
                     inboxes.entry(to).or_default().insert(from, letter);
                 }
             }
-            all = runs.into_iter().zip(inboxes.values()).map(|(run, inbox)| run.step(inbox)).collect::<Result<_, _>>()?;
+            all = runs
+                .into_iter()
+                .zip(inboxes.values())
+                .map(|(run, inbox)| run.step(inbox))
+                .collect::<Result<_, _>>()?;
         }
         assert!(all.iter().all(|progress| matches!(progress, Progress::Presigned(_))));
         Ok(())
@@ -271,15 +298,22 @@ mod tests {
         let cause = |result: Result<(), Refusal>| result.unwrap_err().detail;
         presign(0, |_, _| ()).unwrap();
         // One member gets a wrong share of `k`, of `a` or of `b`.
-        let wrong_share = |which: usize| presign(1, move |letter, to| letter[32 * which] ^= u8::from(to.get() == 4));
-        assert!(cause(wrong_share(0)).contains("no polynomial") && cause(wrong_share(1)).contains("no polynomial"));
+        let wrong_share =
+            |which: usize| presign(1, move |letter, to| letter[32 * which] ^= u8::from(to.get() == 4));
+        assert!(
+            cause(wrong_share(0)).contains("no polynomial")
+                && cause(wrong_share(1)).contains("no polynomial")
+        );
         assert!(cause(wrong_share(2)).contains("masked nonce"));
 
         assert!(cause(presign(2, move_point)).contains("no polynomial"));
         assert!(cause(presign(2, |letter, _| letter[64] ^= 1)).contains("masked nonce"));
         assert!(cause(presign(3, move_point)).contains("no polynomial"));
         for round in 1..=3 {
-            assert!(cause(presign(round, |letter, _| letter.fill(0xff))).contains("member 5's letter does not hold"));
+            assert!(
+                cause(presign(round, |letter, _| letter.fill(0xff)))
+                    .contains("member 5's letter does not hold")
+            );
         }
     }
 }

@@ -98,7 +98,9 @@ impl Channels {
                 }
                 Ok(Progress::Letters(Box::new(Encrypted { channels: self, round }), letters))
             }
-            (Progress::Presigned(presignature), Some(digest)) => Ok(Progress::Part(presignature.sign(&digest)?.to_bytes())),
+            (Progress::Presigned(presignature), Some(digest)) => {
+                Ok(Progress::Part(presignature.sign(&digest)?.to_bytes()))
+            }
             (ended, _) => Ok(ended),
         }
     }
@@ -114,8 +116,10 @@ impl Round for Encrypted {
         let (Self { channels, round }, mut plain) = (*self, Letters::new());
         for (&from, shared) in channels.others.iter().zip(channels.shared.iter()) {
             let cipher = channels.cipher(shared, from, channels.member);
-            let opened = letters.get(&from).and_then(|letter| cipher.decrypt(&Nonce::default(), &letter[..]).ok());
-            let opened = opened.ok_or_else(|| abort(format!("member {from}'s letter is missing, or does not open")))?;
+            let opened =
+                letters.get(&from).and_then(|letter| cipher.decrypt(&Nonce::default(), &letter[..]).ok());
+            let opened = opened
+                .ok_or_else(|| abort(format!("member {from}'s letter is missing, or does not open")))?;
             plain.insert(from, opened.into());
         }
         channels.send(round.step(&plain)?)

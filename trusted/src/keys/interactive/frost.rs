@@ -79,7 +79,9 @@ impl Suite for Secp256K1Sha256TR {
 /// `None` unless `secrets` are the logarithm of `verification_key`.
 pub fn new(record: &KeyRecord, verification_key: &[u8], secrets: &[Secret]) -> Option<Arc<dyn Protocol>> {
     Some(match record.spec.scheme {
-        Scheme::SplitSignatureBip340 => Arc::new(Share::<Secp256K1Sha256TR>::new(record, verification_key, secrets)?),
+        Scheme::SplitSignatureBip340 => {
+            Arc::new(Share::<Secp256K1Sha256TR>::new(record, verification_key, secrets)?)
+        }
         _ => Arc::new(Share::<Ed25519Sha512>::new(record, verification_key, secrets)?),
     })
 }
@@ -138,7 +140,8 @@ impl<S: Suite> Offer for Nonces<S> {
             let (Some(hiding), Some(binding)) = (S::read_offered(hiding), S::read_offered(binding)) else {
                 return Err(abort(format!("member {member}'s commitments are not points")));
             };
-            commitments.insert(member.get().try_into().map_err(failed)?, SigningCommitments::new(hiding, binding));
+            commitments
+                .insert(member.get().try_into().map_err(failed)?, SigningCommitments::new(hiding, binding));
         }
         let message = start.input.ok_or_else(|| abort("FROST has no presignatures"))?;
 
@@ -152,7 +155,8 @@ impl<S: Suite> Offer for Nonces<S> {
             &derived
         };
         let package = package.as_ref().ok_or_else(|| abort("the public key is not a point"))?;
-        let share = frost_core::round2::sign(&SigningPackage::new(commitments, message), &self.nonces, package);
+        let share =
+            frost_core::round2::sign(&SigningPackage::new(commitments, message), &self.nonces, package);
         Ok(Progress::Part(share.map_err(failed)?.serialize()))
     }
 }

@@ -5,7 +5,7 @@ use std::sync::{Condvar, Mutex, MutexGuard, PoisonError};
 use quorate_edl::{HEAP, THREADS};
 
 /// The heap for what the enclave keeps between calls: the committee, or a set-up in progress.
-const RESIDENT: usize = 64 << 20;
+pub(super) const RESIDENT: usize = 64 << 20;
 
 /// The heap that comes with each thread. A call that needs no more never waits behind a larger one.
 const PER_THREAD: usize = 2 << 20;

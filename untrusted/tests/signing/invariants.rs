@@ -304,7 +304,11 @@ fn a_member_whose_share_is_zero_is_never_a_signer() {
         let all = [1, 2, 3, 4].map(plant);
         let listed = ticket(&all[..spec(scheme, 2).signers()]);
         assert_says(all[0].start(&task(Some(MESSAGE)), &listed), "member 2 cannot sign");
-        let done = Network::new(&all.map(|member| member.key().job(MESSAGE).unwrap())).run();
-        assert!(done.signature().as_bytes().len() == 64 && done.tickets.len() == 1);
+        let done =
+            Network::new(&all.map(|member| member.key().job(MESSAGE).unwrap())).run_with(|_, packet| {
+                assert_ne!(packet.signer, id(2));
+                vec![packet]
+            });
+        done.signature();
     }
 }

@@ -36,7 +36,7 @@ fn hand_over(old: &Local, rotate: &[Scheme]) -> Local {
     draft.rotate = rotate.iter().map(Scheme::to_string).collect();
     let (roster, members) = (Roster::new(draft).unwrap(), old.open(&backend()).unwrap());
     let mut consent = Consent::default();
-    consent.takeover = true;
+    (consent.takeover, consent.rotate_keys) = (true, true);
     let sessions = [1, 2, 3, 4, 5, 9].map(|member| {
         let own = members.iter().find(|it| it.id() == id(member)).cloned();
         let previous = own.map_or_else(|| Previous::Committee(old.committee.clone()), Previous::Member);

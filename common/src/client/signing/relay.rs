@@ -1,7 +1,7 @@
 //! Coordinating ECDSA: one run at a time, whose letters are passed on round by round.
 //!
 //! A run that fails names no culprit. So each failure is a *strike* against all its signers, and the next run takes
-//! those with the fewest. With one faulty member, that finds an honest set after as many runs as a set has signers.
+//! those with the fewest. With one faulty member, that finds an honest set in the first `n` runs.
 
 use alloc::collections::{BTreeMap, BTreeSet};
 use alloc::vec::Vec;
@@ -112,10 +112,17 @@ impl Relay {
         ranked
             .sort_by_cached_key(|&(id, strikes)| (*strikes, round.clone().number(id.get().into()).digest()));
         let most = ranked.get(need.checked_sub(1)?)?.1;
-        let ready = ranked.iter().filter(|(id, strikes)| *strikes <= most && self.offers.contains_key(id));
-        let mut signers: Vec<_> = ready.map(|(id, _)| **id).take(need).collect();
+        let (mut signers, mut candidates) =
+            (Vec::new(), ranked.iter().take_while(|(_, strikes)| *strikes <= most));
+        while signers.len() < need {
+            match candidates.next()? {
+                (id, _) if self.offers.contains_key(id) => signers.push(**id),
+                (_, strikes) if *strikes < most => return None,
+                _ => {}
+            }
+        }
         signers.sort_unstable();
-        (signers.len() == need).then_some(signers)
+        Some(signers)
     }
 
     fn start_run(&mut self, desk: &mut Desk) {

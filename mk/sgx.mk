@@ -3,6 +3,7 @@ SGX_SDK ?= /opt/intel/sgxsdk
 SGX_MODE ?= HW
 SGX_LVI ?= $(if $(filter HW,$(SGX_MODE)),on,off)
 SGX_CPU ?= avx2
+SGX_FEATURES ?=
 SGX_SIGNING_KEY ?= target/enclave/signing-key.pem
 
 sgx_simulated := $(filter SIM,$(SGX_MODE))
@@ -18,7 +19,7 @@ sgx_archive := $(sgx_out)/$(sgx_target)/release/libquorate_sgx.a
 sgx_object := $(sgx_out)/quorate_sgx.o
 sgx_exports := quorate_call quorate_fetch QUORATE_MARKER sgx_init_crypto_lib
 sgx_exports += $(if $(sgx_simulated),sgx_rijndael128_cmac_msg)
-sgx_image := target/enclave/quorate-$(if $(sgx_simulated),sim,hw)$(if $(sgx_sha),-$(SGX_CPU)).signed.so
+sgx_image := target/enclave/quorate-$(if $(sgx_simulated),sim,hw)$(if $(sgx_sha),-$(SGX_CPU))$(addprefix -,$(SGX_FEATURES)).signed.so
 sgx_collateral := target/enclave/collateral.json
 sgx_attested := $(if $(sgx_simulated)$(QUORATE_COLLATERAL),,sgx-collateral)
 sgx_check_sdk = '$(sgx_tools)/check-sdk.sh' '$(SGX_SDK)' $(SGX_MODE) $(SGX_LVI)
@@ -27,6 +28,7 @@ sgx_library = '$(SGX_SDK)/$(word $1,$(shell $(sgx_check_sdk) 2>/dev/null))'
 sgx_cc := $(if $(sgx_hardened),$(sgx_tools)/cc-hardened.sh,gcc)
 
 # `cpuid` is illegal in an enclave, so every choice of instructions is made here, at compile time.
+# A crate that would ask the processor for one of these features skips the question.
 sgx_rustflags := -C target-feature=+avx2,+bmi1,+bmi2,+adx
 sgx_rustflags += $(if $(sgx_sha),-C target-feature=+sha)
 sgx_rustflags += $(if $(sgx_ifma),$(foreach part,f dq vl ifma,-C target-feature=+avx512$(part)))
@@ -39,7 +41,8 @@ sgx_cargo = env -u CARGO_ENCODED_RUSTFLAGS -u HOST_CC -u HOST_CFLAGS RUSTFLAGS='
 	RUSTC_WRAPPER='$(sgx_tools)/rustc.sh' CC='$(sgx_cc)' CFLAGS='-D__BLST_NO_CPUID__$(if $(sgx_sha), -msha)' \
 	BLST_TEST_NO_STD=1 $(CARGO)
 sgx_cargo_flags = --locked --release --manifest-path trusted/sgx/Cargo.toml --target $(sgx_target) \
-	--target-dir $(sgx_out) --features '$(if $(sgx_simulated),simulation) $(if $(sgx_hardened),hardened)'
+	--target-dir $(sgx_out) --features '$(if $(sgx_simulated),simulation) $(if $(sgx_hardened),hardened) $(SGX_FEATURES)'
+sgx_tree = $(CARGO) tree --locked --manifest-path trusted/sgx/Cargo.toml
 
 sgx_sign = '$(SGX_SDK)/bin/x64/sgx_sign' sign -key $(SGX_SIGNING_KEY) -enclave $(sgx_out)/quorate.so >/dev/null
 
@@ -48,12 +51,13 @@ SGX_ENV = SGX_SDK='$(SGX_SDK)' SGX_MODE=$(SGX_MODE) QUORATE_ENCLAVE='$(CURDIR)/$
 	QUORATE_COLLATERAL='$(abspath $(or $(QUORATE_COLLATERAL),$(sgx_collateral)))' \
 	$(if $(sgx_simulated),LD_LIBRARY_PATH='$(SGX_SDK)/sdk_libs'$${LD_LIBRARY_PATH:+:$$LD_LIBRARY_PATH})
 
-.PHONY: enclave enclave-check enclave-library enclave-size lint-sgx sgx-collateral sgx-overhead sgx-quote sgx-sdk sgx-settings sgx-variants test-sgx
+.PHONY: enclave enclave-check enclave-library enclave-size lint-sgx sgx-collateral sgx-overhead sgx-quote sgx-sdk sgx-settings sgx-suite sgx-variants test-sgx
 
 sgx-settings:
 	@case '$(SGX_MODE) $(SGX_LVI)' in 'HW on' | 'HW off' | 'SIM on' | 'SIM off') ;; \
 	*) echo 'SGX_MODE must be HW or SIM, and SGX_LVI on or off' >&2; exit 2 ;; esac
 	@case '$(SGX_CPU)' in avx2 | sha | ifma) ;; *) echo 'SGX_CPU must be avx2, sha or ifma' >&2; exit 2 ;; esac
+	@case '$(SGX_FEATURES)' in '' | djnpo) ;; *) echo 'SGX_FEATURES must be empty or djnpo' >&2; exit 2 ;; esac
 
 sgx-sdk: sgx-settings
 	@$(sgx_check_sdk) >/dev/null
@@ -68,13 +72,15 @@ enclave-check: ## Check the hardware enclave's code for illegal instructions (ne
 	@trusted/sgx/tools/test-check-instructions.sh
 	@trusted/sgx/tools/test-check-sdk.sh
 	@$(MAKE) --no-print-directory enclave-library SGX_MODE=HW SGX_LVI=on
-	@! $(CARGO) tree --locked --manifest-path trusted/sgx/Cargo.toml --all-features --format '{f}' | grep -w testing || \
-	{ echo 'the image must not have the `testing` feature' >&2; exit 1; }
+	@features=$$($(sgx_tree) --all-features --format '{f}') && ! echo "$$features" | grep -w testing || \
+	{ echo 'no image may have the `testing` feature' >&2; exit 1; }
+	@features=$$($(sgx_tree) --features hardened,simulation --format '{f}') && ! echo "$$features" | grep -w djnpo || \
+	{ echo 'an image may have the `djnpo` feature only when SGX_FEATURES asks for it' >&2; exit 1; }
 
 enclave-size: enclave-library ## Count the lines and the crates that the image is built from
 	@trusted/sgx/tools/size.sh $(sgx_archive:.a=.d)
-	@$(sgx_cargo) tree --locked --manifest-path trusted/sgx/Cargo.toml --edges normal,no-proc-macro --prefix none | \
-		cut -d' ' -f1,2 | sort -u | grep -vc '^quorate' | xargs printf '%6d other crates\n'
+	@$(sgx_cargo) tree --locked --manifest-path trusted/sgx/Cargo.toml --features '$(SGX_FEATURES)' \
+		--edges normal,no-proc-macro --prefix none | cut -d' ' -f1,2 | sort -u | grep -vc '^quorate' | xargs printf '%6d other crates\n'
 	@size $(sgx_object) | awk 'NR == 2 { printf "%6d KiB of code and constants\n", $$1 / 1024 }'
 
 # SGX demands RSA-3072 with exponent 3. Nothing trusts this key: policies name the measurement.
@@ -115,9 +121,13 @@ sgx-variants: enclave
 sgx_test = $(SGX_ENV) QUORATE_ENCLAVE_VARIANTS='$(CURDIR)/$(sgx_out)' RUST_TEST_THREADS=1 \
 	$(CARGO) test --locked --no-fail-fast -p quorate -p quorate-cli --features quorate-cli/sgx --tests --
 sgx_served = backend::sgx:: doctor::the_image $(if $(QUORATE_VECTORS),real_quote)
-test-sgx: sgx-variants $(sgx_attested) ## Run the tests in SGX enclaves (SGX_MODE=HW or SIM)
+sgx-suite: sgx-variants $(sgx_attested)
 	$(sgx_test) --ignored $(sgx_served)
 	$(sgx_test) --skip setup::tests::simulated
+
+# The tests cover every protocol, so their image has them all.
+test-sgx: ## Run the tests in SGX enclaves (SGX_MODE=HW or SIM)
+	@$(MAKE) --no-print-directory sgx-suite SGX_FEATURES=djnpo
 
 sgx-overhead: enclave $(sgx_attested) ## Time a round in an SGX enclave against the software back end
 	$(SGX_ENV) $(CARGO) run --locked --release -p quorate-benches --features sgx --bin overhead

@@ -12,7 +12,7 @@ bindings/%/node_modules/.package-lock.json: bindings/%/package-lock.json
 
 # An example needs dev-dependencies, so Cargo picks the features of `make test`, and builds nothing twice.
 web-fixtures: $(js_tools)
-	$(CARGO) build --locked --bin quorate --example oracle
+	$(CARGO) build --locked --bin quorate --example oracle --example sign
 	cd bindings/js && $(NPM) run install-tarball
 
 test-js: web-fixtures ## Test the npm package from its tarball, in Node and Chromium, against Rust

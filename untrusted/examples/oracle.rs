@@ -112,6 +112,7 @@ fn describe(committee: &Committee) -> Value {
             "approvals": key.approvals.name(),
             "forensics": key.forensics.name(),
             "digests": key.digests,
+            "protocol": key.protocol.map(|protocol| protocol.name()),
             "exposed": committee.is_exposed(&key.name),
         })
     });

@@ -6,8 +6,17 @@ import { test } from "node:test";
 import { ciphertexts, encryptions } from "./cases/ciphertexts.js";
 import { committeeKeys, signedCommittees, spelledCommittees } from "./cases/committees.js";
 import { fndsaBounds } from "./cases/fndsa.js";
+import { interactiveCommittees } from "./cases/interactive.js";
 import { keys } from "./cases/keys.js";
-import { coins, ecdsaEdges, ed25519Edges, signatures, unreducedBls } from "./cases/signatures.js";
+import {
+  bip340Edges,
+  coins,
+  ecdsaEdges,
+  ed25519Edges,
+  jobs,
+  signatures,
+  unreducedBls,
+} from "./cases/signatures.js";
 import { successions } from "./cases/successions.js";
 import { answer } from "./support/answer.js";
 import { bundle, openPage } from "./support/browser.js";
@@ -22,12 +31,15 @@ const FLAWS = ["encoding", "version", "label", "proof", "body"].map((flaw) => `m
 const GROUPS = [
   { cases: signedCommittees, reaches: ["invalid", "version", "limit", "unsupported"], anyCause: true },
   { cases: spelledCommittees, reaches: ["invalid"], anyCause: true },
+  { cases: interactiveCommittees, reaches: ["invalid", "unsupported"] },
   { cases: committeeKeys, reaches: ["invalid", "unknown-key", "unsupported"] },
   { cases: successions, reaches: ["invalid", "too-few-signers", FAILED] },
   { cases: keys, reaches: ["invalid", "unsupported"], anyCause: true },
   { cases: signatures, reaches: [FAILED], anyCause: true },
   { cases: unreducedBls, reaches: [FAILED] },
   { cases: ed25519Edges, reaches: [FAILED] },
+  { cases: bip340Edges, reaches: [FAILED] },
+  { cases: jobs, reaches: [FAILED] },
   { cases: ecdsaEdges, reaches: [FAILED, "unsupported"] },
   { cases: coins, reaches: [FAILED, "unsupported"] },
   { cases: encryptions, reaches: ["invalid", "limit"] },

@@ -1,5 +1,6 @@
 // A committee's canonical body: all that its fingerprint covers, and the rules that it must keep.
 
+import { equalBytes } from "@noble/curves/utils.js";
 import { bytesToHex, concatBytes, utf8ToBytes } from "@noble/hashes/utils.js";
 
 import { invalid, quote, unsupported } from "../error.js";
@@ -13,6 +14,7 @@ import {
   ENCLAVES,
   FORENSICS,
   type KeyRecord,
+  PROTOCOLS,
   TCB_STATUSES,
   type Terms,
 } from "./file.js";
@@ -20,6 +22,9 @@ import { seated, size, weightOf } from "./weights.js";
 
 const LONGEST_PUBLIC_KEY = 4096;
 const SEED_COMMITMENT_LENGTH = 32;
+const CHAIN_CODE_LENGTH = 32;
+const POINT_LENGTH = 33;
+const MOST_ECDSA_SIGNERS = 255;
 
 /** The first release gave a split coin without proofs the name and the code of `direct`. */
 export function forensics(key: KeyRecord): Forensics {
@@ -85,12 +90,24 @@ function checkKey(file: CommitteeFile, key: KeyRecord): void {
   if (quorum < least || quorum > most) {
     throw invalid("quorum", `key ${name} has ${quorum}, and needs from t+1 = ${least} to n-t = ${most}`);
   }
-  const { verificationLength, forensics: choices = ["direct"], takesDigests } = ROWS[scheme];
+  const {
+    verificationLength,
+    forensics: choices = ["direct"],
+    takesDigests,
+    takesProtocol,
+    isInteractive,
+  } = ROWS[scheme];
   if (key.approvals === "mac" && verificationLength) {
     throw unsupported(scheme, "has no approvals; only common keys can choose MACs");
   }
   if (!choices.includes(forensics(key))) throw unsupported(scheme, `takes forensics ${choices.join(" or ")}`);
   if (key.digests && !takesDigests) throw unsupported(scheme, "cannot sign digests; only ECDSA keys can");
+  if (takesProtocol && !key.protocol) throw unsupported(scheme, `needs a protocol: ${PROTOCOLS.join(", ")}`);
+  if (key.protocol && !takesProtocol) {
+    throw unsupported(scheme, "has no protocol to choose; only shared ECDSA keys do");
+  }
+  if (isInteractive) checkSigners(file, key);
+  need(isExtendedRightly(key), `key ${name}'s extended key does not fit its public key`);
   const expected = verificationLength
     ? verificationLength * weightOf(file, seated(file))
     : SEED_COMMITMENT_LENGTH;
@@ -98,6 +115,25 @@ function checkKey(file: CommitteeFile, key: KeyRecord): void {
     key.verification.length === expected && key.public_key.length <= LONGEST_PUBLIC_KEY,
     `key ${name} has a wrong length in its public key or its verification`,
   );
+}
+
+function checkSigners(file: CommitteeFile, { name, scheme, quorum, protocol }: KeyRecord): void {
+  if (quorum < 2) throw invalid("quorum", `key ${name} has 1, and an interactive key needs at least 2`);
+  const signers = protocol === "djnpo" ? 2 * quorum - 1 : quorum;
+  const most = Math.min(size(file), protocol ? MOST_ECDSA_SIGNERS : Infinity);
+  if (signers > most) {
+    throw invalid("quorum", `key ${name} would take ${signers} signers, and can have at most ${most}`);
+  }
+  if (file.terms?.weights.length) throw unsupported(scheme, "is interactive, and cannot have weights");
+}
+
+/** An extended key is a chain code and a compressed point. That point is the public key, or under BIP-340 ends in it. */
+function isExtendedRightly(key: KeyRecord): boolean {
+  const { derivesKeys, family } = ROWS[key.scheme];
+  if (!derivesKeys) return key.extended_key.length === 0;
+  const point = key.extended_key.subarray(CHAIN_CODE_LENGTH);
+  const isCompressed = point.length === POINT_LENGTH && (point[0] === 2 || point[0] === 3);
+  return isCompressed && equalBytes(key.public_key, family === "bip340" ? point.subarray(1) : point);
 }
 
 function checkTerms(file: CommitteeFile, terms: Terms, listed: Set<number>): void {
@@ -139,8 +175,10 @@ function writeKey(key: KeyRecord): Uint8Array {
     code(APPROVALS, key.approvals),
     code(FORENSICS, key.forensics === "none" ? "direct" : key.forensics),
     u8(Number(key.digests)),
+    key.protocol ? code(PROTOCOLS, key.protocol) : new Uint8Array(),
     sized(key.public_key),
     sized(key.verification),
+    key.extended_key,
   );
 }
 

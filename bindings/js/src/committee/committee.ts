@@ -2,7 +2,7 @@ import { equalBytes } from "@noble/curves/utils.js";
 import { bytesToHex } from "@noble/hashes/utils.js";
 
 import { invalid, QuorateError, quote } from "../error.js";
-import type { Forensics, Scheme } from "../schemes/table.js";
+import type { Forensics, Protocol, Scheme } from "../schemes/table.js";
 import { requireBytes } from "../wire.js";
 import { checkBody, fingerprint, forensics } from "./body.js";
 import { type CommitteeFile, type KeyRecord, readFile } from "./file.js";
@@ -27,6 +27,8 @@ export interface KeySpec {
   readonly forensics: Forensics;
   /** Whether this ECDSA key signs 32-byte digests, with a recovery id, instead of messages. */
   readonly digests: boolean;
+  /** How the members sign under this shared ECDSA key. Other keys have none. */
+  readonly protocol: Protocol | null;
   /** Whether this common key came to the committee from where someone may have read it. */
   readonly exposed: boolean;
 }
@@ -95,6 +97,7 @@ export class Committee {
       approvals: key.approvals,
       forensics: forensics(key),
       digests: key.digests,
+      protocol: key.protocol,
       exposed: file.terms?.exposed.includes(key.name) ?? false,
     }));
   }

@@ -5,7 +5,19 @@ import { hexToBytes, utf8ToBytes } from "@noble/hashes/utils.js";
 import { attempt, invalid, quote, unknownVersion } from "../error.js";
 import { checkLimit, limits } from "../limits.js";
 import { SCHEMES } from "../schemes/table.js";
-import { boolean, Cursor, list, nullable, object, record, type Shape, string, u16, u64 } from "./json.js";
+import {
+  boolean,
+  Cursor,
+  list,
+  nullable,
+  object,
+  record,
+  type Shape,
+  string,
+  u16,
+  u64,
+  withDefault,
+} from "./json.js";
 
 const KIND = "quorate-committee";
 const NEWEST_VERSION = 2;
@@ -15,6 +27,7 @@ const MOST_ADVISORIES = 256;
 export const ENCLAVES = ["software", "simulation", "dcap"] as const;
 export const APPROVALS = ["signed", "mac"] as const;
 export const FORENSICS = ["direct", "combinatorial", "proved"] as const;
+export const PROTOCOLS = ["cggmp", "dkls", "djnpo"] as const;
 export const TCB_STATUSES = [
   "UpToDate",
   "SWHardeningNeeded",
@@ -78,7 +91,9 @@ const key = record({
   approvals: oneOf(APPROVALS),
   forensics: oneOf([...FORENSICS, "none"]),
   digests: boolean,
+  protocol: nullable(oneOf(PROTOCOLS)),
   public_key: hex(),
+  extended_key: withDefault(hex(), new Uint8Array()),
   verification: hex(undefined, (from) => list(string, limits.members)(from).join("")),
 });
 

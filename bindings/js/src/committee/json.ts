@@ -90,8 +90,12 @@ export const boolean: Shape<boolean> = (from) => {
   throw from.fail("expected `true` or `false`");
 };
 
+export function withDefault<T>(shape: Shape<T>, missing: T): Shape<T> {
+  return Object.assign((from: Cursor) => shape(from), { missing });
+}
+
 export function nullable<T>(shape: Shape<T>): Shape<T | null> {
-  return Object.assign((from: Cursor) => (from.take("null") ? null : shape(from)), { missing: null });
+  return withDefault((from) => (from.take("null") ? null : shape(from)), null);
 }
 
 export function list<T>(shape: Shape<T>, limit: number): Shape<T[]> {

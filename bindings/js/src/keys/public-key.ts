@@ -21,7 +21,8 @@ export interface Source {
 
 export function inCommittee(committee: Committee, name: string): Source {
   const { scheme, digests, public_key: raw, verification } = committee.record(name);
-  return { scheme, digests, raw, verification };
+  // Only those who take part in a job use an interactive key's verification keys, so Rust's client reads none.
+  return ROWS[scheme].isInteractive ? { scheme, digests, raw } : { scheme, digests, raw, verification };
 }
 
 export function inBytes(bytes: Uint8Array): Source {

@@ -5,6 +5,7 @@ import { slh_dsa_sha2_128f } from "@noble/post-quantum/slh-dsa.js";
 
 import type { Committee } from "../committee/committee.js";
 import { notValid, unsupported } from "../error.js";
+import { bip340 } from "../schemes/bip340.js";
 import { blsInG1, blsInG2 } from "../schemes/bls.js";
 import { ecdsa } from "../schemes/ecdsa.js";
 import { ed25519 } from "../schemes/ed25519.js";
@@ -18,6 +19,7 @@ const DECODERS: Record<SignatureFamily, Decoder<Verifier>> = {
   bls: blsInG1("BLS_SIG_BLS12381G1_XMD:SHA-256_SSWU_RO_NUL_"),
   "bls-g2": blsInG2("BLS_SIG_BLS12381G2_XMD:SHA-256_SSWU_RO_POP_"),
   ed25519,
+  bip340,
   p256: ecdsa(p256),
   secp256k1: ecdsa(secp256k1),
   mldsa44: hybrid("mldsa44", standardised(ml_dsa44)),
@@ -31,7 +33,7 @@ export class SignatureKey extends PublicKey<Verifier> {
     super(source, DECODERS, "does not sign; choose a signature key");
   }
 
-  /** The committee's key of this name. This checks every member's point, so keep the result. */
+  /** The committee's key of this name. Unless it is interactive, this checks every member's point, so keep the result. */
   static of(committee: Committee, name: string): SignatureKey {
     return new SignatureKey(inCommittee(committee, name));
   }

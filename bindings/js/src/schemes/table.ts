@@ -2,10 +2,11 @@
 
 export type EncryptionFamily = "tdh2" | "hpke";
 export type SignatureFamily =
-  "bls" | "bls-g2" | "ed25519" | "p256" | "secp256k1" | "mldsa44" | "slhdsa128f" | "fndsa1024";
+  "bls" | "bls-g2" | "ed25519" | "bip340" | "p256" | "secp256k1" | "mldsa44" | "slhdsa128f" | "fndsa1024";
 export type CoinFamily = "ristretto-coin" | "bls-coin" | "hmac";
 export type Family = EncryptionFamily | SignatureFamily | CoinFamily;
 export type Forensics = "direct" | "combinatorial" | "proved" | "none";
+export type Protocol = "cggmp" | "dkls" | "djnpo";
 
 export interface Row {
   readonly code: number;
@@ -16,9 +17,17 @@ export interface Row {
   readonly forensics?: readonly Forensics[];
   /** Whether a key may sign digests instead of messages. */
   readonly takesDigests?: true;
+  /** Whether its members sign in several rounds. */
+  readonly isInteractive?: true;
+  /** Whether a key must name a protocol. */
+  readonly takesProtocol?: true;
+  /** Whether a key has a chain code, from which others derive. */
+  readonly derivesKeys?: true;
 }
 
 const SEARCHES = ["direct", "combinatorial"] as const;
+const DERIVING = { verificationLength: 33, isInteractive: true, derivesKeys: true } as const;
+const SHARED_ECDSA = { ...DERIVING, takesDigests: true, takesProtocol: true } as const;
 
 const TABLE = {
   "standard-encryption": { code: 1, family: "tdh2", verificationLength: 32 },
@@ -40,6 +49,10 @@ const TABLE = {
   "common-signature-fndsa1024-secp256k1": { code: 17, family: "fndsa1024" },
   "standard-signature-g2": { code: 18, family: "bls-g2", verificationLength: 48 },
   "split-signature-g2": { code: 19, family: "bls-g2", verificationLength: 48, forensics: SEARCHES },
+  "split-signature-ed25519": { code: 20, family: "ed25519", verificationLength: 32, isInteractive: true },
+  "split-signature-bip340": { code: 21, family: "bip340", ...DERIVING },
+  "standard-signature-secp256k1": { code: 22, family: "secp256k1", ...SHARED_ECDSA },
+  "standard-signature-p256": { code: 23, family: "p256", ...SHARED_ECDSA },
 } as const;
 
 /** What a key does, and in which variant. */

@@ -1,7 +1,7 @@
 import { endorse, join, operator, schemes, toFile } from "../support/forge.js";
 import { blsPointsNear, edwardsPoints, ristrettoPoints } from "../support/points.js";
 import { golden, hex } from "../support/rust.js";
-import { hostile, newer } from "./keys.js";
+import { hostile, newer, recordOf } from "./keys.js";
 
 const released = JSON.parse(golden("epoch-2/committee.json"));
 const goldenKey = (name) => structuredClone(released.keys.find((key) => key.name === name));
@@ -39,7 +39,7 @@ export function each(path, ...values) {
   });
 }
 
-const many = (count, make) => Array.from({ length: count }, (_, index) => make(index));
+export const many = (count, make) => Array.from({ length: count }, (_, index) => make(index));
 const signedBy = (...ids) => ids.map((member) => ({ member }));
 const all =
   (...changes) =>
@@ -308,13 +308,18 @@ export function committeeKeys() {
       blsPointsNear(blsKey).filter(({ length }) => length === 96),
     ),
     ...newer.flatMap((key) => {
-      // The key itself is as good a point as any member's.
-      const record = { ...goldenKey("common-coin"), name: "k", scheme: key.name, public_key: hex(key.raw) };
-      const points = [key.raw, Buffer.alloc(key.raw.length), ...hostile(key)];
-      return points
-        .filter(({ length }) => length === key.raw.length)
-        .map((point) => ({ ...record, verification: [key.raw, key.raw, point].map(hex) }))
-        .map((only) => ask(key.purpose, "k", all(each("keys", [only]), each("terms.exposed", []))));
+      const record = recordOf(key.name);
+      const length = record.verification[0].length / 2;
+      const points = [Buffer.alloc(length), Buffer.alloc(length, 0xff), ...hostile(key)];
+      const withPoint = points
+        .filter((point) => point.length === length)
+        .map((point) => ({ ...record, verification: record.verification.with(2, hex(point)) }));
+      const withKey = hostile(key)
+        .filter((raw) => raw.length === key.raw.length)
+        .map((raw) => JSON.parse(JSON.stringify(record).replaceAll(record.public_key, hex(raw))));
+      return [record, ...withPoint, ...withKey].map((only) =>
+        ask(key.purpose, key.name, all(each("keys", [only]), each("terms.exposed", []))),
+      );
     }),
   ];
 }

@@ -1,7 +1,7 @@
 import { p256 } from "@noble/curves/nist.js";
 import { secp256k1 } from "@noble/curves/secp256k1.js";
 
-import { join, number, publicKey, schemes } from "../support/forge.js";
+import { isInteractive, join, number, publicKey, schemes, takesProtocol } from "../support/forge.js";
 import { blsPointsNear, edwardsPoints, montgomeryPoints, ristrettoPoints } from "../support/points.js";
 import { golden, goldenKeys, Network } from "../support/rust.js";
 
@@ -16,13 +16,20 @@ const released = goldenKeys().map((folder) => {
 });
 
 const names = schemes.map(({ name }) => name).filter((name) => !released.some((key) => key.name === name));
-const network = new Network(names.map((name) => `${name}=${name}`));
+export const network = new Network(
+  names.map((name) => `${name}=${name}${takesProtocol(name) ? ",protocol=djnpo" : ""}`),
+);
+
+/** What `committee.json` says of the newer key of this scheme. */
+export const recordOf = (name) => JSON.parse(network.file).keys.find((key) => key.name === name);
+
 const input = Buffer.from("block 7");
 
 /** A key of each scheme that is newer than the golden files. All of them sign. */
-export const newer = names.map((name) =>
-  sample(network.pubkey(name, "quorate"), { input, result: network.sign(name, input) }),
-);
+export const newer = names.map((name) => {
+  const result = isInteractive(name) ? network.signJob(name, input) : network.sign(name, input);
+  return sample(network.pubkey(name, "quorate"), { input, result });
+});
 
 /** A key of every scheme that Rust knows, each with an input and its result. */
 export const samples = [...released, ...newer];
@@ -43,7 +50,10 @@ function ecdsaPoints(name, valid) {
 /** Keys that are nearly this one, or of which a careless decoder would take some. */
 export function hostile({ name, raw }) {
   if (name === "common-encryption") return montgomeryPoints;
-  if (name === "common-signature") return edwardsPoints;
+  if (name === "common-signature" || name.endsWith("ed25519")) return edwardsPoints;
+  if (name.endsWith("bip340")) {
+    return ecdsaPoints(name, join(Buffer.of(2), raw)).flatMap((point) => [point, point.subarray(1)]);
+  }
   if (raw.length === 32) return ristrettoPoints;
   if (raw.length === 48 || raw.length === 96) return blsPointsNear(raw);
   if (raw.length === 0) return [];

@@ -1,11 +1,12 @@
 import { createHash } from "node:crypto";
 
 import { ed25519 } from "@noble/curves/ed25519.js";
+import { schnorr } from "@noble/curves/secp256k1.js";
 import { bytesToNumberBE, bytesToNumberLE } from "@noble/curves/utils.js";
 
 import { join, number, publicKey } from "../support/forge.js";
 import { blsPointsNear, little, signatureWithRoom, smallOrder, torsion } from "../support/points.js";
-import { curveOf, samples } from "./keys.js";
+import { curveOf, network, samples } from "./keys.js";
 
 const signing = samples.filter(({ purpose }) => purpose === "signature");
 const isEcdsa = ({ raw }) => raw.length === 33;
@@ -50,6 +51,48 @@ export function ed25519Edges() {
     ask(BASE.toBytes(), 1n, Fn.ORDER),
     ask(little(2n), 0n),
   ];
+}
+
+/** The committee's own signatures, of messages of several lengths and under derived keys. */
+export function jobs() {
+  const cases = [
+    ["split-signature-ed25519", "m", 0],
+    ...[0, 32, 1000].map((length) => ["split-signature-bip340", "m", length]),
+    ["split-signature-bip340", "m/0/7/tr", 32],
+    ["standard-signature-secp256k1", "m/0/7", 0],
+    ["standard-signature-p256", "m/0/7", 1000],
+  ];
+  return cases.flatMap(([name, path, length]) => {
+    const message = Buffer.alloc(length, 7);
+    const signature = network.signJob(name, message, path);
+    const [root, derived] = ["m", path].map((at) => network.pubkey(name, "quorate", `--path=${at}`));
+    return [
+      ["verify", derived, message, signature],
+      ["verify", derived, sha(256, message), signature],
+      ["verify", root, message, signature],
+    ];
+  });
+}
+
+/** BIP-340 takes only an `R` that is finite and has an even `y`, and only reduced numbers. */
+export function bip340Edges() {
+  const { BASE, Fn, Fp } = schnorr.Point;
+  const message = Buffer.from("block 7");
+  // The generator's `y` is even, so its secret is 1.
+  const key = number(32, BASE.x);
+  const sign = (r, nonce) => {
+    const challenge = schnorr.utils.taggedHash("BIP0340/challenge", number(32, r), key, message);
+    return [r, Fn.create(nonce + bytesToNumberBE(challenge))];
+  };
+  const [r, s] = sign(BASE.x, 1n);
+  const pairs = [
+    [r, s],
+    sign(BASE.x, -1n),
+    ...[0n, 1n, 5n, Fp.ORDER].map((x) => sign(x, 0n)),
+    ...[0n, Fn.ORDER, Fn.ORDER - s].map((other) => [r, other]),
+  ];
+  const encoding = publicKey("split-signature-bip340", key);
+  return pairs.map((pair) => ["verify", encoding, message, join(pair.map((part) => number(32, part)))]);
 }
 
 function derForms(r, s) {

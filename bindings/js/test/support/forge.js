@@ -39,8 +39,12 @@ const CODES = {
   },
   ...{ uptodate: 1, swhardeningneeded: 2, configurationneeded: 3, configurationandswhardeningneeded: 4 },
   ...{ outofdate: 5, outofdateconfigurationneeded: 6 },
+  ...{ cggmp: 1, dkls: 2, djnpo: 3 },
 };
 const code = (name) => number(1, CODES[name.toLowerCase()] ?? 0);
+
+export const isInteractive = (scheme) => [20, 21, 22, 23].includes(code(scheme)[0]);
+export const takesProtocol = (scheme) => [22, 23].includes(code(scheme)[0]);
 
 export const publicKey = (scheme, raw, digests = 0) =>
   join("QRpk\x01", code(scheme), number(1, digests), raw);
@@ -61,7 +65,8 @@ export const signAs = (id, statement) => sign(null, statement, identity(id));
 function body({ terms, ...file }) {
   const key = (key) => [
     [sized(key.name), code(key.scheme), short(key.quorum), code(key.approvals), code(key.forensics)],
-    [number(1, key.digests), sized(unhex(key.public_key)), sized(unhex(key.verification.join("")))],
+    [number(1, key.digests), takesProtocol(key.scheme) ? code(key.protocol ?? "") : []],
+    [sized(unhex(key.public_key)), sized(unhex(key.verification.join(""))), unhex(key.extended_key ?? "")],
   ];
   const first = join(
     [sized(file.name), number(8, file.epoch), optional(file.previous, unhex), unhex(file.roster)],

@@ -10,6 +10,7 @@ import { scratchFolder } from "./install.js";
 const root = fileURLToPath(new URL("../../../..", import.meta.url));
 const command = resolve(process.env.QUORATE ?? join(root, "target/debug/quorate"));
 const oracle = join(dirname(command), "examples/oracle");
+const signExample = join(dirname(command), "examples/sign");
 const goldenFolder = join(root, "untrusted/tests/golden/0.1.0");
 
 export const hex = (bytes) => Buffer.from(bytes).toString("hex");
@@ -42,7 +43,8 @@ export class Network {
   path = (name) => join(this.#folder, name);
   read = (name) => readFileSync(this.path(name));
   run = (...words) => execFileSync(command, words, { cwd: this.#folder, stdio: "pipe", maxBuffer: Infinity });
-  pubkey = (key, format) => this.run("pubkey", "--committee=net", `--key=${key}`, `--format=${format}`);
+  pubkey = (key, format, ...more) =>
+    this.run("pubkey", "--committee=net", `--key=${key}`, `--format=${format}`, ...more);
 
   #round(key, subject, output = []) {
     const folder = mkdtempSync(this.path("round-"));
@@ -60,6 +62,16 @@ export class Network {
 
   sign(key, message) {
     return this.#round(key, [this.#input(message)]);
+  }
+
+  /** Signs under an interactive key; see `untrusted/examples/sign.rs`. */
+  signJob(key, message, path = "m") {
+    this.#input(message);
+    const output = execFileSync(signExample, ["net", key, path, "input"], {
+      cwd: this.#folder,
+      encoding: "utf8",
+    });
+    return Buffer.from(/^signature (\w+)$/m.exec(output)[1], "hex");
   }
 
   decrypt(key, label, ciphertext) {

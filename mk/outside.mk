@@ -2,7 +2,8 @@
 PYTHON ?= python3
 
 outside_venv := $(CURDIR)/target/outside-venv
-# Set QUORATE to check a command that is already built.
+# Set QUORATE to check a command that `cargo test` has already built. It needs the feature `djnpo`, and
+# examples/sign beside it.
 outside_command := $(abspath $(or $(QUORATE),$(or $(CARGO_TARGET_DIR),target)/debug/quorate))
 python_settings := tests/outside/pyproject.toml
 python_sources := tests/outside trusted/sgx/tools
@@ -14,8 +15,9 @@ $(outside_venv)/installed: tests/outside/requirements.txt
 	$(@D)/bin/pip install --quiet --disable-pip-version-check --requirement $<
 	touch $@
 
-outside: $(outside_venv)/installed ## Check our results with OpenSSL, py_ecc, pyhpke and others
-	$(if $(QUORATE),,$(CARGO) build --locked -p quorate-cli)
+# An example needs dev-dependencies, so Cargo picks the features of `make test`, and builds nothing twice.
+outside: $(outside_venv)/installed ## Check our results with OpenSSL, libsecp256k1, py_ecc, pyhpke and others
+	$(if $(QUORATE),,$(CARGO) build --locked --bin quorate --example sign)
 	QUORATE='$(outside_command)' $(outside_venv)/bin/pytest tests/outside
 
 lint-outside: $(outside_venv)/installed ## Check all Python with ruff and mypy

@@ -1,4 +1,4 @@
-"""A committee that is driven through the `quorate` command alone, as an operator would."""
+"""A committee that is driven through the `quorate` command, as an operator would, and the example `sign`."""
 
 import os
 import subprocess
@@ -9,11 +9,16 @@ from tempfile import mkdtemp
 MESSAGES = {"empty": b"", "binary": bytes(range(256)) * 9}
 
 
+def run(*command: str | Path, expect: int = 0) -> bytes:
+    """Runs a program, and returns its standard output."""
+    ended = subprocess.run(command, capture_output=True, timeout=120)
+    assert ended.returncode == expect, ended.stderr.decode(errors="replace")
+    return ended.stdout
+
+
 def quorate(*arguments: str | Path, expect: int = 0) -> bytes:
-    """Runs the command that $QUORATE names, and returns its standard output."""
-    run = subprocess.run([os.environ["QUORATE"], *arguments], capture_output=True, timeout=120)
-    assert run.returncode == expect, run.stderr.decode(errors="replace")
-    return run.stdout
+    """Runs the command that $QUORATE names."""
+    return run(os.environ["QUORATE"], *arguments, expect=expect)
 
 
 @dataclass(frozen=True)
@@ -47,11 +52,14 @@ class Committee:
         directory = self.root / "net" / str(member)
         return quorate(command, "--dir", directory, "--key", key, "--out=-", *arguments, expect=expect)
 
-    def raw_key(self, key: str) -> bytes:
-        return bytes.fromhex(self.public("pubkey", key).decode())
+    def json(self) -> str:
+        return (self.root / "net/committee.json").read_text()
 
-    def pem_key(self, key: str) -> bytes:
-        return self.public("pubkey", key, "--format=pem")
+    def raw_key(self, key: str, *options: str) -> bytes:
+        return bytes.fromhex(self.public("pubkey", key, *options).decode())
+
+    def pem_key(self, key: str, *options: str) -> bytes:
+        return self.public("pubkey", key, "--format=pem", *options)
 
     def _round(self, key: str, subject: list[str | Path], *options: str | Path, expect: int = 0) -> bytes:
         shares = [self.file(self.member(member, "share", key, *subject)) for member in (1, 3)]
@@ -63,6 +71,12 @@ class Committee:
         signature = self._round(key, ["--in", path])
         self.public("verify", key, "--in", path, "--signature", self.file(signature))
         return signature
+
+    def job(self, key: str, path: str, message: bytes) -> dict[str, bytes]:
+        """Signs under an interactive key. Gives the `key` at `path`, the `signature` and ECDSA's `der`."""
+        example = Path(os.environ["QUORATE"]).parent / "examples/sign"
+        lines = run(example, self.root / "net", key, path, self.file(message)).decode().splitlines()
+        return {name: bytes.fromhex(value) for name, value in map(str.split, lines)}
 
     def decrypt(self, key: str, label: bytes, ciphertext: bytes, expect: int = 0) -> bytes:
         return self._round(key, ["--in", self.file(ciphertext), f"--label-hex={label.hex()}"], expect=expect)

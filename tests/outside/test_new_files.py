@@ -9,19 +9,15 @@ import pytest
 
 from committee import Committee, quorate
 from formats.bls import compress
-from formats.committee import read_committee
+from formats.committee import read_committee, read_public_key
 from formats.sealed import read_state
 from formats.shares import combine, read_share
 from formats.succession import check_succession
 from formats.wire import Refused, h32, sized
 
 
-def committee_json(committee: Committee) -> str:
-    return (committee.root / "net/committee.json").read_text()
-
-
 def test_a_version_2_committee_binds_its_terms_and_needs_all_but_absent(committee: Committee) -> None:
-    file = json.loads(committee_json(committee))
+    file = json.loads(committee.json())
     assert (file["version"], file["faults"], file["terms"]["absent"]) == (2, 1, 0)
     state = read_state((committee.root / "net/1/keys.sealed").read_bytes())
     assert read_committee(json.dumps(file)).fingerprint == state.fingerprint
@@ -35,9 +31,29 @@ def test_a_version_2_committee_binds_its_terms_and_needs_all_but_absent(committe
             read_committee(json.dumps(file | change))
 
 
+def test_a_committee_binds_a_keys_protocol_and_extended_key(committee: Committee) -> None:
+    for name, change, why in (
+        ("shared-p256", {"protocol": "dkls"}, "fingerprint"),
+        ("shared-p256", {"extended_key": "00" * 32 + committee.raw_key("shared-p256").hex()}, "fingerprint"),
+        ("split-signature-bip340", {"extended_key": "00" * 32 + "02" * 33}, "extended key"),
+        ("split-signature-ed25519", {"extended_key": "02" * 65}, "extended key"),
+        ("split-signature-ed25519", {"protocol": "djnpo"}, "protocol"),
+    ):
+        file = json.loads(committee.json())
+        next(key for key in file["keys"] if key["name"] == name).update(change)
+        with pytest.raises(Refused, match=why):
+            read_committee(json.dumps(file))
+
+
+def test_each_public_key_file_names_its_scheme(committee: Committee) -> None:
+    for name, key in read_committee(committee.json()).keys.items():
+        file = committee.public("pubkey", name, "--format=quorate")
+        assert read_public_key(file) == (key.scheme, key.digests, key.public)
+
+
 @pytest.mark.parametrize(("name", "proof_len"), [("split-coin", 96), ("bare-coin", 0)])
 def test_a_split_coins_shares_are_proved_by_default(committee: Committee, name: str, proof_len: int) -> None:
-    public, toss = read_committee(committee_json(committee)), ["--toss=7", "--label=leader"]
+    public, toss = read_committee(committee.json()), ["--toss=7", "--label=leader"]
     key, number = public.keys[name], (7).to_bytes(8)
     files = [committee.member(member, "share", name, *toss) for member in (1, 3)]
     shares = [read_share(public, b"\0" + sized(b"leader") + sized(number), file) for file in files]
@@ -55,7 +71,7 @@ def test_a_weighted_member_sends_a_point_for_each_unit_and_one_proof(tmp_path: P
     keys = "--key=coin=split-coin", "--key=votes=split-signature"
     quorate("setup", "--local", "--members=3", "--weights=3,2,2", *keys, "--dir", tmp_path / "net")
     committee = Committee(tmp_path)
-    public, number = read_committee(committee_json(committee)), (7).to_bytes(8)
+    public, number = read_committee(committee.json()), (7).to_bytes(8)
     assert [public.indices(member) for member in (1, 2, 3)] == [[1, 2, 3], [4, 5], [6, 7]]
 
     def combined(name: str, flags: list[str], subject: bytes) -> tuple[bytes, bytes]:
@@ -94,7 +110,7 @@ def test_a_succession_needs_the_old_n_minus_t(tmp_path: Path) -> None:
     proof = quorate(
         "verify", "--committee", old, "--successor", new / "1", "--out=-", "--succession", third, first
     )
-    files = committee_json(committee), (new / "1/committee.json").read_text()
+    files = committee.json(), (new / "1/committee.json").read_text()
     assert check_succession(proof, *files) == [1, 3]
     for data, why in ((first.read_bytes(), "too few"), (proof[:-64] + bytes(64), "signature")):
         with pytest.raises(Refused, match=why):

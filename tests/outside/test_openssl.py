@@ -16,8 +16,11 @@ def openssl(*arguments: str | Path) -> subprocess.CompletedProcess[bytes]:
     return subprocess.run(["openssl", *arguments], capture_output=True, timeout=60)
 
 
-def accepts(committee: Committee, key: str, data: bytes, signature: bytes, *options: str) -> bool:
-    pem, data_file, signature_file = map(committee.file, (committee.pem_key(key), data, signature))
+def accepts(
+    committee: Committee, key: str, data: bytes, signature: bytes, *options: str, path: str = ""
+) -> bool:
+    public = committee.pem_key(key, *([f"--path={path}"] if path else []))
+    pem, data_file, signature_file = map(committee.file, (public, data, signature))
     files: list[str | Path] = ["-inkey", pem, "-in", data_file, "-sigfile", signature_file]
     run = openssl("pkeyutl", "-verify", "-pubin", *files, *options)
     # A verdict either way, and not a failure to read something.
@@ -47,6 +50,31 @@ def test_openssl_verifies_a_signed_digest(committee: Committee, key: str) -> Non
     der = encode_dss_signature(int.from_bytes(signature[:32]), int.from_bytes(signature[32:64]))
     assert accepts(committee, key, digest, der)
     assert not accepts(committee, key, hashlib.sha256(digest).digest(), der)
+
+
+def test_openssl_verifies_frost_as_ed25519(committee: Committee) -> None:
+    key, message = "split-signature-ed25519", MESSAGES["binary"]
+    signature = committee.job(key, "m", message)["signature"]
+    assert accepts(committee, key, message, signature, "-rawin")
+    assert not accepts(committee, key, message + b"!", signature, "-rawin")
+
+
+@pytest.mark.parametrize("message", MESSAGES.values(), ids=MESSAGES.keys())
+@pytest.mark.parametrize("path", ["m", "m/0/7"])
+@pytest.mark.parametrize("key", ["shared-p256", "shared-secp256k1"])
+def test_openssl_verifies_shared_ecdsa(committee: Committee, key: str, path: str, message: bytes) -> None:
+    der, options = committee.job(key, path, message)["der"], ("-rawin", "-digest", "sha256")
+    assert accepts(committee, key, message, der, *options, path=path)
+    assert not accepts(committee, key, message + b"!", der, *options, path=path)
+    assert not accepts(committee, key, message, der, *options, path="m/0/8")
+
+
+@pytest.mark.parametrize("key", ["shared-p256-digests", "shared-secp256k1-digests"])
+def test_openssl_verifies_a_digest_under_a_derived_key(committee: Committee, key: str) -> None:
+    digest = hashlib.sha3_256(b"pay").digest()
+    der = committee.job(key, "m/5", digest)["der"]
+    assert accepts(committee, key, digest, der, path="m/5")
+    assert not accepts(committee, key, hashlib.sha256(digest).digest(), der, path="m/5")
 
 
 @pytest.mark.parametrize(("key", "curve"), CURVES.items())

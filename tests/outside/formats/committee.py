@@ -15,7 +15,12 @@ SCHEMES = [
     *(f"common-signature-{suite}-secp256k1" for suite in ("mldsa44", "slhdsa128f", "fndsa1024")),
     "standard-signature-g2",
     "split-signature-g2",
+    "split-signature-ed25519",
+    "split-signature-bip340",
+    "standard-signature-secp256k1",
+    "standard-signature-p256",
 ]
+PROTOCOLS = ["cggmp", "dkls", "djnpo"]
 ENCLAVES = ["software", "simulation", "dcap"]
 FORENSICS = {"direct": 1, "none": 1, "combinatorial": 2, "proved": 3}
 TCB_STATUSES = [
@@ -40,6 +45,8 @@ class Key:
     digests: bool
     public: bytes
     verification: list[bytes]
+    extended: bytes
+    """The chain code and then the compressed point, if other keys derive from this one."""
 
     @property
     def common(self) -> bool:
@@ -86,17 +93,24 @@ class Committee:
 
 
 def _spec(key: Table) -> bytes:
-    scheme = bytes([SCHEMES.index(key["scheme"]) + 1])
+    scheme = SCHEMES.index(key["scheme"]) + 1
+    require(("protocol" in key) == (scheme in (22, 23)), "protocol")
+    protocol = [PROTOCOLS.index(key["protocol"]) + 1] if "protocol" in key else []
     approvals = ["signed", "mac"].index(key["approvals"]) + 1
     forensics = FORENSICS[key["forensics"]]
-    settings: bytes = key["quorum"].to_bytes(2) + bytes([approvals, forensics, key["digests"]])
-    return sized(key["name"].encode()) + scheme + settings
+    settings: bytes = key["quorum"].to_bytes(2) + bytes([approvals, forensics, key["digests"], *protocol])
+    return sized(key["name"].encode()) + bytes([scheme]) + settings
 
 
 def _key(position: int, key: Table) -> Key:
     settings = key["approvals"] == "mac", FORENSICS[key["forensics"]], key["digests"]
     public, *verification = map(bytes.fromhex, [key["public_key"], *key["verification"]])
-    return Key(position, key["scheme"], key["quorum"], *settings, public, verification)
+    extended, scheme = bytes.fromhex(key.get("extended_key", "")), SCHEMES.index(key["scheme"]) + 1
+    if scheme in (21, 22, 23):
+        require(len(extended) == 65 and extended[33 if scheme == 21 else 32 :] == public, "extended key")
+    else:
+        require(not extended, "extended key")
+    return Key(position, key["scheme"], key["quorum"], *settings, public, verification, extended)
 
 
 def _terms(terms: Table) -> list[bytes]:
@@ -126,7 +140,7 @@ def read_committee(text: str) -> Committee:
         listed(m["id"].to_bytes(2) + unhex(m["operator"] + m["validity"]) for m in members),
         listed(member.to_bytes(2) for member in file["left_out"]),
         listed(
-            _spec(spec) + sized(key.public) + sized(b"".join(key.verification))
+            _spec(spec) + sized(key.public) + sized(b"".join(key.verification)) + key.extended
             for spec, key in zip(file["keys"], keys.values(), strict=True)
         ),
         *(_terms(terms) if terms else []),

@@ -7,6 +7,7 @@ use crate::{Evidence, MemberId, Signature};
 /// Something for the driver to do.
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
+#[allow(clippy::large_enum_variant, reason = "an action is carried out at once, and not stored")]
 pub enum Action {
     /// Send these bytes, which hold no secret in the clear. The recipient may be this member itself.
     Send {

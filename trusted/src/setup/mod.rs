@@ -57,6 +57,7 @@ struct Dealt {
     stage: Stage,
 }
 
+#[allow(clippy::large_enum_variant, reason = "an enclave has one, in a box")]
 enum Stage {
     Sharing(Sharing),
     /// The dealers are fixed. The outcome may be certified too.

@@ -88,7 +88,8 @@ fn a_ticket_with_the_wrong_signers_is_refused_and_uses_up_the_offer() {
             let (_, offer) = ticket.offers.pop_last().unwrap();
             ticket.offers.insert(id(9), offer);
         };
-        let changes: [(&dyn Fn(&mut Ticket<'static>), &str); 3] = [
+        type Change<'a> = &'a dyn Fn(&mut Ticket<'static>);
+        let changes: [(Change<'_>, &str); 3] = [
             (&|ticket| drop(ticket.offers.pop_last()), "takes exactly"),
             (
                 &|ticket| drop(ticket.offers.insert(id(5), members[4].offer_to(1, 0).unwrap().into())),

@@ -216,13 +216,16 @@ fn loopback_roster(roster: &Roster) -> String {
             line(format_args!("weight = {}", member.weight));
         }
     }
-    for KeySpec { name, scheme, quorum, approvals, forensics, digests, .. } in roster.keys() {
+    for KeySpec { name, scheme, quorum, approvals, forensics, digests, protocol, .. } in roster.keys() {
         line(format_args!("\n[[key]]\nname = \"{name}\"\nscheme = \"{scheme}\"\nquorum = {quorum}"));
         if scheme.variant() == Variant::Common {
             line(format_args!("approvals = \"{approvals}\""));
         }
         if *forensics != Forensics::Direct {
             line(format_args!("forensics = \"{forensics}\""));
+        }
+        if let Some(protocol) = protocol {
+            line(format_args!("protocol = \"{protocol}\""));
         }
         if *digests {
             line(format_args!("digests = true"));

@@ -12,6 +12,8 @@ mod load;
 mod net;
 mod report;
 mod roster;
+#[cfg(feature = "serve")]
+mod serve;
 mod spelling;
 mod text;
 mod ui;

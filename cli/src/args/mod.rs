@@ -3,6 +3,8 @@
 mod directories;
 mod public;
 mod runs;
+#[cfg(feature = "serve")]
+mod serve;
 mod shared;
 mod shares;
 mod tools;
@@ -12,6 +14,8 @@ use clap::{Parser, Subcommand};
 pub use self::directories::*;
 pub use self::public::*;
 pub use self::runs::*;
+#[cfg(feature = "serve")]
+pub use self::serve::*;
 pub use self::shared::*;
 pub use self::shares::*;
 pub use self::tools::*;
@@ -80,11 +84,14 @@ pub enum Command {
     Combine(Combine),
     /// Check a signature, a coin's proof, evidence against a member, or a succession
     Verify(Verify),
+    /// Run this member as a daemon that signs, decrypts and tosses over HTTP
+    #[cfg(feature = "serve")]
+    Serve(Serve),
     /// Print a completion script for a shell
     Completions(Completions),
 }
 
-#[cfg(test)]
+#[cfg(all(test, feature = "serve"))]
 mod tests {
     use clap::{Command, CommandFactory};
 

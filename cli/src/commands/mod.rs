@@ -40,6 +40,8 @@ pub fn run(command: &Command) -> Result {
         Command::Share(args) => share::share(args),
         Command::Combine(args) => combine::combine(args),
         Command::Verify(args) => verify::verify(args),
+        #[cfg(feature = "serve")]
+        Command::Serve(args) => crate::serve::serve(args),
         Command::Completions(args) => {
             let mut script = Vec::new();
             clap_complete::generate(args.shell, &mut Cli::command(), "quorate", &mut script);

@@ -2,7 +2,7 @@
 
 mod contact;
 mod rounds;
-mod sockets;
+pub mod sockets;
 mod watch;
 
 use std::path::PathBuf;
@@ -108,6 +108,7 @@ impl Station {
             roster_id: roster.id(),
             peers,
             max_message_len: session.max_message_len(),
+            backlog: None,
             silence: patience,
             max_inbound,
             clock: SystemTime::now,
@@ -159,14 +160,14 @@ pub fn since_1970() -> Duration {
 }
 
 /// The signals that ask a process to stop. Once taken over, they never cut a write short.
-struct Signals(Signal, Signal);
+pub struct Signals(Signal, Signal);
 
 impl Signals {
-    fn new() -> Result<Self> {
+    pub fn new() -> Result<Self> {
         Ok(Self(signal(SignalKind::interrupt())?, signal(SignalKind::terminate())?))
     }
 
-    async fn next(&mut self) {
+    pub async fn next(&mut self) {
         tokio::select! {
             _ = self.0.recv() => {}
             _ = self.1.recv() => {}

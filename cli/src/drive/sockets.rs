@@ -111,7 +111,7 @@ fn wildcard(name: &str, addresses: &[SocketAddr]) -> String {
     ui::shell(format!("{host}:{}", name.rsplit(':').next().unwrap_or_default()))
 }
 
-fn bind(local: SocketAddr) -> io::Result<TcpListener> {
+pub fn bind(local: SocketAddr) -> io::Result<TcpListener> {
     let socket = if local.is_ipv4() { TcpSocket::new_v4() } else { TcpSocket::new_v6() }?;
     socket.set_reuseaddr(true)?;
     socket.bind(local)?;

@@ -38,6 +38,7 @@ struct Queue {
     /// How many messages the peer has taken, and so the number of the first one here.
     taken: u64,
     messages: VecDeque<Arc<[u8]>>,
+    bytes: usize,
     /// The peer's port is closed. As no one runs a roster twice, a peer that had started is gone for good.
     refused: bool,
 }
@@ -49,8 +50,16 @@ impl Queue {
 }
 
 impl Outbox {
-    pub fn push(&self, message: Arc<[u8]>) {
-        self.queue.send_modify(|queue| queue.messages.push_back(message));
+    /// Drops the message if the queue would then hold more than `limit` bytes.
+    pub fn push(&self, message: Arc<[u8]>, limit: usize) {
+        self.queue.send_if_modified(|queue| {
+            let fits = queue.bytes + message.len() <= limit;
+            if fits {
+                queue.bytes += message.len();
+                queue.messages.push_back(message);
+            }
+            fits
+        });
     }
 
     pub async fn settled(&self) {
@@ -71,7 +80,7 @@ impl Outbox {
     fn acknowledge(&self, taken: u64) {
         self.queue.send_if_modified(|queue| {
             let done = taken.saturating_sub(queue.taken).min(queue.messages.len() as u64);
-            queue.messages.drain(..done as usize);
+            queue.bytes -= queue.messages.drain(..done as usize).map(|message| message.len()).sum::<usize>();
             queue.taken += done;
             done > 0
         });
@@ -91,7 +100,12 @@ pub async fn run(shared: Arc<Shared>, peer: Peer, connector: TlsConnector) {
     loop {
         let attempt = route.reach(&shared, &peer, &connector).await;
         let refused = attempt.as_ref().is_err_and(|error| error.kind() == ErrorKind::ConnectionRefused);
-        outbox.queue.send_modify(|queue| queue.refused = refused);
+        outbox.queue.send_modify(|queue| {
+            queue.refused = refused;
+            if shared.config.backlog.is_some() {
+                queue.taken = 0;
+            }
+        });
         match attempt {
             Ok((_, hello, _)) if hello.roster_id != shared.config.roster_id => {
                 report(Link::OtherRoster(hello.roster_id)).await;
@@ -222,5 +236,20 @@ fn diagnose(error: &io::Error) -> Link {
             Link::Down("the connection was closed".into())
         }
         (None, _) => Link::Down(error.to_string()),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_full_backlog_drops_messages_until_the_peer_takes_some() {
+        let outbox = Outbox::default();
+        (0..3).for_each(|_| outbox.push([0; 4].into(), 8));
+        assert_eq!(outbox.pushed(), 2);
+        outbox.acknowledge(1);
+        (0..3).for_each(|_| outbox.push([0; 4].into(), 8));
+        assert_eq!(outbox.pushed(), 3);
     }
 }

@@ -24,6 +24,8 @@ use super::{Event, HANDSHAKE_TIMEOUT, Shared, WINDOW, tls};
 /// Unfinished handshakes allowed beyond one for each peer.
 pub const SPARE_HANDSHAKES: usize = 128;
 const STRANGERS_REPORTED: usize = 4;
+/// A service sends many small messages, and answering each would double its system calls.
+const ACKNOWLEDGEMENT_PAUSE: Duration = Duration::from_millis(20);
 
 /// What outlives one link from a peer.
 struct Inbound {
@@ -51,7 +53,7 @@ enum Caller {
     Failed,
 }
 
-pub async fn run(shared: Arc<Shared>, listeners: Vec<TcpListener>, acceptor: TlsAcceptor) {
+pub(super) async fn run(shared: Arc<Shared>, listeners: Vec<TcpListener>, acceptor: TlsAcceptor) {
     let mut handshakes = JoinSet::new();
     let mut pending = VecDeque::new();
     let mut links = JoinSet::new();
@@ -94,7 +96,7 @@ pub async fn run(shared: Arc<Shared>, listeners: Vec<TcpListener>, acceptor: Tls
 }
 
 /// Asks the listeners from number `first` on, so that a flood on one does not starve the others.
-async fn accept(listeners: &[TcpListener], first: usize) -> io::Result<(TcpStream, SocketAddr)> {
+pub async fn accept(listeners: &[TcpListener], first: usize) -> io::Result<(TcpStream, SocketAddr)> {
     poll_fn(|context| {
         let in_turn = listeners.iter().cycle().skip(first).take(listeners.len());
         in_turn.map(|listener| listener.poll_accept(context)).find(Poll::is_ready).unwrap_or(Poll::Pending)
@@ -103,7 +105,7 @@ async fn accept(listeners: &[TcpListener], first: usize) -> io::Result<(TcpStrea
 }
 
 /// At the limit, drops the oldest handshake of the origin that has most: a flood displaces only itself.
-fn make_room(pending: &mut VecDeque<(IpAddr, AbortHandle)>, limit: usize) {
+pub fn make_room(pending: &mut VecDeque<(IpAddr, AbortHandle)>, limit: usize) {
     pending.retain(|(_, task)| !task.is_finished());
     if pending.len() < limit {
         return;
@@ -120,7 +122,7 @@ fn make_room(pending: &mut VecDeque<(IpAddr, AbortHandle)>, limit: usize) {
 }
 
 /// One IPv6 host commands a whole /64.
-fn origin(address: IpAddr) -> IpAddr {
+pub fn origin(address: IpAddr) -> IpAddr {
     match address.to_canonical() {
         IpAddr::V6(v6) => Ipv6Addr::from_bits(v6.to_bits() >> 64 << 64).into(),
         v4 => v4,
@@ -172,6 +174,9 @@ async fn serve(
     mut stream: TlsStream<TcpStream>,
 ) -> io::Result<Infallible> {
     let mut taken = inbound.taken.lock().await;
+    if shared.config.backlog.is_some() {
+        *taken = 0;
+    }
     hello(&shared, *taken).write(&mut stream).await?;
     let (mut reader, mut writer) = tokio::io::split(stream);
     let (count, mut latest) = watch::channel(*taken);
@@ -204,6 +209,9 @@ async fn serve(
             if writer.write_u64(taken).await.and(writer.flush().await).is_err() {
                 // A peer that has finished and gone may have left messages that are still unread.
                 return std::future::pending().await;
+            }
+            if shared.config.backlog.is_some() {
+                sleep(ACKNOWLEDGEMENT_PAUSE).await;
             }
         }
     };

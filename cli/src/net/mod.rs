@@ -6,12 +6,14 @@
 //!
 //! A listener takes no message before [`Network::open`]. Until then its operator can stop and start
 //! again, and the peers still hold all that they have sent.
+//!
+//! A service sets [`Config::backlog`], and gets links that outlive restarts but may lose or repeat messages.
 
 mod dial;
-mod listen;
+pub mod listen;
 #[cfg(test)]
 mod tests;
-mod tls;
+pub mod tls;
 mod wire;
 
 use std::collections::{BTreeMap, BTreeSet};
@@ -47,6 +49,9 @@ pub struct Config {
     pub roster_id: [u8; 32],
     pub peers: Vec<Peer>,
     pub max_message_len: usize,
+    /// The most bytes to hold for a peer, past which new messages are dropped. With it, each link counts
+    /// from zero, so either end may restart.
+    pub backlog: Option<usize>,
     /// How long a link may be silent before it is dialled again. A listener repeats its count four
     /// times in this long, so silence means a dead link.
     pub silence: Duration,
@@ -116,9 +121,26 @@ struct Shared {
 }
 
 impl Shared {
+    fn send(&self, to: u16, bytes: Arc<[u8]>) {
+        if let Some(outbox) = self.outboxes.get(&to) {
+            outbox.push(bytes, self.config.backlog.unwrap_or(usize::MAX));
+        }
+    }
+
     /// Waits for room in the inbox. Once the inbox is closed, events are dropped.
     async fn report(&self, event: Event) {
         let _ = self.events.send(event).await;
+    }
+}
+
+/// [`Network::send`] for other threads.
+#[cfg(feature = "serve")]
+pub struct Sender(Arc<Shared>);
+
+#[cfg(feature = "serve")]
+impl Sender {
+    pub fn send(&self, to: u16, bytes: Arc<[u8]>) {
+        self.0.send(to, bytes);
     }
 }
 
@@ -153,9 +175,12 @@ impl Network {
 
     /// Queues a message until the peer has taken it.
     pub fn send(&self, to: u16, bytes: Arc<[u8]>) {
-        if let Some(outbox) = self.shared.outboxes.get(&to) {
-            outbox.push(bytes);
-        }
+        self.shared.send(to, bytes);
+    }
+
+    #[cfg(feature = "serve")]
+    pub fn sender(&self) -> Sender {
+        Sender(self.shared.clone())
     }
 
     /// Waits for an event. Cancelling this loses none.

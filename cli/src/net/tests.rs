@@ -39,6 +39,7 @@ fn config(peer: &Peer) -> Config {
         roster_id: [7; 32],
         peers: vec![peer.clone()],
         max_message_len: 1 << 16,
+        backlog: None,
         silence: Duration::from_secs(30),
         max_inbound: usize::MAX,
         clock: SystemTime::now,

@@ -29,26 +29,28 @@ pub fn operator_key(spki: &[u8]) -> Option<OperatorKey> {
     PublicKeyBytes::from_public_key_der(spki).ok().map(|key| key.to_bytes())
 }
 
+#[allow(
+    deprecated,
+    reason = "ring has no post-quantum key exchange, but nor is any ciphertext here post-quantum"
+)]
+pub fn provider() -> Arc<CryptoProvider> {
+    Arc::new(ring::default_provider())
+}
+
 pub struct Tls {
     provider: Arc<CryptoProvider>,
     key: Arc<CertifiedKey>,
 }
 
 impl Tls {
-    #[allow(
-        deprecated,
-        reason = "ring has no post-quantum key exchange, but a link carries nothing that hosts may not see"
-    )]
+    #[allow(deprecated, reason = "see `provider`")]
     pub fn new(identity: &Identity) -> Result<Self> {
         let der = identity.to_pkcs8()?;
         let signer =
             ring::sign::any_eddsa_type(&PrivatePkcs8KeyDer::from(der.as_slice())).map_err(Failure::system)?;
         let spki =
             PublicKeyBytes(identity.public_key()).to_public_key_der().map_err(Failure::system)?.into_vec();
-        Ok(Self {
-            provider: Arc::new(ring::default_provider()),
-            key: Arc::new(CertifiedKey::new(vec![spki.into()], signer)),
-        })
+        Ok(Self { provider: provider(), key: Arc::new(CertifiedKey::new(vec![spki.into()], signer)) })
     }
 
     /// Accepts the holders of these keys, and no one else.

@@ -4,6 +4,11 @@
 mod directories;
 mod doctor;
 mod evidence;
+// The mock peer borrows the command's TLS, which names this.
+#[cfg(feature = "serve")]
+#[allow(dead_code)]
+#[path = "../../src/failure.rs"]
+mod failure;
 mod files;
 mod golden;
 mod handover;
@@ -17,6 +22,8 @@ mod outputs;
 mod retire;
 mod roster;
 mod schemes;
+#[cfg(feature = "serve")]
+mod serve;
 mod signing;
 mod stalls;
 mod succession;

@@ -84,8 +84,9 @@ impl Sandbox {
         command
             .args(["-c", &format!("{prelude}; exec \"$0\" \"$@\""), env!("CARGO_BIN_EXE_quorate")])
             .args(&words);
-        let opens_enclave = matches!(words[0], "setup" | "handover" | "recover" | "check" | "share")
-            || (words[0] == "combine" && words.contains(&"--dir"));
+        let opens_enclave =
+            matches!(words[0], "setup" | "handover" | "recover" | "check" | "share" | "serve")
+                || (words[0] == "combine" && words.contains(&"--dir"));
         if let Some(image) = enclave().filter(|_| opens_enclave && !words.contains(&"--enclave")) {
             command.args(["--enclave", &image]);
         }

@@ -1,0 +1,11 @@
+//! The service, as four processes on loopback.
+
+mod api;
+mod cluster;
+mod faults;
+mod http;
+mod liar;
+mod lies;
+mod limits;
+mod schemes;
+mod start;

@@ -4,13 +4,16 @@ mod handover;
 mod heap;
 mod image;
 mod running;
+mod signing;
 
 use std::env;
 use std::path::PathBuf;
 
+use crate::signing::Outcome;
+use crate::testing::run_job;
 use crate::{
-    Backend, Ciphertext, Coin, Decrypt, KeySpec, Member, Progress, Purpose, Quorum, Request, Scheme, Sign,
-    Toss, Work, setup,
+    Backend, Ciphertext, Coin, Decrypt, KeySpec, Member, Progress, Protocol, Purpose, Quorum, Request,
+    Scheme, Sign, Toss, Variant, Work, setup,
 };
 
 fn variable(name: &str) -> PathBuf {
@@ -27,7 +30,21 @@ fn variant(name: &str) -> PathBuf {
 }
 
 fn specs(schemes: &[Scheme], quorum: u16) -> Vec<KeySpec> {
-    schemes.iter().map(|&scheme| KeySpec::new(scheme.name(), scheme, Quorum::new(quorum).unwrap())).collect()
+    let spec = |&scheme: &Scheme| {
+        let mut spec = KeySpec::new(scheme.name(), scheme, Quorum::new(quorum).unwrap());
+        let is_shared_ecdsa = scheme.is_interactive() && scheme.variant() == Variant::Standard;
+        spec.protocol = is_shared_ecdsa.then_some(Protocol::Djnpo);
+        spec
+    };
+    schemes.iter().map(spec).collect()
+}
+
+fn one_round_schemes() -> Vec<Scheme> {
+    Scheme::ALL.iter().copied().filter(|scheme| !scheme.is_interactive()).collect()
+}
+
+fn interactive_schemes() -> Vec<Scheme> {
+    Scheme::ALL.iter().copied().filter(|scheme| scheme.is_interactive()).collect()
 }
 
 /// A committee of one, so that one enclave goes from share to result.
@@ -41,6 +58,17 @@ fn finish<W: Work>(request: crate::Result<Request<W>>) -> W::Output {
     match request.collector().add(request.share().unwrap()).unwrap() {
         Progress::Done(done) => done.output,
         _ => panic!("one share is a quorum"),
+    }
+}
+
+/// Takes a job with a message of this many `bytes` to its checked signature.
+fn sign_together(members: &[Member], scheme: Scheme, bytes: usize) {
+    let message = vec![7; bytes];
+    let job = |member: &Member| member.key::<Sign>(scheme.name()).unwrap().job(&message).unwrap();
+    let jobs: Vec<_> = members.iter().map(job).collect();
+    match run_job(&jobs).unwrap() {
+        (Outcome::Signed(signature), _) => jobs[0].public().verify(&message, signature.as_bytes()).unwrap(),
+        other => panic!("{scheme} ends in {other:?}"),
     }
 }
 

@@ -7,28 +7,33 @@ use quorate_common::internal::calls as call;
 use quorate_edl::{Call, Fetch, THREADS};
 
 use super::super::Running;
-use super::{backend, exercise, lone_member};
+use super::{backend, exercise, lone_member, one_round_schemes};
 use crate::backend::Instance;
 use crate::member::Opened;
-use crate::{Error, Member, Scheme, Sign, limits};
+use crate::{Committee, Error, Member, Scheme, Sign, limits};
 
 fn start() -> Arc<Running> {
     Arc::new(Running::start(backend().sgx.unwrap()).unwrap())
 }
 
 fn open(schemes: &[Scheme]) -> (Member, Arc<Running>) {
-    let ((committee, sealed), running) = (lone_member(schemes), start());
-    let reply = running.call(call::start(call::OPEN, 0).bytes(&sealed).raw(&committee.to_bytes()).as_bytes());
+    let (committee, sealed) = lone_member(schemes);
+    open_sealed(committee, &sealed)
+}
+
+pub(super) fn open_sealed(committee: Committee, sealed: &[u8]) -> (Member, Arc<Running>) {
+    let running = start();
+    let reply = running.call(call::start(call::OPEN, 0).bytes(sealed).raw(&committee.to_bytes()).as_bytes());
     let id = call::payload(&reply.unwrap()).unwrap().member().unwrap();
     (Member::new(committee, Arc::new(Opened(id, running.clone()))), running)
 }
 
 /// Takes the enclave from under its callers, as a suspend does.
-fn lose(running: &Running) {
+pub(super) fn lose(running: &Running) {
     sgx_urts::rsgx_destroy_enclave(running.enclave().unwrap().id).unwrap();
 }
 
-fn at_once(threads: usize, work: impl Fn(usize) + Sync) {
+pub(super) fn at_once(threads: usize, work: impl Fn(usize) + Sync) {
     let (barrier, work) = (&Barrier::new(threads), &work);
     thread::scope(|scope| {
         for index in 0..threads {
@@ -62,10 +67,11 @@ fn replies_of_every_length_around_the_first_buffer_arrive_whole() {
 
 #[test]
 #[ignore = "needs an enclave image: run `make test-sgx`"]
-fn every_scheme_takes_the_longest_input_from_all_threads_at_once() {
-    let (member, _) = open(Scheme::ALL);
-    assert!(Scheme::ALL.len() > THREADS);
-    at_once(Scheme::ALL.len(), |index| exercise(&member, Scheme::ALL[index], 1, limits::INPUT));
+fn every_one_round_scheme_takes_the_longest_input_from_all_threads_at_once() {
+    let schemes = one_round_schemes();
+    let (member, _) = open(&schemes);
+    assert!(schemes.len() > THREADS);
+    at_once(schemes.len(), |index| exercise(&member, schemes[index], 1, limits::INPUT));
 }
 
 #[test]

@@ -51,3 +51,21 @@ lint-c: ## Check that quorate.h is current, and the C with clang-format and clan
 	clang-format --dry-run --Werror $(c_sources) bindings/c/tests/*.h bindings/c/examples/*.c
 	clang-tidy --quiet $(c_sources) bindings/c/examples/*.c -- $(c_flags) -Ibindings/c/include
 	$(CXX) -x c++ -fsyntax-only -Wall -Wextra -Wpedantic -Werror bindings/c/include/quorate.h
+
+test-go: native-debug ## Test the Go module under the race detector
+	export $(call native_env,debug) && cd bindings/go && $(GO) test $(call go_flags,debug) -race -count=1 ./...
+
+install-check-go: native-debug ## Use the Go module of HEAD from outside the checkout, as a zip and by git URL
+	$(call native_env,debug) GO='$(GO)' tests/release/install-go.sh $(call go_flags,debug)
+
+bench-go: ## Compare a round in Go with the same round in Rust
+	$(CARGO) build --locked --release -p quorate-c --lib --example round
+	DESTDIR= bindings/c/install.sh '$(native_target)/release' '$(native)/release'
+	export $(call native_env,release) QUORATE_ROUND='$(native_target)/release/examples/round' && cd bindings/go && \
+	$(GO) test $(call go_flags,release) -exec='taskset -c 1' -cpu=2 -run='^$$' -bench=Round -benchtime=15x
+
+lint-go: native-debug ## Check the Go module with gofmt and go vet
+	! "$$($(GO) env GOROOT)/bin/gofmt" -s -d bindings/go | grep .
+	export $(call native_env,debug) && for module in bindings/go; do \
+		$(GO) -C $$module vet $(call go_flags,debug) ./... || exit; \
+	done

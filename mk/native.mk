@@ -64,8 +64,13 @@ bench-go: ## Compare a round in Go with the same round in Rust
 	export $(call native_env,release) QUORATE_ROUND='$(native_target)/release/examples/round' && cd bindings/go && \
 	$(GO) test $(call go_flags,release) -exec='taskset -c 1' -cpu=2 -run='^$$' -bench=Round -benchtime=15x
 
-lint-go: native-debug ## Check the Go module with gofmt and go vet
-	! "$$($(GO) env GOROOT)/bin/gofmt" -s -d bindings/go | grep .
-	export $(call native_env,debug) && for module in bindings/go; do \
+cometbft: native-debug ## Test the CometBFT application, and take its nodes through three epochs
+	export $(call native_env,debug) && cd integrations/cometbft && \
+	$(GO) test $(call go_flags,debug) -vet=off -count=1 ./app && \
+	$(GO) build $(call go_flags,debug) -ldflags='-s -w' -o '$(native)/cometbft' . && '$(native)/cometbft' trial
+
+lint-go: native-debug ## Check the Go module and the CometBFT application with gofmt and go vet
+	! "$$($(GO) env GOROOT)/bin/gofmt" -s -d bindings/go integrations/cometbft | grep .
+	export $(call native_env,debug) && for module in bindings/go integrations/cometbft; do \
 		$(GO) -C $$module vet $(call go_flags,debug) ./... || exit; \
 	done

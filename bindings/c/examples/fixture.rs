@@ -1,7 +1,7 @@
 //! Writes what the C and Go tests cannot make themselves: a broken enclave's share, a hostile client's
 //! ciphertext, and results from Rust to compare theirs with.
 //!
-//! The committee has four members and a key of every scheme, named after it, with a quorum of three.
+//! The committee has four members and a key of every one-round scheme, named after it, with a quorum of three.
 
 use std::error::Error;
 use std::fs;
@@ -16,8 +16,11 @@ use quorate::{Coin, Decrypt, Flaw, Forensics, KeySpec, MemberId, Quorum, Scheme,
 fn main() -> Result<(), Box<dyn Error>> {
     let root = PathBuf::from(std::env::args_os().nth(1).ok_or("name a directory")?);
     let quorum = Quorum::new(3)?;
-    let mut keys: Vec<_> =
-        Scheme::ALL.iter().map(|&scheme| KeySpec::new(scheme.name(), scheme, quorum)).collect();
+    let mut keys: Vec<_> = Scheme::ALL
+        .iter()
+        .filter(|scheme| !scheme.is_interactive())
+        .map(|&scheme| KeySpec::new(scheme.name(), scheme, quorum))
+        .collect();
     let mut searching = KeySpec::new("combinatorial", Scheme::SplitSignature, quorum);
     searching.forensics = Forensics::Combinatorial;
     keys.push(searching);

@@ -8,7 +8,7 @@ use quorate_common::internal::calls::signing::{SigningCall, Step, TakeStep};
 use quorate_common::internal::calls::{self, Call, Codec, MakeShare};
 use quorate_common::internal::math::ed25519::SigningKey;
 use quorate_common::internal::math::group::{Edwards, Group};
-use quorate_common::internal::ticket::{InteractiveKey, Ticket, offer_name, quota};
+use quorate_common::internal::ticket::{InteractiveKey, OFFER_LIMIT, Ticket, offer_name, quota};
 use quorate_trusted::testing::Secrets;
 
 use super::host::{Enclave, Run, assert_gone, task, ticket};
@@ -89,13 +89,17 @@ fn a_ticket_with_the_wrong_signers_is_refused_and_uses_up_the_offer() {
             ticket.offers.insert(id(9), offer);
         };
         type Change<'a> = &'a dyn Fn(&mut Ticket<'static>);
-        let changes: [(Change<'_>, &str); 3] = [
+        let changes: [(Change<'_>, &str); 4] = [
             (&|ticket| drop(ticket.offers.pop_last()), "takes exactly"),
             (
                 &|ticket| drop(ticket.offers.insert(id(5), members[4].offer_to(1, 0).unwrap().into())),
                 "takes exactly",
             ),
             (&stranger, "member 9 cannot sign"),
+            (
+                &|ticket| drop(ticket.offers.insert(id(2), vec![0; OFFER_LIMIT + 1].into())),
+                "its offer is too long",
+            ),
         ];
         for (change, cause) in changes {
             let good = ticket(&members[..signers]);

@@ -104,3 +104,18 @@ fn a_committee_whose_extended_key_is_not_its_public_key_is_refused() {
         "extended key does not fit",
     );
 }
+
+#[test]
+fn a_key_with_another_chain_code_does_not_continue_the_old_one() {
+    let old = dealer(P256, 3, 1, 2).committee().body().keys[0].clone();
+    let mut new = old.clone();
+    assert!(new.continues(&old));
+    new.extended[0] ^= 1;
+    assert!(!new.continues(&old));
+}
+
+#[test]
+fn a_path_from_numbers_has_at_most_32_steps() {
+    KeyPath::new(&[0; 32]).unwrap();
+    assert_says(KeyPath::new(&[0; 33]), "steps in a path");
+}

@@ -1,6 +1,8 @@
 //! Interactive keys. With `QUORATE_ENCLAVE` set, the members that set-up makes run in that SGX image.
 #![allow(clippy::expect_used, clippy::indexing_slicing, clippy::panic, clippy::unwrap_used)]
 
+mod answers;
+mod evidence;
 mod faults;
 mod host;
 mod invariants;

@@ -10,10 +10,13 @@ use quorate_common::internal::math::transcript::{Stream, Transcript};
 
 /// Where a message's kind lies, and the kinds that tests look for.
 pub const KIND: usize = 37;
+pub const INVITE: u8 = 1;
 pub const TICKET: u8 = 2;
+pub const LETTERS: u8 = 3;
 pub const OFFER: u8 = 0x80;
 pub const REPLY: u8 = 0x81;
 pub const LOST: u8 = 0x82;
+pub const ABORTED: u8 = 0x83;
 
 #[derive(Clone)]
 pub struct Packet {

@@ -140,3 +140,10 @@ fn a_path_reads_as_it_is_written_or_names_what_is_wrong() {
         assert_says(format!("m{}", "/1".repeat(steps)).parse::<KeyPath>(), "too many steps");
     }
 }
+
+#[test]
+fn ecdsa_hashes_a_message_that_is_as_long_as_a_digest() {
+    let sign = |member: &Member| member.key::<Sign>(P256.name()).unwrap().job(&[7; 32]).unwrap();
+    let jobs = Vec::from_iter(members(&dealer(P256, 3, 1, 2), &[]).iter().map(sign));
+    jobs[0].public().verify(&[7; 32], Network::new(&jobs).run().signature().as_bytes()).unwrap();
+}

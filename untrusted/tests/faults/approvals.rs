@@ -187,3 +187,12 @@ fn a_list_of_approvals_is_refused_unless_each_has_an_id_and_a_tag_of_the_keys_le
         }
     }
 }
+
+#[test]
+fn a_list_of_approvals_with_no_room_for_their_members_is_refused() {
+    use quorate_common::internal::calls::{ApprovalList, Codec};
+
+    let is_read =
+        |entry: &[u8]| ApprovalList::from_bytes("approvals", &[&[0, 0, 0, 1][..], entry].concat()).is_ok();
+    assert!(!is_read(&[]) && !is_read(&[1]) && is_read(&[0, 1]));
+}

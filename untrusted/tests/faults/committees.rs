@@ -3,6 +3,8 @@
 use curve25519_dalek::constants::{ED25519_BASEPOINT_POINT, EIGHT_TORSION};
 use quorate::testing::Dealer;
 use quorate::{Approvals, Committee, Error, Forensics, KeySpec, MemberId, Quorum, Scheme};
+use quorate_common::internal::base::wire::Reader;
+use quorate_common::internal::calls::Codec;
 use quorate_common::internal::committee::Body;
 use serde_json::{Value, json};
 
@@ -163,4 +165,19 @@ fn public_keys_are_equal_across_epochs_and_differ_between_committees() {
     assert_eq!(later.committee().previous(), Some(DEALER.committee().fingerprint()));
     assert_eq!(key(&later), key(&DEALER));
     assert_ne!(&key(&DEALER), small_dealer().committee().key("a").unwrap().public());
+}
+
+#[test]
+fn a_committee_must_state_the_version_that_its_fields_are_of() {
+    let committee = small_dealer().committee().clone();
+    let mut file: Value = serde_json::from_str(&committee.to_json()).unwrap();
+    file["version"] = json!(if file["version"] == 1 { 2 } else { 1 });
+    assert_refused(Committee::from_json(file.to_string().as_bytes()), "version 2 has the field `terms`");
+
+    let mut body = committee.body().to_bytes();
+    body[0] = 200;
+    assert!(matches!(
+        Body::read(&mut Reader::new("committee", &body)),
+        Err(Error::Version { found: 200, .. })
+    ));
 }

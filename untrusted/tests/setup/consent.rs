@@ -1,11 +1,13 @@
 //! What an old operator must agree to before a handover, and what nobody can.
 
 use quorate::setup::{
-    self, Change, Consent, Draft, HandoverError, Policy, Reviewer, Roster, SetupError, TcbStatus,
+    self, Change, Consent, Draft, HandoverError, Policy, Reviewer, Roster, RosterMember, SetupError,
+    TcbStatus,
 };
 use quorate::{Approvals, Committee, EnclaveKind, Forensics, Member, Scheme};
 use quorate_common::internal::committee::Body;
 use quorate_common::internal::math::ed25519::SigningKey;
+use quorate_common::internal::setup::Plan;
 
 use crate::epochs::{consenting, first_epoch, hand_over, next_draft, session};
 use crate::{draft, id, identity, key, open, result, seed};
@@ -203,4 +205,42 @@ fn an_exposed_mark_needs_consent_and_stays_until_the_key_is_rotated() {
     let mut rotating = unedited(&stored);
     rotating.rotate.push("coin".into());
     assert!(!hand_over(&third, rotating, consenting([false, false, true])).committee.is_exposed("coin"));
+}
+
+/// An enclave makes its plan without the host's review.
+#[test]
+fn no_plan_takes_keys_out_of_hardware_or_an_unmarked_common_key_into_it() {
+    let outside = first_epoch(&[key("coin", Scheme::CommonCoin, 2)])[0].committee().clone();
+    let refusal = |old: &Committee, policy| {
+        let mut draft = unedited(old);
+        (draft.policy, draft.members[0].ppid) = (policy, None);
+        Plan::new(Roster::new(draft).unwrap(), Some(old.body().clone())).err()
+    };
+    assert_eq!(
+        refusal(&on_hardware(&outside), Policy::Software),
+        Some(HandoverError::WeakerPolicy { old: EnclaveKind::Dcap, new: EnclaveKind::Software })
+    );
+    let unmarked = refusal(&outside, dcap(&[1], &[TcbStatus::UpToDate], &[]));
+    assert!(matches!(unmarked, Some(HandoverError::Exposed { key, .. }) if key == "coin"));
+}
+
+#[test]
+fn a_stranger_under_an_old_id_is_a_newcomer() {
+    let old = first_epoch(&[key("coin", Scheme::StandardCoin, 2)]);
+    let mut draft = unedited(old[0].committee());
+    draft.members[3].operator = identity(8).public_key();
+    draft.members.push(RosterMember::new(id(5), identity(5).public_key()));
+    let changes = setup::changes(old[0].committee(), &Roster::new(draft).unwrap()).unwrap();
+    assert!(changes.iter().any(|change| matches!(change, Change::Takeover { joining: 2, faults: 1, .. })));
+}
+
+#[test]
+fn a_review_shows_a_new_name_and_takes_a_pinned_member_who_leaves_for_no_lost_pin() {
+    let old = on_hardware(first_epoch(&[key("coin", Scheme::StandardCoin, 2)])[0].committee());
+    let mut draft = unedited(&old);
+    (draft.name, draft.policy) = ("another".into(), dcap(&[1], &[TcbStatus::UpToDate], &[]));
+    draft.leaving.push(draft.members.remove(0).id);
+    let changes = setup::changes(&old, &Roster::new(draft).unwrap()).unwrap();
+    assert!(matches!(&changes[0], Change::Name(name) if name == "another"));
+    assert!(!changes.iter().any(|change| matches!(change, Change::Unpinned(_))));
 }

@@ -1,9 +1,10 @@
 //! Changing a committee in one process.
 
 use quorate::setup::{self, Change, Consent, Draft, HandoverError, Previous, Roster, Session, SetupError};
-use quorate::{Approvals, Error, Quorum, Rejection, Scheme};
+use quorate::{Approvals, Error, Fingerprint, Quorum, Rejection, Scheme};
 use quorate_common::internal::math::group::{Group, Ristretto};
 use quorate_common::internal::math::lagrange::Interpolator;
+use quorate_common::internal::setup::Plan;
 
 use crate::epochs::{consenting, first_epoch, hand_over, next_draft, session};
 use crate::{backend, ciphertext, draft, every_scheme, id, identity, key, offer, open, result};
@@ -131,6 +132,14 @@ fn a_roster_that_does_not_fit_the_old_committee_is_refused_with_the_cause() {
     let misspelt =
         |draft: &mut Draft| (draft.keys[0].name, draft.rotate) = ("vote".into(), vec!["vote".into()]);
     assert_eq!(refused(&misspelt), HandoverError::NothingToRotate("vote".into()));
+    let renamed =
+        |draft: &mut Draft| (draft.keys[1].name, draft.exposed) = ("purse".into(), vec!["purse".into()]);
+    assert_eq!(refused(&renamed), HandoverError::NothingExposed("purse".into()));
+    let (expected, found) = (Fingerprint::from_bytes([7; 32]), old[0].committee().fingerprint());
+    assert_eq!(
+        refused(&|draft| draft.previous = Some(expected)),
+        HandoverError::OtherCommittee { expected, found }
+    );
     assert!(matches!(
         refused(&|draft| draft.keys[0].scheme = Scheme::SplitCoinBls),
         HandoverError::OtherScheme { .. }
@@ -146,4 +155,23 @@ fn a_roster_that_does_not_fit_the_old_committee_is_refused_with_the_cause() {
     );
     assert_eq!(borrowed.unwrap_err(), SetupError::OtherMember(id(2)));
     assert_eq!(session(&old, &roster, 4, consenting([true; 3])).unwrap_err(), SetupError::NotInRoster);
+}
+
+#[test]
+fn a_light_roster_is_refused_if_the_old_weights_make_its_resharings_too_large() {
+    let keys = |count, quorum| {
+        Vec::from_iter((0..count).map(|i| key(&format!("key{i}"), Scheme::StandardCoin, quorum)))
+    };
+    // A plan reads only the old weights, so the keys need not be shared at them.
+    let mut old = first_epoch(&keys(9, 2))[0].committee().body().clone();
+    (old.faults, old.terms.as_mut().unwrap().weights) = (333, vec![250; 4]);
+    let refusal = |count, quorum| {
+        let mut draft = draft(&[1, 2, 3, 4], 33, &keys(count, quorum));
+        draft.members.iter_mut().for_each(|member| member.weight = 25);
+        draft.previous = Some(old.fingerprint());
+        Plan::new(Roster::new(draft).unwrap(), Some(old.clone())).err().map(|error| error.to_string())
+    };
+    assert_eq!(refusal(8, 34), None);
+    assert!(refusal(9, 34).unwrap().contains("the heaviest member's resharing"));
+    assert!(refusal(6, 67).unwrap().contains("402000 commitments"));
 }

@@ -6,6 +6,7 @@ mod epochs;
 mod handover;
 mod local;
 mod roster;
+mod start;
 mod weights;
 
 use std::time::{Duration, SystemTime};

@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 use std::time::{Duration, UNIX_EPOCH};
 
-use quorate::setup::{Draft, Field, Policy, Roster, UnixTime};
+use quorate::setup::{Draft, Field, Log, Policy, Roster, UnixTime};
 use quorate::{Approvals, Fingerprint, Forensics, Quorum, Scheme};
 
 use crate::{draft, id, identity, key};
@@ -104,6 +104,9 @@ fn each_mistake_is_refused_at_its_place() {
         (Field::Name, "control", &|draft| draft.name = "a\x1b[2J".into()),
         (Field::Round, "millisecond", &|draft| draft.round = Duration::ZERO),
         (Field::Round, "one day", &|draft| draft.round = Duration::MAX),
+        (Field::Chain, "1 to 64 bytes", &|draft| draft.log = Some(Log::new("", 5, 50))),
+        (Field::Patience, "at least one block", &|draft| draft.log = Some(Log::new("chain", 0, 50))),
+        (Field::Patience, "less than `until`", &|draft| draft.log = Some(Log::new("chain", 50, 50))),
         (Field::Faults, "at least 7 members", &|draft| draft.faults = 3),
         (Field::Faults, "at least 5 members", &|draft| (draft.faults, _) = (2, draft.members.pop())),
         (Field::Faults, "131071", &|draft| draft.faults = u16::MAX),
@@ -120,6 +123,16 @@ fn each_mistake_is_refused_at_its_place() {
             (draft.rotate, draft.exposed) = (vec![], vec!["votes".into()])
         }),
         (Field::Policy, "measurement", &|draft| draft.policy = dcap(&[], &[], "{}")),
+        (Field::Policy, "limit is 64", &|draft| draft.policy = dcap(&Vec::from_iter(0..65), &[], "{}")),
+        (Field::Policy, "limit is 256", &|draft| {
+            let ids = (0..257).map(|number| format!("INTEL-SA-{number:05}"));
+            draft.policy = draft.policy.clone().with_advisories(ids.collect())
+        }),
+        (Field::Exposed(0), "carried over", &|draft| {
+            (draft.previous, draft.leaving, draft.rotate) = (None, vec![], vec![]);
+            draft.exposed.push("wallet".into())
+        }),
+        (Field::Leaving(1024), "limit is 1024", &|draft| draft.leaving = (10..1035).map(id).collect()),
         (Field::Members, "no members", &|draft| draft.members.clear()),
         (Field::Member(3), "id 2 is listed twice", &|draft| draft.members[3].id = id(2)),
         (Field::Operator(3), "also member 1's", &|draft| {
@@ -167,5 +180,16 @@ fn a_damaged_encoding_is_an_error_or_another_roster() {
         let mut damaged = bytes.clone();
         damaged[place] ^= 0x80;
         assert!(Roster::from_bytes(&damaged).map_or(true, |other| other.id() != roster.id()));
+    }
+}
+
+#[test]
+fn an_encoding_has_no_bytes_to_spare_and_no_weights_without_meaning() {
+    // A pin makes it version 2, which ends in its list of weights. Here that is empty.
+    let bytes = Roster::new(changed(|draft| draft.members[0].ppid = Some([1; 16]))).unwrap().to_bytes();
+    assert!(Roster::from_bytes(&[&bytes[..], &[0]].concat()).is_err());
+    for count in [1, 5, 6] {
+        let weights = [&bytes[..bytes.len() - 1], &[count], &[0, 1].repeat(count.into())].concat();
+        assert!(Roster::from_bytes(&weights).unwrap_err().to_string().contains("its weights are all 1"));
     }
 }

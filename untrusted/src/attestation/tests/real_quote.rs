@@ -224,3 +224,27 @@ fn collateral_is_described_or_refused_as_a_run_would_refuse_it() {
     }
     assert!(problem(&case.edited("tcb_info", r#""SGX""#, r#""TDX""#), VALID).contains("TDX"));
 }
+
+#[test]
+#[ignore = "needs QUORATE_VECTORS"]
+fn collateral_of_another_quoting_enclave_authority_or_no_family_is_refused_by_name() {
+    let case = Case::load();
+    let problem = |collateral| case.with(|case| case.collateral = collateral).unwrap_err();
+    assert!(problem(case.edited("qe_identity", r#""QE""#, r#""TD_QE""#)).to_string().contains("TDX"));
+    assert!(
+        matches!(problem(case.edited("tcb_info", FMSPC, "00A0")), Collateral(cause) if cause.contains("fmspc"))
+    );
+    let other_authority = case.edited("pck_crl", &hex::encode("Processor"), &hex::encode("Platforms"));
+    assert!(matches!(problem(other_authority), NoRevocationList(_)));
+}
+
+#[test]
+#[ignore = "needs QUORATE_VECTORS"]
+fn newer_collateral_supersedes_only_its_own_family() {
+    let case = Case::load();
+    let [newer, ..] = case.redated("2025");
+    let other = Case { collateral: newer, ..case.clone() }.edited("tcb_info", FMSPC, "00606A000000");
+    let both = Value::from(vec![case.collateral, other]).to_string();
+    let facts = collateral::Collateral::from_json(both.as_bytes()).unwrap().facts().unwrap();
+    assert_eq!(facts.iter().map(|entry| entry.superseded).collect::<Vec<_>>(), [false, false]);
+}

@@ -364,3 +364,28 @@ fn cut_and_random_calls_are_refused_at_every_stage_and_change_nothing() {
     assault(&hosts);
     results(&hosts.finish());
 }
+
+#[test]
+fn a_signed_deal_with_a_byte_to_spare_is_left_out() {
+    let mut hosts = hosts(&[]);
+    hosts.replace_deal(4, |deal, _| deal.push(0));
+    let verdict = hosts.enclave(1).check(Role::Fresh, id(4), hosts.deal_of(4)).unwrap();
+    assert!(matches!(verdict, CheckReply::Flawed(DealFlaw::Encoding)));
+}
+
+#[test]
+fn a_letter_that_holds_more_than_its_contribution_is_not_taken() {
+    let mut hosts = hosts(&[]);
+    hosts.replace_deal(4, |_, _| ());
+    hosts.enclave(1).check(Role::Fresh, id(4), hosts.deal_of(4)).unwrap();
+    let is_taken = |secret: &[u8]| {
+        let sent = letter(hosts.context(Role::Fresh, 4), TransferKind::Contribution, id(1), secret);
+        hosts
+            .enclave(1)
+            .receive(TransferKind::Contribution, id(4), &sent)
+            .unwrap()
+            .contributions
+            .contains(&id(4))
+    };
+    assert!(!is_taken(&[4; 64]) && is_taken(&[4; 32]));
+}

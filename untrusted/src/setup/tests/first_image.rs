@@ -8,9 +8,9 @@ use std::sync::Arc;
 
 use quorate_common::internal::base::wire::Reader;
 use quorate_common::internal::setup::Plan;
-use quorate_common::{Committee, EnclaveKind, Forensics, Result};
+use quorate_common::{Committee, EnclaveKind, Forensics, Result, Scheme};
 
-use super::{ROUND, START, Seeded, id, open, results, time};
+use super::{ROUND, START, Seeded, id, key, open, results, time};
 use crate::Member;
 use crate::backend::Instance;
 use crate::setup::{Draft, HandoverError, Log, Policy, Roster, SetupError, changes, run_local};
@@ -127,4 +127,6 @@ fn a_roster_that_the_first_image_cannot_read_is_refused_beforehand() {
     assert_eq!(refusal(|draft| draft.log = Some(Log::new("chain", 5, 50))), unknown("a run over a log"));
     let prove = |draft: &mut Draft| draft.keys[3].forensics = Forensics::Proved;
     assert_eq!(refusal(prove), unknown("`forensics = \"proved\"`"));
+    let later = |draft: &mut Draft| draft.keys.push(key("later", Scheme::SplitSignatureEd25519, 2));
+    assert_eq!(refusal(later), unknown(Scheme::SplitSignatureEd25519.name()));
 }

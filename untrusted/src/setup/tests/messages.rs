@@ -142,3 +142,31 @@ fn an_operator_signs_the_committee_only_once_its_keys_are_stored() {
         "{outputs:?}"
     );
 }
+
+#[test]
+fn a_message_for_no_round_of_the_run_or_with_a_byte_to_spare_is_named_as_such() {
+    let mut session = session(1);
+    outputs(&mut session);
+    let past_the_end = header(session.rounds()).seal(&Parts::default(), &identity(id(2)));
+    let too_long = [&first_message(2)[..], &[0]].concat();
+    for (bytes, cause) in [(past_the_end, "no round of this run"), (too_long, "no set-up message")] {
+        session.receive(id(2), &bytes);
+        assert!(
+            matches!(events(&mut session)[..], [Event::Ignored { why, .. }] if why.contains(cause)),
+            "{cause}"
+        );
+    }
+}
+
+#[test]
+fn a_late_message_takes_none_of_the_room_for_early_ones() {
+    let mut session = session(1);
+    outputs(&mut session);
+    [2, 3].into_iter().for_each(|member| session.receive(id(member), &first_message(member)));
+    assert_eq!(events(&mut session), [Event::Round { step: Step::Enclaves, round: 1 }]);
+    let large = Parts { direct: vec![0; session.max_message_len() - 200], ..Parts::default() };
+    for round in [0, 2, 3, 4] {
+        session.receive(id(2), &header(round).seal(&large, &identity(id(2))));
+        assert_eq!(events(&mut session), [], "round {round}");
+    }
+}

@@ -8,6 +8,7 @@ mod byte_setup;
 mod byte_weights;
 mod chain;
 mod entries;
+mod false_past;
 mod faults;
 mod first_image;
 mod hosts;

@@ -37,6 +37,8 @@ fn a_value_counts_only_if_its_sender_and_enough_others_truly_signed_it() {
         assert!(broadcast.hear(id(4), &relay(&roster, b"value", chain)).is_err(), "{chain:?}");
     }
     assert!(broadcast.hear(id(4), &relay(&[7; 32], b"value", &[(2, 2), (4, 4)])).is_err(), "another run");
+    assert!(broadcast.hear(id(4), &relay(&roster, &[0; 9], &[(2, 2), (4, 4)])).is_err(), "too long");
+    assert!(broadcast.hear(id(4), &[Value::encode(&[]), vec![0]].concat()).is_err(), "a byte to spare");
     broadcast.hear(id(4), &relay(&roster, b"value", &[(3, 3), (4, 4)])).unwrap();
 
     let verdicts = broadcast.verdicts();

@@ -1,15 +1,18 @@
 //! A hostile host that starts many enclaves from one sealed seed.
 
+use quorate_common::EnclaveKind;
 use quorate_common::internal::base::codec::Codec;
 use quorate_common::internal::calls::setup::{CheckReply, TransferKind};
 use quorate_common::internal::setup::{Deal, DealFlaw, Role};
+use quorate_trusted::Platform;
 
 use super::FOUR;
+use crate::backend::Software;
 use crate::setup::Log;
 use crate::setup::steps::NewEnclave;
 use crate::setup::steps::messages::Announcement;
 use crate::setup::tests::hosts::{Hosts, assert_refused, signatures, start};
-use crate::setup::tests::{cheap_keys, draft, id};
+use crate::setup::tests::{Seeded, cheap_keys, draft, id};
 
 fn hosts(chain: &str) -> Hosts {
     let mut draft = draft(FOUR, 1, cheap_keys(2));
@@ -79,4 +82,14 @@ fn with_another_set_of_dealers_an_enclave_neither_forwards_nor_seals() {
     again.fix(&fewer).unwrap();
     assert_refused(again.activate(&certificate, &fewer.members), "0 operators sign", "forwarding");
     assert_refused(again.finish(), "out of turn", "sealing");
+}
+
+#[test]
+fn a_sealed_seed_with_a_byte_to_spare_does_not_open() {
+    let plan = hosts("chain").plan;
+    let begin =
+        |seed: Option<&[u8]>| NewEnclave(Seeded::start(EnclaveKind::Simulation, 0)).begin(&plan, id(1), seed);
+    let seed = Software.unseal(&begin(None).unwrap().seed.unwrap()).unwrap();
+    let opens = |spare: &[u8]| begin(Some(&Software.seal(&[&seed[..], spare].concat()).unwrap()[..])).is_ok();
+    assert!(opens(&[]) && !opens(&[0]));
 }

@@ -57,6 +57,10 @@ fn a_proof_needs_n_minus_t_distinct_old_operators() {
     repeated.copy_within(last - 66..last, last);
     assert!(Succession::from_bytes(&repeated).is_err());
 
+    let mut crowded = proof.clone();
+    (3..=1025).for_each(|signer| crowded.insert(id(signer), [0; 64]));
+    assert!(matches!(Succession::from_bytes(&crowded.to_bytes()), Err(Error::Limit { .. })));
+
     assert!(proof.merge(old, &signed(old, new, &[3, 5])).is_err());
     proof.merge(old, &signed(old, new, &[2])).unwrap();
     assert_eq!(proof, signed(old, new, &[1, 2]));

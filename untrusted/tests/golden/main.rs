@@ -146,5 +146,6 @@ fn this_release_opens_what_it_records() {
     let release = Release(std::env::var_os("QUORATE_RECORD").map_or(scratch.path().into(), PathBuf::from));
     record::record(&release.0);
     release.check_keys(&release.members("epoch-2"));
+    release.check_keys(&logged::hand_over(&release.members("epoch-1")));
     release.check_evidence();
 }

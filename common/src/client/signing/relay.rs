@@ -47,6 +47,8 @@ pub(super) struct Relay {
     /// Those who have let an invitation pass, and are not waited for.
     absent: BTreeSet<MemberId>,
     run: Option<Run>,
+    /// Whether that run is the spending of a presignature.
+    is_spending: bool,
     failures: u64,
     presignatures: usize,
 }
@@ -60,6 +62,7 @@ impl Relay {
             used: BTreeMap::new(),
             absent: BTreeSet::new(),
             run: None,
+            is_spending: false,
             failures: 0,
             presignatures: 0,
         };
@@ -74,6 +77,7 @@ impl Relay {
         match core::iter::from_fn(take).find(is_usable) {
             Some(Presigned { ticket, signers, .. }) => {
                 desk.ask(signers.iter().copied(), &ToSigner::Spend(ticket));
+                relay.is_spending = true;
                 relay.run = Some(Run { turn: Turn { ticket, round: 0 }, signers, answers: BTreeMap::new() });
             }
             None => relay.invite(desk),
@@ -96,10 +100,12 @@ impl Relay {
     }
 
     fn fail(&mut self, desk: &mut Desk, members: &[MemberId], strikes: u32) {
-        for member in members {
-            self.strikes.entry(*member).and_modify(|sum| *sum += strikes);
-            // A presignature needs all its signers, so one bad member spoils each that it is in.
-            desk.job.state().memory.stock.drop_presignatures_of(*member);
+        for &member in members {
+            self.strikes.entry(member).and_modify(|sum| *sum += strikes);
+        }
+        // A presignature needs all its signers, so whoever spoiled this one would spoil its others too.
+        if core::mem::take(&mut self.is_spending) {
+            members.iter().for_each(|&member| desk.job.state().memory.stock.drop_presignatures_of(member));
         }
         self.failures += 1;
         self.invite(desk);

@@ -47,7 +47,7 @@
 //! | `dcap` | checking hardware quotes during set-up |
 //! | `ecdsa`, `hybrid` | ECDSA keys, and post-quantum hybrids of them |
 //! | `frost` | Ed25519 and BIP-340 with shared keys, in the module `signing` |
-//! | `djnpo` | ECDSA with shared keys, likewise; experimental, and described by US patent 11,757,657 |
+//! | `dkls`, `djnpo` | ECDSA with shared keys, likewise; experimental, and US patent 11,757,657 describes the second |
 //! | `files` | reading roster and identity files, as `setup::RosterFile` and `Identity::read` |
 //! | `rayon` | batches spread over the cores |
 //! | `testing` | seeded committees, and enclaves that can be broken |

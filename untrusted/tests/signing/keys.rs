@@ -3,7 +3,7 @@
 use std::time::{Duration, SystemTime};
 
 use quorate::setup::{self, Consent, Draft, Identity, Local, Previous, Roster, RosterMember, Session};
-use quorate::signing::Outcome;
+use quorate::signing::{Action, Outcome};
 use quorate::testing::run_job;
 use quorate::{Committee, PublicKey};
 
@@ -68,7 +68,9 @@ fn a_handover_refreshes_the_shares_and_keeps_every_address_unless_the_key_is_rot
         let Outcome::Signed(signature) = run_job(&jobs).unwrap().0 else { panic!("{scheme}") };
         address.verify(MESSAGE, signature.as_bytes()).unwrap();
         jobs[4] = job(&stayers[0], scheme).path(&path).unwrap();
-        assert_says(run_job(&jobs), "for another committee");
+        let mut stale = jobs.pop().unwrap().approve().unwrap();
+        let Some(Action::Send { bytes, .. }) = jobs[0].coordinate().poll() else { panic!("{scheme}") };
+        assert_says(stale.receive(id(2), &bytes), "for another committee");
     }
 }
 

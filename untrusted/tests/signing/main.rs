@@ -3,6 +3,7 @@
 
 mod answers;
 mod evidence;
+mod dkls;
 mod faults;
 mod host;
 mod invariants;

@@ -80,6 +80,8 @@ fn interactive_keys(size: u16, faults: u16, backend: &Backend) -> Result<Vec<Key
         }
         keys.push(key);
     }
+    // Each pair of signers takes DKLs23 about a second.
+    keys.retain(|key| key.protocol != Some(Protocol::Dkls) || key.signers() <= 3);
     keys.retain(|key| key.check(size, faults).and_then(|()| key.check_built()).is_ok());
     Ok(keys)
 }

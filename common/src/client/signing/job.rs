@@ -11,7 +11,7 @@ use crate::client::public_key::DecodedPublicKey;
 use crate::committee::SignedCommittee;
 use crate::schemes::derive::{Derived, KeyPath};
 use crate::ticket::{InteractiveKey, Task, quota};
-use crate::{Key, MemberId, PublicKey, Result, Sign, Signature, limits};
+use crate::{Key, MemberId, Protocol, PublicKey, Result, Sign, Signature, limits};
 
 const PATIENCE: Duration = Duration::from_secs(2);
 
@@ -96,7 +96,11 @@ impl Job {
             public: key.public_of(&derived)?,
             derived,
             presignatures: 0,
-            patience: PATIENCE,
+            // A round of the other protocols takes each signer a good part of a second for each other one.
+            patience: match key.spec().protocol {
+                None | Some(Protocol::Djnpo) => PATIENCE,
+                _ => PATIENCE * u32::from(key.spec().quorum.get()),
+            },
         })
     }
 
@@ -107,7 +111,8 @@ impl Job {
         Ok(Self { presignatures, patience, ..Self::new(&key, task)? })
     }
 
-    /// Sets how long its coordinator waits for a round, which is two seconds unless set. It then asks again, or under
+    /// Sets how long its coordinator waits for a round, which unless set is two seconds, or under DKLs23 two
+    /// for each signer. It then asks again, or under
     /// ECDSA tries without those who have not answered. Safety never depends on this.
     #[must_use]
     pub fn patience(self, patience: Duration) -> Self {

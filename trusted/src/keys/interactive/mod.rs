@@ -4,7 +4,9 @@
 
 #[cfg(feature = "djnpo")]
 mod djnpo;
-#[cfg(feature = "djnpo")]
+#[cfg(feature = "dkls")]
+mod dkls;
+#[cfg(any(feature = "djnpo", feature = "dkls"))]
 mod ecdsa;
 #[cfg(feature = "frost")]
 mod frost;
@@ -89,6 +91,10 @@ pub fn new(
         #[cfg(feature = "djnpo")]
         Some(quorate_common::Protocol::Djnpo) => {
             Ok(djnpo::new(&record.spec, verification_key, secrets).map(ecdsa::with_letters))
+        }
+        #[cfg(feature = "dkls")]
+        Some(quorate_common::Protocol::Dkls) => {
+            Ok(dkls::new(&record.spec, verification_key, secrets).map(ecdsa::with_letters))
         }
         _ => Err(Refusal::new(
             RefusalKind::Request,

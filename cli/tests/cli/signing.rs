@@ -6,7 +6,7 @@ use quorate::{Backend, Member, Sign};
 
 use crate::harness::Sandbox;
 
-const KEYS: &str = "--members 4 --faults 1 --key ed=split-signature-ed25519 --key btc=split-signature-bip340 \
+const KEYS: &str = "--faults 1 --key ed=split-signature-ed25519 --key btc=split-signature-bip340 \
                     --key eth=standard-signature-secp256k1,protocol=djnpo,digests=true";
 
 #[test]

@@ -60,7 +60,8 @@ impl<W: Work> Round<W> {
         }
     }
 
-    fn take(&mut self, from: MemberId, bytes: &[u8], out: &mut Effects) {
+    /// Deals with a frame, unless it is a share that may count.
+    fn sort(&mut self, from: MemberId, bytes: &[u8], out: &mut Effects) -> Option<Share> {
         match Frame::read(bytes) {
             // The request is a repeat, so the peers may have finished it long ago.
             _ if from == self.me => self.retry.at = Duration::ZERO,
@@ -68,10 +69,24 @@ impl<W: Work> Round<W> {
             Some(Frame::Share(share))
                 if share.member() == from && share.body().len() <= self.longest_body =>
             {
-                self.insert(share, out);
+                return Some(share);
             }
             _ => out.rejected.push(from),
         }
+        None
+    }
+
+    /// Decoding a share is much of the work, so none is inserted once there is a result.
+    fn collect(&mut self, shares: Vec<Share>, out: &mut Effects) -> quorate::Result<Progress<W::Output>> {
+        let mut progress = self.collector.poll()?;
+        for share in shares {
+            if let Progress::Done(_) = progress {
+                break;
+            }
+            self.insert(share, out);
+            progress = self.collector.poll()?;
+        }
+        Ok(progress)
     }
 }
 
@@ -89,8 +104,8 @@ impl<W: Work> Session for Round<W> {
                 out.send_each(context.peers, &self.share);
             }
         }
-        mail.iter().for_each(|(from, bytes)| self.take(*from, bytes, out));
-        match self.collector.poll() {
+        let shares = mail.iter().filter_map(|(from, bytes)| self.sort(*from, bytes, out)).collect();
+        match self.collect(shares, out) {
             Ok(Progress::Done(done)) => {
                 accuse(&done.bad_shares, out);
                 out.rejected.extend(done.bad_shares.iter().map(|bad| bad.member));

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 use std::sync::mpsc::{self, Receiver, Sender};
-use std::time::SystemTime;
+use std::time::{Duration, SystemTime};
 
 use quorate::setup::IdentityFile;
 use quorate::testing::Dealer;
@@ -101,6 +101,13 @@ async fn listen(
     let from = operators[&tls::operator_key(link.get_ref().1.peer_certificates()?.first()?)?];
     wire::Hello::read(&mut link).await.ok()?;
     hello(id).write(&mut link).await.ok()?;
+    let (mut link, mut back) = tokio::io::split(link);
+    // A silent link would be dialled again, and lose frames meanwhile.
+    tokio::spawn(async move {
+        while back.write_u64(0).await.and(back.flush().await).is_ok() {
+            tokio::time::sleep(Duration::from_secs(1)).await;
+        }
+    });
     loop {
         inbox.send((from, wire::read_message(&mut link, usize::MAX).await.ok()?.ok()?)).ok()?;
     }

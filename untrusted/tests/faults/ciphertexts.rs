@@ -1,6 +1,6 @@
 //! What a hostile client can send, alone or with a broken enclave's help.
 
-use quorate::{Error, Flaw, Share, Variant};
+use quorate::{Ciphertext, Decrypt, Error, Flaw, Share, Variant};
 use quorate_common::internal::math::group::{Group, Ristretto};
 
 use crate::rig::*;
@@ -205,4 +205,19 @@ fn an_opening_gives_the_members_outcome_or_is_refused() {
             ));
         }
     }
+}
+
+#[test]
+fn decryptions_with_different_flaws_are_not_equal() {
+    let case = cases(|case| case.decrypts() && !case.batch).next().unwrap();
+    let key = case.members[0].key::<Decrypt>(&case.spec.name).unwrap();
+    let decrypt = |bytes: &[u8]| {
+        let progress = key.request(Ciphertext::new(b"ours", bytes)).unwrap().collector().poll().unwrap();
+        let quorate::Progress::Done(done) = progress else { panic!("a malformed ciphertext needs no share") };
+        done.output
+    };
+    let (cut, foreign) = (decrypt(&[]), decrypt(&key.public().encrypt(b"theirs", b"pay 10").unwrap()));
+    assert_eq!((cut.plaintext(), foreign.plaintext()), (Err(Flaw::Encoding), Err(Flaw::Label)));
+    assert_ne!(cut, foreign);
+    assert_eq!(cut, decrypt(&[]));
 }

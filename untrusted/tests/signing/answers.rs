@@ -1,13 +1,15 @@
 //! What one coordinator makes of answers that the test picks.
 
 use std::collections::BTreeMap;
+use std::sync::Arc;
 use std::time::Duration;
 
-use quorate::limits;
 use quorate::signing::{Action, Coordinator, Outcome, Route, Signer};
+use quorate::{Refusal, RefusalKind, limits};
 use quorate_common::internal::base::message::Bytes;
-use quorate_common::internal::calls::Codec;
-use quorate_common::internal::calls::signing::StepReply;
+use quorate_common::internal::calls::signing::{SigningCall, StepReply};
+use quorate_common::internal::calls::{self, Codec};
+use quorate_common::internal::client::EnclaveHandle;
 use quorate_common::internal::ticket::{Name, OFFER_LIMIT, Ticket, quota};
 
 use super::network::{ABORTED, INVITE, KIND, LETTERS, LOST, Network, OFFER, REPLY, TICKET};
@@ -232,4 +234,52 @@ fn a_coordinator_stocks_no_more_presignatures_than_the_enclaves_keep() {
         assert_eq!(Network::new(&presigning(&members, count)).run().outcome, Some(Outcome::Presigned));
     }
     assert_eq!(job(&members[0], P256).key().presignatures(&path("m")), quota(128));
+}
+
+#[test]
+fn a_time_out_spoils_no_presignature_of_a_member_who_was_not_in_the_run() {
+    let all = members(&dealer(P256, 4, 1, 2), &[]);
+    let with = |third: usize| presigning(&[0, 1, third].map(|index| all[index].clone()), 1);
+    assert_eq!(Network::new(&with(3)).run().outcome, Some(Outcome::Presigned));
+
+    // Member 4 lets this job's invitation pass, and member 3 its ticket.
+    let mut table = Table::of(&with(2)).started();
+    table.answer_truly(&[1, 2]);
+    assert!(table.waits_for(3) && table.waits_for(4));
+    table.coordinator.tick(Duration::ZERO);
+    table.coordinator.tick(table.coordinator.deadline().unwrap());
+    assert_eq!(table.poll(), Some(INVITE));
+    assert_eq!(table.job.key().presignatures(&path("m")), 1);
+}
+
+/// An enclave that makes offers, and refuses every step.
+struct Refusing(Member, RefusalKind);
+
+impl EnclaveHandle for Refusing {
+    fn member(&self) -> MemberId {
+        self.0.id()
+    }
+
+    fn call(&self, request: &[u8]) -> quorate::Result<Vec<u8>> {
+        match SigningCall::from_bytes("call", request) {
+            Ok(SigningCall::Step(_)) => Ok(calls::reply(Err(Refusal::new(self.1, "no step today")))),
+            _ => self.0.call(request),
+        }
+    }
+}
+
+#[test]
+fn a_signer_whose_platform_fails_tells_its_own_host_and_does_not_blame_the_run() {
+    let members = three(P256);
+    let receive = |kind| {
+        let enclave = Arc::new(Refusing(members[1].clone(), kind));
+        let key = members[1].committee().linked_key::<Sign>(P256.name(), Some(enclave), Default::default());
+        let mut jobs = jobs(&members, P256);
+        jobs[1] = key.unwrap().job(MESSAGE).unwrap();
+        let Table { mut signers, asked, .. } = Table::of(&jobs).started();
+        signers[1].receive(id(1), &asked[&2]).map(|()| signers[1].poll())
+    };
+    let aborted = receive(RefusalKind::Protocol);
+    assert!(matches!(aborted, Ok(Some(Action::Send { bytes, .. })) if bytes[KIND] == ABORTED));
+    assert_says(receive(RefusalKind::Platform), "no step today");
 }

@@ -2,8 +2,8 @@
 #![allow(clippy::expect_used, clippy::indexing_slicing, clippy::panic, clippy::unwrap_used)]
 
 mod answers;
-mod evidence;
 mod dkls;
+mod evidence;
 mod faults;
 mod host;
 mod invariants;

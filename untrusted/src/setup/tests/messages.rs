@@ -170,3 +170,17 @@ fn a_late_message_takes_none_of_the_room_for_early_ones() {
         assert_eq!(events(&mut session), [], "round {round}");
     }
 }
+
+#[test]
+fn a_member_who_breaks_the_rules_of_the_broadcast_is_named_and_no_longer_waited_for() {
+    let (mut session, step) = (session(1), Step::Enclaves);
+    outputs(&mut session);
+    let moving = |broadcast| Parts { broadcast, ..Parts::default() };
+    session.receive(id(2), &header(0).seal(&moving(vec![0xff; 9]), &identity(id(2))));
+    session.receive(id(3), &first_message(3));
+    let named = Event::Ignored { member: id(2), why: "it breaks the rules of the broadcast" };
+    assert_eq!(events(&mut session), [named, Event::Round { step, round: 1 }]);
+
+    session.receive(id(3), &Header { from: id(3), ..header(1) }.seal(&moving(vec![0; 4]), &identity(id(3))));
+    assert_eq!(events(&mut session), [Event::Round { step, round: 2 }]);
+}

@@ -13,6 +13,7 @@ mod faults;
 mod first_image;
 mod hosts;
 mod judging;
+mod lockstep;
 mod logged;
 mod messages;
 mod network;

@@ -10,19 +10,19 @@ use crate::setup::tests::chain::{Chain, Scenario};
 use crate::setup::tests::{START, cheap_keys, draft, id, identity};
 
 /// A run in which each phase takes one block.
-fn prompt_chain() -> Chain {
+pub fn prompt_chain() -> Chain {
     let mut scenario = Scenario::new(0, draft(FOUR, 1, cheap_keys(2)));
     scenario.draft.exposed_keys = true;
     scenario.delay = Box::new(|_, _, _| Some(1));
     scenario.run()
 }
 
-fn resume(chain: &Chain, file: &[u8]) -> Run {
+pub fn resume(chain: &Chain, file: &[u8]) -> Run {
     Run::setup(chain.ledger.roster(), &identity(id(1)), &Backend::software(), file).unwrap()
 }
 
 /// Lets the run work. Gives the offset of each of its writes.
-fn writes(run: &mut Run) -> Vec<u64> {
+pub fn writes(run: &mut Run) -> Vec<u64> {
     let mut offsets = Vec::new();
     while let Some(output) = run.poll(UNIX_EPOCH + START).unwrap() {
         if let Output::Save { offset, .. } = output {
@@ -76,4 +76,22 @@ fn a_frame_of_the_run_file_with_a_damaged_byte_is_written_again() {
     let in_the_announcement = file.len() - 200;
     file[in_the_announcement] ^= 1;
     assert_eq!(writes(&mut resume(&chain, &file)), [0]);
+}
+
+#[test]
+fn forwarded_contributions_are_taken_only_from_a_letter_of_their_kind() {
+    let mut scenario = Scenario::new(0, draft(FOUR, 1, cheap_keys(2)))
+        .losing(|sent, _| (sent.kind, sent.from, sent.to) == (Kind::Deal, id(2), Some(id(1))));
+    scenario.draft.exposed_keys = true;
+    let chain = scenario.run();
+    let mut run = resume(&chain, &chain.nodes[&id(1)].files[0]);
+    (0..).zip(&chain.blocks).for_each(|(height, block)| run.finalize(height, block).unwrap());
+    writes(&mut run);
+
+    let letters = || chain.letters.iter().map(|letter| Envelope::peek(letter).unwrap());
+    let real = || letters().find(|sent| (sent.kind, sent.to) == (Kind::Endorse, Some(id(1)))).unwrap();
+    for kind in Kind::ALL.into_iter().filter(|&kind| kind != Kind::Endorse).chain([Kind::Endorse]) {
+        run.receive(&Envelope { kind, ..real() }.sign(&identity(real().from)));
+        assert_eq!(writes(&mut run).len(), usize::from(kind == Kind::Endorse), "{kind:?}");
+    }
 }

@@ -1,15 +1,16 @@
 //! Runs over a chain that does not keep its promise of timing.
 
-use std::time::Duration;
+use std::time::{Duration, UNIX_EPOCH};
 
+use super::letters::{prompt_chain, resume};
 use super::{FOUR, assert_safe, assert_sound, first_epoch, left_out, next_epoch};
-use crate::setup::log::Status;
 use crate::setup::log::entry::{Envelope, Kind};
+use crate::setup::log::{Output, Status};
 use crate::setup::tests::chain::{Crash, PATIENCE, Scenario, UNTIL};
 use crate::setup::tests::faults::all_faults;
 use crate::setup::tests::network::Dice;
 use crate::setup::tests::{START, cheap_keys, draft, id, results, seeds, stream};
-use crate::setup::{Reason, Step};
+use crate::setup::{Event, Reason, Step};
 
 #[test]
 fn there_is_one_successor_at_most_whatever_the_timing_faults_and_crashes() {
@@ -105,4 +106,18 @@ fn an_operator_neither_announces_nor_authorizes_unless_the_start_is_within_a_day
         let spoke = [Kind::Announce, Kind::Authorize].map(|kind| chain.posted(id(1), kind).next().is_some());
         assert_eq!(spoke, [speaks; 2]);
     }
+}
+
+#[test]
+fn an_entry_that_comes_before_its_phase_counts_once_that_opens() {
+    let chain = prompt_chain();
+    let mut run = resume(&chain, &chain.nodes[&id(1)].files[0]);
+    let (announcements, deals) = (&chain.blocks[1], &chain.blocks[2]);
+    run.finalize(0, deals.iter().chain(announcements)).unwrap();
+    let outputs = std::iter::from_fn(|| run.poll(UNIX_EPOCH + START).unwrap());
+    let phases = outputs.filter_map(|output| match output {
+        Output::Event(Event::Phase { step, .. }) => Some(step),
+        _ => None,
+    });
+    assert_eq!(phases.collect::<Vec<_>>(), [Step::Deal, Step::Complain]);
 }

@@ -116,7 +116,7 @@ sgx-variants: enclave
 	sed 's/<DisableDebug>1/<DisableDebug>0/' edl/quorate.config.xml > $(sgx_out)/debug.xml
 	$(sgx_sign) -config $(sgx_out)/debug.xml -out $(sgx_out)/debug.so
 
-# Each enclave takes 265 MiB and each member has one, so the tests run one at a time. Ignored tests
+# Each member has an enclave of a quarter of a GiB, so the tests run one at a time. Ignored tests
 # run if what they need is here: an image always is, and the real quote with QUORATE_VECTORS.
 sgx_test = $(SGX_ENV) QUORATE_ENCLAVE_VARIANTS='$(CURDIR)/$(sgx_out)' RUST_TEST_THREADS=1 \
 	$(CARGO) test --locked --no-fail-fast -p quorate -p quorate-cli --features quorate-cli/sgx --tests --

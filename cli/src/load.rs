@@ -41,7 +41,7 @@ pub fn one_round_key<'a>(committee: &'a Committee, name: &str) -> Result<&'a Key
             "key {name} is a {} key, which signs in several rounds",
             key.scheme
         ))
-        .hint("Its members must be running at the same time. See docs/signing.md."));
+        .hint("Its members must be running at the same time, as under `quorate serve`."));
     }
     Ok(key)
 }

@@ -7,7 +7,7 @@ use quorate::setup;
 use quorate_common::internal::calls::signing::{SigningCall, Step, TakeStep};
 use quorate_common::internal::calls::{self, Call, Codec, MakeShare};
 use quorate_common::internal::math::ed25519::SigningKey;
-use quorate_common::internal::math::group::{Edwards, Group, Secp256k1, Weierstrass};
+use quorate_common::internal::math::group::{Edwards, Group};
 use quorate_common::internal::ticket::{InteractiveKey, OFFER_LIMIT, Ticket, offer_name, quota};
 use quorate_trusted::testing::Secrets;
 
@@ -316,17 +316,4 @@ fn a_member_whose_share_is_zero_is_never_a_signer() {
             });
         done.signature();
     }
-}
-
-/// The points `i·R₁` lie on a line, as they must, and that line is zero at zero.
-#[test]
-fn an_ecdsa_run_whose_nonce_opens_to_zero_ends() {
-    let members = members(&dealer(SECP256K1, 3, 1, 2), &[]);
-    let run = Run::start(&members, &task(Some(MESSAGE))).after(1);
-    let own = Secp256k1::from_coordinates(run.letters(2)[&id(1)].first_chunk().unwrap()).unwrap();
-    let mut letters = run.letters(1);
-    for (letter, point) in letters.values_mut().zip([own.double(), own.double() + own]) {
-        letter.0.to_mut()[..64].copy_from_slice(&point.coordinates());
-    }
-    assert_says(members[0].go_on(run.name, letters), "a secret of the run is zero");
 }

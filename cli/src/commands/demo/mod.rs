@@ -53,7 +53,8 @@ pub fn demo(args: &args::Demo) -> Result {
         ui::print(format_args!("{:20} {share:>9} {collect:>9} {share_len:>9} B  {result}", key.scheme))?;
     }
     if !interactive.is_empty() {
-        ui::print(format_args!("\n{:34} {:>15}  result", "in several rounds", "all members"))?;
+        ui::print("")?;
+        ui::print(format_args!("{:34} {:>15}  result", "in several rounds", "all members"))?;
     }
     for key in interactive {
         let (name, status) = (&key.name, Status::new(key.scheme));
@@ -80,8 +81,9 @@ fn interactive_keys(size: u16, faults: u16, backend: &Backend) -> Result<Vec<Key
         }
         keys.push(key);
     }
-    // Each pair of signers takes DKLs23 about a second.
+    // Each pair of signers takes DKLs23 about a second, and CGGMP's primes take minutes.
     keys.retain(|key| key.protocol != Some(Protocol::Dkls) || key.signers() <= 3);
+    keys.retain(|key| key.protocol != Some(Protocol::Cggmp));
     keys.retain(|key| key.check(size, faults).and_then(|()| key.check_built()).is_ok());
     Ok(keys)
 }

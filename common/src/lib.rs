@@ -38,6 +38,9 @@ pub mod setup;
 #[cfg(feature = "signing")]
 mod ticket;
 
+#[cfg(feature = "loose")]
+mod loose;
+
 mod calls;
 
 #[cfg(not(quorate_enclave))]
@@ -80,6 +83,10 @@ pub mod internal {
     #[cfg(feature = "signing")]
     pub mod ticket {
         pub use crate::ticket::*;
+    }
+    #[cfg(feature = "loose")]
+    pub mod loose {
+        pub use crate::loose::*;
     }
     pub mod calls {
         pub use crate::calls::*;

@@ -9,10 +9,12 @@ use quorate_common::{Refusal, RefusalKind};
 use spin::Once;
 
 use crate::Platform;
+#[cfg(feature = "loose")]
+use crate::loose::Loose;
 pub use crate::member::Opened;
 use crate::setup::Setup;
 #[cfg(feature = "signing")]
-use crate::signing::Signing;
+use crate::signing::{Scope, Signing};
 use crate::state::Secrets;
 
 /// One member's enclave, for one epoch. Any number of threads may call it at once.
@@ -22,6 +24,8 @@ pub struct Enclave<P> {
     setup: Setup,
     #[cfg(feature = "signing")]
     signing: Signing,
+    #[cfg(feature = "loose")]
+    loose: Loose,
 }
 
 impl<P: Platform> Enclave<P> {
@@ -33,6 +37,8 @@ impl<P: Platform> Enclave<P> {
             setup: Setup::new(),
             #[cfg(feature = "signing")]
             signing: Signing::new(),
+            #[cfg(feature = "loose")]
+            loose: Loose::new(),
         }
     }
 
@@ -63,7 +69,11 @@ impl<P: Platform> Enclave<P> {
             Call::Act(call) => opened()?.act(&call, false),
             Call::ApproveAndAct(call) => opened()?.act(&call, true),
             #[cfg(feature = "signing")]
-            Call::Signing(call) => self.signing.call(&self.platform, opened()?, call),
+            Call::Signing(call) => self.signing.call(&self.platform, Scope::of(opened()?), call),
+            #[cfg(feature = "cggmp")]
+            Call::Prepare(call) => self.signing.prepare(&self.platform, opened()?, call),
+            #[cfg(feature = "loose")]
+            Call::Loose(call) => self.loose.call(&self.platform, opened()?, &self.signing, call),
             Call::Setup { name, fields } => {
                 self.setup.call(&self.platform, self.opened.get(), name, Reader::new("call", fields))
             }

@@ -7,9 +7,13 @@
 #![forbid(unsafe_code)]
 
 extern crate alloc;
+#[cfg(feature = "threads")]
+extern crate std;
 
 mod enclave;
 mod keys;
+#[cfg(feature = "loose")]
+mod loose;
 mod mac;
 mod member;
 mod platform;

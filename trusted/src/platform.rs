@@ -27,3 +27,10 @@ pub trait Platform: Send + Sync {
     /// Evidence that this enclave stands behind `binding`, for the verifier that `target` names.
     fn attest(&self, target: &[u8], binding: &[u8; 64]) -> Result<Vec<u8>, Refusal>;
 }
+
+/// Secret, uniform bytes.
+#[cfg(feature = "signing")]
+pub fn fresh<const N: usize>(platform: &dyn Platform) -> Result<Zeroizing<[u8; N]>, Refusal> {
+    let mut random = Zeroizing::new([0; N]);
+    platform.random(random.as_mut()).map(|()| random)
+}

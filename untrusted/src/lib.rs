@@ -47,7 +47,8 @@
 //! | `dcap` | checking hardware quotes during set-up |
 //! | `ecdsa`, `hybrid` | ECDSA keys, and post-quantum hybrids of them |
 //! | `frost` | Ed25519 and BIP-340 with shared keys, in the module `signing` |
-//! | `dkls`, `djnpo` | ECDSA with shared keys, likewise; experimental, and US patent 11,757,657 describes the second |
+//! | `cggmp`, `dkls`, `djnpo` | ECDSA with shared keys, likewise; experimental, and US patent 11,757,657 describes the last |
+//! | `loose` | ECDSA keys that a running committee makes on demand, in the module `loose`; experimental |
 //! | `files` | reading roster and identity files, as `setup::RosterFile` and `Identity::read` |
 //! | `rayon` | batches spread over the cores |
 //! | `testing` | seeded committees, and enclaves that can be broken |
@@ -57,6 +58,8 @@ mod attestation;
 mod backend;
 #[doc(hidden)]
 pub mod file;
+#[cfg(feature = "loose")]
+pub mod loose;
 mod member;
 mod passphrase;
 mod sealed;

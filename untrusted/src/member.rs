@@ -39,6 +39,9 @@ pub struct Member {
     /// Each convicted member, and the file that holds the evidence once it is stored.
     convicted: Arc<Mutex<BTreeMap<MemberId, Option<PathBuf>>>>,
     directory: Option<Arc<Directory>>,
+    /// The sealed primes, once its enclave has them.
+    #[cfg(feature = "cggmp")]
+    primes: Arc<Mutex<Option<crate::Sealed>>>,
 }
 
 /// Where a member was opened.
@@ -104,7 +107,15 @@ impl Member {
     }
 
     pub(crate) fn new(committee: Committee, enclave: Arc<dyn EnclaveHandle>) -> Self {
-        Self { committee, enclave, memory: Memory::default(), convicted: Arc::default(), directory: None }
+        Self {
+            committee,
+            enclave,
+            memory: Memory::default(),
+            convicted: Arc::default(),
+            directory: None,
+            #[cfg(feature = "cggmp")]
+            primes: Arc::default(),
+        }
     }
 
     /// Its id.
@@ -120,6 +131,55 @@ impl Member {
     /// The key of this name, as a `Key<Sign>`, `Key<Decrypt>` or `Key<Coin>`.
     pub fn key<O: Operation>(&self, name: &str) -> Result<Key<O>> {
         self.committee.linked_key(name, Some(self.enclave.clone()), self.memory.clone())
+    }
+
+    /// Readies it to sign by CGGMP, which it refuses until then. Gives its sealed primes.
+    ///
+    /// The first call of an epoch finds four safe primes, which **takes minutes**. If the member was [opened](Self::open)
+    /// from a directory, they are stored there. Otherwise store the result yourself, and pass it as `stored` after a restart.
+    #[cfg(feature = "cggmp")]
+    pub fn prepare(&self, stored: Option<&[u8]>) -> Result<crate::Sealed> {
+        use storage::file::{self, Access, at};
+
+        let mut primes = self.primes.lock().unwrap_or_else(PoisonError::into_inner);
+        if let Some(sealed) = &*primes {
+            return Ok(sealed.clone());
+        }
+        let call = |sealed: Option<&[u8]>| {
+            let call = calls::signing::Prepare {
+                committee: self.committee.fingerprint(),
+                sealed: sealed.map(Into::into),
+            };
+            let reply = Zeroizing::new(self.call(&Zeroizing::new(Call::Prepare(call).to_bytes()))?);
+            calls::payload(&reply).map(|mut reply| crate::Sealed::from(reply.rest().to_vec()))
+        };
+        let sealed = match self.directory().map(|directory| directory.join(storage::loose::PRIMES_FILE)) {
+            Some(path) if path.exists() => {
+                let stored = Zeroizing::new(
+                    file::read_regular(&path, "a file of primes", file::SEALED_LIMIT).map_err(at(&path))?,
+                );
+                call(Some(&stored)).map_err(|error| error.in_file(path.display()))?
+            }
+            Some(path) => {
+                let sealed = call(stored)?;
+                file::create(&path, &sealed, Access::Private).map_err(at(&path)).map(|()| sealed)?
+            }
+            None => call(stored)?,
+        };
+        Ok(primes.insert(sealed).clone())
+    }
+
+    #[cfg(any(feature = "cggmp", feature = "loose"))]
+    pub(crate) fn directory(&self) -> Option<&Path> {
+        self.directory.as_ref().map(|directory| directory.location.path.as_path())
+    }
+
+    /// What a key outside its committee starts with: the exclusions, and no stock.
+    #[cfg(feature = "loose")]
+    pub(crate) fn fresh_memory(&self) -> Memory {
+        let mut memory = Memory::default();
+        memory.exclusions = self.memory.exclusions.clone();
+        memory
     }
 
     /// Verifies evidence, and from now on ignores the shares of the member that it convicts, under all

@@ -1,6 +1,8 @@
 //! The command line. Operators script against these names and flags.
 
 mod directories;
+#[cfg(feature = "loose")]
+mod loose;
 mod public;
 mod runs;
 #[cfg(feature = "serve")]
@@ -12,6 +14,8 @@ mod tools;
 use clap::{Parser, Subcommand};
 
 pub use self::directories::*;
+#[cfg(feature = "loose")]
+pub use self::loose::*;
 pub use self::public::*;
 pub use self::runs::*;
 #[cfg(feature = "serve")]
@@ -87,11 +91,15 @@ pub enum Command {
     /// Run this member as a daemon that signs, decrypts and tosses over HTTP
     #[cfg(feature = "serve")]
     Serve(Serve),
+    /// Bring a key into a serving committee, or take one out
+    #[cfg(feature = "loose")]
+    #[command(subcommand)]
+    Loose(Loose),
     /// Print a completion script for a shell
     Completions(Completions),
 }
 
-#[cfg(all(test, feature = "serve"))]
+#[cfg(all(test, feature = "loose"))]
 mod tests {
     use clap::{Command, CommandFactory};
 

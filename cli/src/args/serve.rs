@@ -26,7 +26,7 @@ pub struct Serve {
     /// Where to serve the API, such as 127.0.0.1:8001. Any address but loopback needs --tls-cert
     #[arg(long, value_name = "ADDRESS")]
     pub api: String,
-    /// The callers' tokens, one to a line. Each may be followed by name=NAME, keys=A,B and verbs=sign,decrypt,toss
+    /// The callers' tokens, one to a line. Each may be followed by name=NAME, keys=A,B and verbs=sign,toss
     #[arg(long, value_name = "FILE")]
     pub token_file: PathBuf,
     /// Where to listen for peers, such as 0.0.0.0:7001 [default: this member's address in the roster]

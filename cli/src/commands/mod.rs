@@ -6,6 +6,8 @@ mod demo;
 mod doctor;
 mod input;
 mod inspect;
+#[cfg(feature = "loose")]
+mod loose;
 mod public;
 mod recover;
 mod retire;
@@ -42,6 +44,8 @@ pub fn run(command: &Command) -> Result {
         Command::Verify(args) => verify::verify(args),
         #[cfg(feature = "serve")]
         Command::Serve(args) => crate::serve::serve(args),
+        #[cfg(feature = "loose")]
+        Command::Loose(args) => loose::run(args),
         Command::Completions(args) => {
             let mut script = Vec::new();
             clap_complete::generate(args.shell, &mut Cli::command(), "quorate", &mut script);

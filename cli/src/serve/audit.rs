@@ -8,7 +8,7 @@ use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex};
 
-use serde_json::json;
+use serde_json::{Value, json};
 use sha2::{Digest, Sha256};
 
 use super::session::{Cause, Refusal, Subject};
@@ -52,19 +52,15 @@ impl Audit {
     }
 
     /// If this fails, the approval must go no further.
-    pub fn record(&self, token: &str, from: SocketAddr, key: &str, subject: &Subject) -> Result<(), Refusal> {
-        let hash = |bytes: &Vec<u8>| hex::encode(Sha256::digest(bytes));
-        let what = match subject {
-            Subject::Message { message, path } => {
-                json!({ "path": path.to_string(), "sha256": hash(message) })
-            }
-            Subject::Ciphertexts { label, ciphertexts } => {
-                json!({ "label": hex::encode(label), "sha256": Vec::from_iter(ciphertexts.iter().map(hash)) })
-            }
-            Subject::Toss { label, number } => json!({ "label": hex::encode(label), "number": number }),
-        };
-        let who =
-            json!({ "token": token, "from": from.to_string(), "verb": subject.verb().name(), "key": key });
+    pub fn record(
+        &self,
+        token: &str,
+        from: SocketAddr,
+        verb: &str,
+        key: &str,
+        what: Value,
+    ) -> Result<(), Refusal> {
+        let who = json!({ "token": token, "from": from.to_string(), "verb": verb, "key": key });
         let mut line = log::line(who, what);
 
         let mut sink = lock(&self.sink);
@@ -84,6 +80,21 @@ impl Audit {
             let file = lock(&self.sink).file.clone();
             sync(&file);
         }
+    }
+}
+
+pub fn hash(bytes: impl AsRef<[u8]>) -> String {
+    hex::encode(Sha256::digest(bytes))
+}
+
+/// What the log says of a request.
+pub fn describe(subject: &Subject) -> Value {
+    match subject {
+        Subject::Message { message, path } => json!({ "path": path.to_string(), "sha256": hash(message) }),
+        Subject::Ciphertexts { label, ciphertexts } => {
+            json!({ "label": hex::encode(label), "sha256": Vec::from_iter(ciphertexts.iter().map(hash)) })
+        }
+        Subject::Toss { label, number } => json!({ "label": hex::encode(label), "number": number }),
     }
 }
 

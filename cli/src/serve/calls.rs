@@ -1,12 +1,13 @@
-//! A call to sign, decrypt or toss: from its token's limits, through the audit log, to its answer.
+//! A call that approves something: from its token's limits, through the audit log, to its answer.
 
 use std::net::SocketAddr;
+use std::ops::ControlFlow;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use http_body_util::{BodyExt, LengthLimitError, Limited};
 use hyper::body::{Body, Bytes, Incoming};
-use quorate::KeySpec;
+use serde_json::Value;
 use tokio::sync::{OwnedSemaphorePermit, Semaphore};
 use tokio::time::{timeout, timeout_at};
 
@@ -14,10 +15,10 @@ use super::lane::Lane;
 use super::limits::{ARRIVAL, BODY, CONNECTIONS, SLOT_BYTES, SLOTS};
 use super::metrics::label;
 use super::running::{self, Account};
-use super::session::{Answer, AnyKey, Ask, Cause, Refusal, Verb};
+use super::session::{Answer, AnyKey, Approved, Ask, Cause, Refusal, Verb};
 use super::table::Ticket;
-use super::tokens::Token;
-use super::{Phase, Service, lock};
+use super::tokens::{ANY_LOOSE, Token};
+use super::{Phase, Service, audit, lock};
 use crate::text;
 
 /// With this many more slots in use, a token's sessions wait once more as long for their peers.
@@ -66,12 +67,33 @@ pub struct Call {
     pub service: Arc<Service>,
     pub caller: Arc<Caller>,
     pub from: SocketAddr,
-    pub key: AnyKey,
-    pub verb: Verb,
+    /// The key's name. In metrics, all loose keys share one.
+    pub key: String,
+    pub verb: &'static str,
+}
+
+/// What a call comes to, once it is in the audit log.
+pub enum Work {
+    /// `needs` says who must be asked the same.
+    Session { approved: Approved, timeout: Duration, needs: String },
+    #[cfg(feature = "loose")]
+    Answered(Answer),
+}
+
+/// A session that a call waits for.
+struct Waiting {
+    ticket: Arc<Ticket>,
+    patience: Duration,
+    needs: String,
 }
 
 impl Call {
-    pub async fn answer(self, body: Incoming) -> Result<Bytes, Refusal> {
+    /// `approve` reads the body, on the token's lane.
+    pub async fn answer(
+        self,
+        body: Incoming,
+        approve: impl FnOnce(&Self, &[u8]) -> Result<Work, Refusal> + Send + 'static,
+    ) -> Result<Bytes, Refusal> {
         // A body of unknown length counts as the longest.
         let len = body.size_hint().exact().map_or(BODY, |len| len.try_into().unwrap_or(usize::MAX));
         if len > BODY {
@@ -81,62 +103,96 @@ impl Call {
         let (body, began) = (read(body).await?, Instant::now());
         let (call, held) = (Arc::new(self), slots.clone());
         let approving = call.clone();
-        let (ticket, patience) =
-            call.caller.lane.run(move || approving.approve(&body, began, held)).await??;
+        let start = move || Ok::<_, Refusal>(approving.start(approve(&approving, &body)?, began, held));
+        let answer = match call.caller.lane.run(start).await?? {
+            ControlFlow::Continue(waiting) => call.wait(&waiting, began).await?,
+            ControlFlow::Break(answer) => answer,
+        };
+        let seconds = &call.service.node.metrics.seconds;
+        seconds.get_or_create(&label("key", call.series())).observe(began.elapsed().as_secs_f64());
+        Ok(hold(answer, slots))
+    }
 
-        let (mut answer, mut phase) = (ticket.answer.subscribe(), call.service.phase.subscribe());
+    fn series(&self) -> &str {
+        if self.key.contains('/') { ANY_LOOSE } else { &self.key }
+    }
+
+    /// By how much its sessions stretch their delays.
+    pub fn pace(&self) -> u32 {
+        (1 + (SLOTS - self.caller.slots.available_permits()) / SLOTS_PER_PACE) as u32
+    }
+
+    pub fn permit(&self, key: &str) -> Result<(), Refusal> {
+        let refusal = || {
+            Refusal::new(Cause::Forbidden, format_args!("this token may not {} with key {key}", self.verb))
+        };
+        self.caller.token.allows(self.verb, key).then_some(()).ok_or_else(refusal)
+    }
+
+    /// If this fails, the call must go no further.
+    pub fn audit(&self, what: Value) -> Result<(), Refusal> {
+        self.service.audit.record(&self.caller.token.name, self.from, self.verb, &self.key, what)?;
+        self.service.node.metrics.approvals.get_or_create(&label("key", self.series())).inc();
+        Ok(())
+    }
+
+    /// Approves a request to sign, decrypt or toss.
+    pub fn request(&self, key: &AnyKey, verb: Verb, body: &[u8]) -> Result<Work, Refusal> {
+        let Ask { subject, timeout } = Ask::read(verb, body)?;
+        let approved = key.approve(&subject, self.pace())?;
+        self.audit(audit::describe(&subject))?;
+        let needs = match self.service.node.member.committee().is_weighted() {
+            true => format!("honest members of weight {}", key.spec().signers()),
+            false => text::count(key.spec().signers(), "honest member"),
+        };
+        Ok(Work::Session { approved, timeout, needs })
+    }
+
+    fn start(
+        &self,
+        work: Work,
+        began: Instant,
+        slots: Arc<OwnedSemaphorePermit>,
+    ) -> ControlFlow<Answer, Waiting> {
+        match work {
+            Work::Session { approved, timeout, needs } => {
+                let (lane, key) = (self.caller.lane.clone(), self.series().into());
+                let account = Account { lane, key, deadline: Some(began + timeout), _slots: Some(slots) };
+                let ticket = running::start(&self.service.node, approved, account);
+                ControlFlow::Continue(Waiting { ticket, patience: timeout, needs })
+            }
+            #[cfg(feature = "loose")]
+            Work::Answered(answer) => ControlFlow::Break(answer),
+        }
+    }
+
+    async fn wait(&self, waiting: &Waiting, began: Instant) -> Result<Answer, Refusal> {
+        let (mut answer, mut phase) = (waiting.ticket.answer.subscribe(), self.service.phase.subscribe());
         let settled = async {
             tokio::select! {
                 _ = answer.wait_for(Option::is_some) => {}
                 _ = phase.wait_for(|phase| *phase == Phase::Stopped) => {}
             }
         };
-        let _ = timeout_at((began + patience).into(), settled).await;
-        let answer = ticket.answer.borrow().clone();
-        let answer = answer.unwrap_or_else(|| Err(call.unanswered(&ticket, patience)))?;
-        let seconds = &call.service.node.metrics.seconds;
-        seconds.get_or_create(&label("key", &call.key.spec().name)).observe(began.elapsed().as_secs_f64());
-        Ok(hold(answer, slots))
+        let _ = timeout_at((began + waiting.patience).into(), settled).await;
+        let answer = waiting.ticket.answer.borrow().clone();
+        answer.unwrap_or_else(|| Err(self.unanswered(waiting)))
     }
 
-    fn approve(
-        &self,
-        body: &[u8],
-        began: Instant,
-        slots: Arc<OwnedSemaphorePermit>,
-    ) -> Result<(Arc<Ticket>, Duration), Refusal> {
-        let (Self { service, caller, .. }, key) = (self, &self.key.spec().name);
-        let Ask { subject, timeout } = Ask::read(self.verb, body)?;
-        let pace = 1 + (SLOTS - caller.slots.available_permits()) / SLOTS_PER_PACE;
-        let approved = self.key.approve(&subject, pace as u32)?;
-        service.audit.record(&caller.token.name, self.from, key, &subject)?;
-        service.node.metrics.approvals.get_or_create(&label("key", key)).inc();
-        let account = Account {
-            lane: caller.lane.clone(),
-            key: key.clone(),
-            deadline: Some(began + timeout),
-            _slots: Some(slots),
-        };
-        Ok((running::start(&service.node, approved, account), timeout))
-    }
-
-    fn unanswered(&self, ticket: &Ticket, patience: Duration) -> Refusal {
+    fn unanswered(&self, Waiting { ticket, patience, needs }: &Waiting) -> Refusal {
         if *self.service.phase.borrow() == Phase::Stopped {
             return Refusal::new(Cause::Unavailable, "this member is shutting down, and no quorum has come");
         }
-        let (node, spec @ KeySpec { name, .. }) = (&self.service.node, self.key.spec());
+        let node = &self.service.node;
         let (peers, committee) = (node.peers(), node.member.committee());
         let missing = committee.members().filter(|id| *id != node.member.id() && !peers.contains(id));
         let heard = text::members(lock(&ticket.heard).iter().map(|id| id.get()));
         Refusal::new(
             Cause::NoQuorum,
             format_args!(
-                "no quorum came in {} ms: key {name} needs {} to be asked the same; heard from: {heard}; unreachable or convicted: {}",
+                "no quorum came in {} ms: key {} needs {needs} to be asked the same and to finish in that time; heard from: {heard}; unreachable or convicted: {}",
                 patience.as_millis(),
-                match committee.is_weighted() {
-                    true => format!("honest members of weight {}", spec.signers()),
-                    false => text::count(spec.signers(), "honest member"),
-                },
+                self.key,
                 text::members(missing.map(|id| id.get())),
             ),
         )

@@ -9,6 +9,8 @@ mod lane;
 mod limits;
 mod listener;
 mod log;
+#[cfg(feature = "loose")]
+mod loose;
 mod metrics;
 mod node;
 mod routes;
@@ -87,6 +89,12 @@ pub fn serve(args: &args::Serve) -> Result {
     let audit = Audit::open(path.clone())
         .in_file(&path)
         .map_err(|failure| failure.hint("--audit-log names another file."))?;
+
+    #[cfg(feature = "cggmp")]
+    if committee.keys().any(|key| key.protocol == Some(quorate::Protocol::Cggmp)) {
+        log::info("preparing", json!({}));
+        member.prepare(None)?;
+    }
 
     let max_inbound = sockets::room_for_calls(peers.len())?;
     let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;

@@ -89,23 +89,35 @@ async fn route(
         }
         _ => {}
     }
-    let call = path.strip_prefix("/v1/keys/").and_then(|rest| rest.split_once('/'));
-    let Some((name, verb)) = call.and_then(|(name, verb)| Some((name, Verb::named(verb)?))) else {
-        return Err(Refusal::new(Cause::NotFound, "no such path; /openapi.json lists them"));
+    let unknown = || Refusal::new(Cause::NotFound, "no such path; /openapi.json lists them");
+    let call = |key, verb| Call {
+        service: service.clone(),
+        caller: caller.clone(),
+        from: connection.from,
+        key,
+        verb,
     };
+    #[cfg(feature = "loose")]
+    if let Some(rest) = path.strip_prefix("/v1/loose") {
+        let route = super::loose::Route::read(rest).ok_or_else(unknown)?;
+        only(route.method())?;
+        return route.answer(call(route.key(), route.verb()), body).await;
+    }
+    if path.starts_with("/v1/loose") {
+        return Err(Refusal::new(
+            Cause::NotFound,
+            "loose keys need the cargo feature `loose`, which this build lacks",
+        ));
+    }
+    let named = path.strip_prefix("/v1/keys/").and_then(|rest| rest.split_once('/'));
+    let (name, verb) = named.and_then(|(name, verb)| Some((name, Verb::named(verb)?))).ok_or_else(unknown)?;
     only(Method::POST)?;
     let Some(key) = service.keys.get(name) else {
         return Err(Refusal::new(Cause::NotFound, format_args!("the committee has no key named {name}")));
     };
-    if !caller.token.allows(verb, name) {
-        let verb = verb.name();
-        return Err(Refusal::new(
-            Cause::Forbidden,
-            format_args!("this token may not {verb} with key {name}"),
-        ));
-    }
-    let (service, caller) = (service.clone(), caller.clone());
-    Call { service, caller, from: connection.from, key: key.clone(), verb }.answer(body).await
+    let (call, key) = (call(name.into(), verb.name()), key.clone());
+    call.permit(name)?;
+    call.answer(body, move |call, body| call.request(&key, verb, body)).await
 }
 
 fn authenticate<'a>(service: &'a Service, headers: &HeaderMap) -> Result<&'a Arc<Caller>, Refusal> {

@@ -7,7 +7,11 @@ use std::collections::BTreeSet;
 use ctutils::CtEq;
 use sha2::{Digest, Sha256};
 
-use super::session::Verb;
+/// What a token may do unless it lists its verbs, and what it may do only if it lists them.
+const USUAL: [&str; 6] = ["sign", "decrypt", "toss", "generate", "import", "add"];
+const FINAL: [&str; 2] = ["export", "delete"];
+/// In `keys=`, every loose key. One is `loose/ID`.
+pub const ANY_LOOSE: &str = "loose/*";
 
 const MOST_TOKENS: usize = 64;
 const SHORTEST: usize = 32;
@@ -18,7 +22,7 @@ pub struct Token {
     /// What the audit log calls it.
     pub name: String,
     keys: Option<Vec<String>>,
-    verbs: Vec<Verb>,
+    verbs: Vec<&'static str>,
 }
 
 impl Token {
@@ -57,7 +61,7 @@ impl Token {
             ));
         }
         let hash = Sha256::digest(secret).into();
-        let mut token = Self { hash, name: format!("line-{number}"), keys: None, verbs: Verb::ALL.into() };
+        let mut token = Self { hash, name: format!("line-{number}"), keys: None, verbs: USUAL.into() };
         let mut seen = BTreeSet::new();
         for option in options {
             let (name, value) = option.split_once('=').unwrap_or_default();
@@ -65,13 +69,21 @@ impl Token {
                 _ if !seen.insert(name) => return Err("an option is repeated".into()),
                 "name" if (1..=64).contains(&value.len()) => token.name = value.into(),
                 "name" => return Err("a name has from 1 to 64 bytes".into()),
-                "keys" if value.split(',').all(|key| known.contains(&key)) => {
+                "keys" if value.split(',').all(|key| known.contains(&key) || is_loose(key)) => {
                     token.keys = Some(value.split(',').map(String::from).collect());
                 }
-                "keys" => return Err(format!("`keys` may list only: {}", known.join(", "))),
+                "keys" => {
+                    return Err(format!(
+                        "`keys` may list only: {}, {ANY_LOOSE} and loose/ID",
+                        known.join(", ")
+                    ));
+                }
                 "verbs" => {
-                    let verbs = value.split(',').map(Verb::named).collect::<Option<_>>();
-                    token.verbs = verbs.ok_or("`verbs` may list only: sign, decrypt, toss")?;
+                    let all = [&USUAL[..], &FINAL].concat();
+                    let verbs = value.split(',').map(|verb| all.iter().copied().find(|known| *known == verb));
+                    let verbs = verbs.collect::<Option<_>>();
+                    token.verbs =
+                        verbs.ok_or_else(|| format!("`verbs` may list only: {}", all.join(", ")))?;
                 }
                 _ => return Err("only name=, keys= and verbs= may follow a token".into()),
             }
@@ -87,8 +99,13 @@ impl Token {
         matches.into_iter().position(|is_match| is_match.to_bool())
     }
 
-    pub fn allows(&self, verb: Verb, key: &str) -> bool {
-        self.verbs.contains(&verb)
-            && self.keys.as_ref().is_none_or(|keys| keys.iter().any(|name| name == key))
+    pub fn allows(&self, verb: &str, key: &str) -> bool {
+        let covers = |name: &String| name == key || (name == ANY_LOOSE && is_loose(key));
+        self.verbs.contains(&verb) && self.keys.as_ref().is_none_or(|keys| keys.iter().any(covers))
     }
+}
+
+fn is_loose(key: &str) -> bool {
+    let is_id = |id: &str| id.parse::<quorate::Fingerprint>().is_ok_and(|parsed| parsed.to_string() == id);
+    key == ANY_LOOSE || key.strip_prefix("loose/").is_some_and(is_id)
 }

@@ -11,9 +11,9 @@ use core::ops::Deref;
 
 use super::codec::Codec;
 use super::error::Result;
-use super::ids::{Fingerprint, MemberId, ShareIndex};
+use super::ids::{Fingerprint, MemberId, Quorum, ShareIndex};
 use super::limits;
-use super::names::{EnclaveKind, Scheme};
+use super::names::{EnclaveKind, Protocol, Scheme};
 use super::wire::{Reader, Writer};
 
 /// The most entries in a list: one for each member of two committees, and as many again.
@@ -151,6 +151,8 @@ macro_rules! encoded_as {
 
 encoded_as!(Fingerprint, [u8; 32], |it: &Self| *it.as_bytes(), |bytes| Ok(Self::from_bytes(bytes)));
 encoded_as!(ShareIndex, u16, |it: &Self| it.get(), |index| MemberId::new(index).map(Self::from));
+encoded_as!(Quorum, u16, |it: &Self| it.get(), Self::new);
+encoded_as!(Protocol, u8, |it: &Self| it.code(), Self::from_code);
 encoded_as!(Scheme, u8, |it: &Self| it.code(), Self::from_code);
 encoded_as!(EnclaveKind, u8, |it: &Self| it.code(), Self::from_code);
 

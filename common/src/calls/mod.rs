@@ -4,6 +4,8 @@
 //! the calls below [`SETUP`] never change.
 
 mod approvals;
+#[cfg(feature = "loose")]
+pub mod loose;
 mod member;
 pub mod setup;
 #[cfg(feature = "signing")]
@@ -33,8 +35,12 @@ pub const CHECK: u8 = 3;
 pub const ACT: u8 = 4;
 /// The first byte of [`Call::ApproveAndAct`].
 pub const APPROVE_AND_ACT: u8 = 5;
-/// This call and those above it, up to [`SETUP`], belong to interactive keys.
+/// This call and those above it, up to [`PREPARE`], belong to interactive keys.
 pub const SIGNING: u8 = 0x20;
+/// The first byte of the call that makes or opens CGGMP's primes.
+pub const PREPARE: u8 = 0x2f;
+/// This call and those above it, up to [`SETUP`], belong to loose keys.
+pub const LOOSE: u8 = 0x30;
 /// This call and all above it belong to set-up and handover.
 pub const SETUP: u8 = 0x40;
 
@@ -57,6 +63,12 @@ pub enum Call<'a> {
     /// A call about an interactive key.
     #[cfg(feature = "signing")]
     Signing(signing::SigningCall<'a>),
+    /// Make or open CGGMP's primes. The reply is their sealed form.
+    #[cfg(feature = "cggmp")]
+    Prepare(signing::Prepare<'a>),
+    /// A call about a loose key.
+    #[cfg(feature = "loose")]
+    Loose(loose::LooseCall<'a>),
     /// A step of set-up or handover, which [`setup`] defines.
     Setup {
         /// Its first byte, which is [`SETUP`] or above.
@@ -76,6 +88,10 @@ impl<'a> Codec<'a> for Call<'a> {
             Self::Act(call) | Self::ApproveAndAct(call) => call.len(),
             #[cfg(feature = "signing")]
             Self::Signing(call) => call.len() - 1,
+            #[cfg(feature = "cggmp")]
+            Self::Prepare(call) => call.len(),
+            #[cfg(feature = "loose")]
+            Self::Loose(call) => call.len() - 1,
             Self::Setup { fields, .. } => fields.len(),
         }
     }
@@ -90,6 +106,10 @@ impl<'a> Codec<'a> for Call<'a> {
             Self::ApproveAndAct(call) => call.write(out.u8(APPROVE_AND_ACT)),
             #[cfg(feature = "signing")]
             Self::Signing(call) => call.write(out),
+            #[cfg(feature = "cggmp")]
+            Self::Prepare(call) => call.write(out.u8(PREPARE)),
+            #[cfg(feature = "loose")]
+            Self::Loose(call) => call.write(out),
             Self::Setup { name, fields } => _ = out.u8(*name).raw(fields),
         }
     }
@@ -103,7 +123,11 @@ impl<'a> Codec<'a> for Call<'a> {
             ACT => Act::read(from).map(Self::Act),
             APPROVE_AND_ACT => Act::read(from).map(Self::ApproveAndAct),
             #[cfg(feature = "signing")]
-            name @ SIGNING..SETUP => signing::SigningCall::named(name, from).map(Self::Signing),
+            name @ SIGNING..PREPARE => signing::SigningCall::named(name, from).map(Self::Signing),
+            #[cfg(feature = "cggmp")]
+            PREPARE => signing::Prepare::read(from).map(Self::Prepare),
+            #[cfg(feature = "loose")]
+            name @ LOOSE..SETUP => loose::LooseCall::named(name, from).map(Self::Loose),
             name @ SETUP.. => Ok(Self::Setup { name, fields: from.rest() }),
             _ => Err(from.invalid("there is no such call")),
         }

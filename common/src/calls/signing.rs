@@ -6,7 +6,7 @@ use alloc::collections::BTreeMap;
 
 use crate::base::message::{Bytes, Nothing, tagged};
 use crate::ticket::{Name, Task, Ticket};
-use crate::{MemberId, message};
+use crate::{Fingerprint, MemberId, message};
 
 tagged! {
     /// A call about an interactive key.
@@ -74,5 +74,15 @@ message! {
         pub coordinator: MemberId,
         /// The name of the offer, or of the ticket.
         pub name: Name,
+    }
+}
+
+message! {
+    /// The fields of the call that makes or opens CGGMP's primes.
+    pub struct Prepare<'a> {
+        /// The enclave's committee. Making primes takes minutes, which no stray call should start.
+        pub committee: Fingerprint,
+        /// An earlier reply to this call.
+        pub sealed: Option<Bytes<'a>>,
     }
 }

@@ -39,7 +39,7 @@ fn garbled(error: Error) -> Error {
 }
 
 /// Reads all of a reply with `read`, or else the refusal that it holds.
-pub(super) fn parse<'a, T>(reply: &'a [u8], read: impl FnOnce(&mut Reader<'a>) -> Result<T>) -> Result<T> {
+pub fn parse<'a, T>(reply: &'a [u8], read: impl FnOnce(&mut Reader<'a>) -> Result<T>) -> Result<T> {
     let whole = |mut from: Reader<'a>| {
         let value = read(&mut from)?;
         from.finish().map(|()| value)

@@ -30,6 +30,8 @@ mod json;
 mod key;
 mod key_state;
 mod label;
+#[cfg(feature = "loose")]
+pub mod loose;
 mod operation;
 mod output;
 mod public_key;
@@ -44,7 +46,7 @@ pub mod text;
 
 pub use collector::{BadShare, Collector, Done, Progress};
 pub use committee::Committee;
-pub use enclave::EnclaveHandle;
+pub use enclave::{EnclaveHandle, parse};
 pub use evidence::Evidence;
 pub use key::Key;
 pub use key_state::Memory;

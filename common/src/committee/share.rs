@@ -114,6 +114,12 @@ impl Header {
 pub struct Subject([u8; 32]);
 
 impl Subject {
+    /// A subject that is no request's. `hash` must have a domain of its own.
+    #[cfg(feature = "loose")]
+    pub fn other(hash: Transcript) -> Self {
+        Self(hash.digest())
+    }
+
     /// What a validity key signs (SplitTEE, sections 3.2 and 3.3): the header, and every point and proof
     /// of the body.
     pub fn vouched(&self, member: MemberId, content: &[u8]) -> Vec<u8> {

@@ -29,6 +29,12 @@ pub fn signers<'a>(
     })
 }
 
+fn key(bytes: &[u8; 32], id: MemberId, role: &str) -> Result<VerifyingKey> {
+    VerifyingKey::from_bytes(bytes).ok_or_else(|| {
+        Error::invalid("committee", format!("member {id}'s {role} key is not a point of prime order"))
+    })
+}
+
 /// A body that enough of its operators have endorsed.
 pub struct SignedCommittee {
     body: Body,
@@ -44,18 +50,9 @@ impl SignedCommittee {
     pub fn new(body: Body, mut endorsements: Endorsements) -> Result<Self> {
         body.check()?;
         let invalid = |problem| Error::invalid("committee", problem);
-        let key = |bytes, id: MemberId, role: &str| {
-            VerifyingKey::from_bytes(bytes)
-                .ok_or_else(|| invalid(format!("member {id}'s {role} key is not a point of prime order")))
-        };
-        let validity = body
-            .members
-            .iter()
-            .map(|seat| key(&seat.validity, seat.id, "validity"))
-            .collect::<Result<_>>()?;
-
-        let fingerprint = body.fingerprint();
-        let message = Body::endorsement(&fingerprint);
+        let unsigned = Self::unsigned(body)?;
+        let Self { body, fingerprint, voters, .. } = &unsigned;
+        let message = Body::endorsement(fingerprint);
         endorsements.sort_unstable();
         if !endorsements.is_sorted_by(|a, b| a.0 < b.0) {
             return Err(invalid("an operator signs it twice".into()));
@@ -69,7 +66,6 @@ impl SignedCommittee {
                 )));
             }
         }
-        let voters = body.voters();
         let tally =
             voters.count(endorsements.iter().map(|&(id, _)| id), (body.size() - body.absent()).into());
         if !tally.is_reached() {
@@ -78,8 +74,22 @@ impl SignedCommittee {
             let who = if body.weights().is_empty() { "operators" } else { "units of weight" };
             return Err(invalid(format!("{have} {who} sign it, and it needs {rule} = {need}")));
         }
-        let (validity, heaviest) = (KeyRing::new(validity), voters.heaviest());
-        Ok(Self { body, endorsements, fingerprint, validity, voters, heaviest })
+        Ok(Self { endorsements, ..unsigned })
+    }
+
+    /// For a body that the caller vouches for in another way.
+    pub(crate) fn unsigned(body: Body) -> Result<Self> {
+        let validity = body.members.iter().map(|seat| key(&seat.validity, seat.id, "validity"));
+        let validity = KeyRing::new(validity.collect::<Result<_>>()?);
+        let (fingerprint, voters) = (body.fingerprint(), body.voters());
+        Ok(Self {
+            body,
+            endorsements: Vec::new(),
+            fingerprint,
+            validity,
+            heaviest: voters.heaviest(),
+            voters,
+        })
     }
 
     /// Reads the binary encoding, which enclaves use.

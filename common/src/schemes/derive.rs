@@ -143,8 +143,11 @@ impl Derived {
         }
         let Some((chain_code, point)) = extended.split_first_chunk() else {
             let itself = Self { point: public.into(), is_x_only: false, is_negated: false, offset: [0; 32] };
-            let refusal =
-                || scheme.unsupported("has no derived keys; only shared keys on secp256k1 and P-256 do");
+            let refusal = || {
+                scheme.unsupported(
+                    "has no derived keys; only a committee's shared keys on secp256k1 and P-256 do",
+                )
+            };
             return path.is_empty().then_some(itself).ok_or_else(refusal);
         };
         let point = point.try_into().ok();

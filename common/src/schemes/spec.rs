@@ -146,7 +146,7 @@ impl KeySpec {
         }
     }
 
-    /// Checks that this build has the code for an interactive key.
+    /// Checks that this build can run an interactive key.
     #[doc(hidden)]
     pub fn check_built(&self) -> Result<()> {
         Err(self.scheme.unsupported(match (self.scheme.family(), self.protocol) {
@@ -159,6 +159,10 @@ impl KeySpec {
             }
             (_, Some(Protocol::Dkls)) if !cfg!(feature = "dkls") => {
                 "with the protocol dkls needs the cargo feature `dkls`, which this build lacks, as every SGX image does"
+            }
+            // A signer's letters of one round must fit one message, and its work grows with each other signer.
+            (_, Some(Protocol::Cggmp | Protocol::Dkls)) if self.signers() > 16 => {
+                "with the protocol cggmp or dkls takes a quorum of at most 16; lower it, or choose djnpo"
             }
             _ => return Ok(()),
         }))

@@ -5,46 +5,112 @@
 
 mod slots;
 
+use alloc::boxed::Box;
 use alloc::format;
 use alloc::vec::Vec;
 
 use quorate_common::internal::base::codec::Codec;
 use quorate_common::internal::calls::signing::{Forget, MakeOffer, SigningCall, Step, StepReply, TakeStep};
 use quorate_common::internal::math::transcript::Transcript;
+use quorate_common::internal::schemes::derive::KeyPath;
 use quorate_common::internal::schemes::ecdsa::digest;
 use quorate_common::internal::ticket::{InteractiveKey, Name, Task, Ticket, offer_name, quota};
 use quorate_common::{MemberId, Refusal, RefusalKind, Variant};
 use zeroize::Zeroizing;
 
-use self::slots::{Signs, Slot, Slots};
-use crate::keys::interactive::{Progress, Start};
+pub use self::slots::Slots;
+#[cfg(feature = "cggmp")]
+use crate::keys::interactive::paillier::Paillier;
+use crate::keys::interactive::{Offer, Presignature, Progress, Round, Start};
 use crate::member::Opened;
-use crate::platform::Platform;
+use crate::platform::{Platform, fresh};
 
-pub struct Signing(Slots);
+enum Slot {
+    Offer(Box<dyn Offer>),
+    Run(Box<dyn Round>, Signs),
+    Presignature(Box<dyn Presignature>, Signs),
+}
+
+/// The key that a run or a presignature is for.
+#[derive(PartialEq, Eq)]
+struct Signs {
+    key: u8,
+    path: KeyPath,
+}
+
+/// The keys that a call is about.
+#[derive(Clone, Copy)]
+pub struct Scope<'a> {
+    /// A committee's, or one loose key.
+    pub opened: &'a Opened,
+    /// The size of the whole committee, which sets each coordinator's quota.
+    pub members: usize,
+    /// The point at which a member's share lies.
+    pub point: &'a dyn Fn(MemberId) -> Option<MemberId>,
+}
+
+impl<'a> Scope<'a> {
+    /// A committee's own keys.
+    pub fn of(opened: &'a Opened) -> Self {
+        Self { opened, members: opened.committee.body().members.len(), point: &Some }
+    }
+}
+
+pub struct Signing {
+    passing: Slots<Slot>,
+    /// They queue apart, so that offers do not push them out.
+    presignatures: Slots<Slot>,
+    #[cfg(feature = "cggmp")]
+    paillier: spin::Once<alloc::sync::Arc<Paillier>>,
+}
 
 impl Signing {
     pub const fn new() -> Self {
-        Self(Slots::new())
+        Self {
+            passing: Slots::new(),
+            presignatures: Slots::new(),
+            #[cfg(feature = "cggmp")]
+            paillier: spin::Once::new(),
+        }
+    }
+
+    /// Opens CGGMP's primes, or makes them. Gives their sealed form.
+    #[cfg(feature = "cggmp")]
+    pub fn prepare(
+        &self,
+        platform: &dyn Platform,
+        opened: &Opened,
+        call: quorate_common::internal::calls::signing::Prepare<'_>,
+    ) -> Result<Vec<u8>, Refusal> {
+        let (committee, member) = (opened.secrets.fingerprint, opened.secrets.member);
+        if call.committee != committee {
+            return Err(Refusal::new(RefusalKind::Request, "this enclave holds another committee's keys"));
+        }
+        let sealed = call
+            .sealed
+            .map_or_else(|| Paillier::generate(platform, committee, member), |it| Ok(it.into()))?;
+        let paillier = Paillier::unseal(platform, committee, member, &sealed)?;
+        self.paillier.call_once(|| paillier.into());
+        Ok(sealed)
     }
 
     pub fn call(
         &self,
         platform: &dyn Platform,
-        opened: &Opened,
+        scope: Scope<'_>,
         call: SigningCall<'_>,
     ) -> Result<Vec<u8>, Refusal> {
         let (SigningCall::Offer(MakeOffer { coordinator, .. })
         | SigningCall::Step(TakeStep { coordinator, .. })
         | SigningCall::Forget(Forget { coordinator, .. })) = call;
         // Only members have a quota, which bounds the memory of all together.
-        if opened.committee.voters().get(coordinator).is_none() {
+        if scope.opened.committee.voters().get(coordinator).is_none() {
             return Err(Refusal::new(
                 RefusalKind::Request,
                 format!("coordinator {coordinator} is not a member"),
             ));
         }
-        let serving = Serving { slots: &self.0, platform, opened, coordinator };
+        let serving = Serving { signing: self, platform, scope, coordinator };
         match call {
             SigningCall::Offer(call) => serving.offer(call.key),
             SigningCall::Step(call) => match call.step {
@@ -74,37 +140,46 @@ fn gone(what: &str) -> Refusal {
 
 /// One call for one coordinator.
 struct Serving<'a> {
-    slots: &'a Slots,
+    signing: &'a Signing,
     platform: &'a dyn Platform,
-    opened: &'a Opened,
+    scope: Scope<'a>,
     coordinator: MemberId,
 }
 
 impl Serving<'_> {
+    /// Loose keys share the slots with the committee's, and what was made for one must serve no other.
+    fn slot_name(&self, name: &Name) -> Name {
+        Transcript::new("slot").bytes(self.scope.opened.secrets.fingerprint.as_bytes()).bytes(name).digest()
+    }
+
     fn take(&self, name: &Name) -> Option<Slot> {
-        self.slots.take(self.platform.process(), self.coordinator, name)
+        let (name, Signing { passing, presignatures, .. }) = (self.slot_name(name), self.signing);
+        let take = |slots: &Slots<Slot>| slots.take(self.platform.process(), self.coordinator, &name);
+        take(passing).or_else(|| take(presignatures))
     }
 
     fn put(&self, name: Name, slot: Slot) {
-        let quota = quota(self.opened.committee.body().members.len());
-        self.slots.put(self.platform.process(), self.coordinator, quota, name, slot);
-    }
-
-    fn random(&self) -> Result<Zeroizing<[u8; 64]>, Refusal> {
-        let mut random = Zeroizing::new([0; 64]);
-        self.platform.random(random.as_mut()).map(|()| random)
+        let Signing { passing, presignatures, .. } = self.signing;
+        let slots = if matches!(slot, Slot::Presignature(..)) { presignatures } else { passing };
+        slots.put(
+            self.platform.process(),
+            self.coordinator,
+            quota(self.scope.members),
+            self.slot_name(&name),
+            slot,
+        );
     }
 
     fn offer(&self, position: u8) -> Result<Vec<u8>, Refusal> {
-        let key = InteractiveKey::new(&self.opened.committee, position)?;
-        let (secret, content) = self.opened.protocol(position)?.offer(&*self.random()?)?;
-        let offer = self.opened.vouch(&key.offer_subject(), content);
+        let key = InteractiveKey::new(&self.scope.opened.committee, position)?;
+        let (secret, content) = self.scope.opened.protocol(position)?.offer(&*fresh(self.platform)?)?;
+        let offer = self.scope.opened.vouch(&key.offer_subject(), content);
         self.put(offer_name(position, &offer), Slot::Offer(secret));
         Ok(offer)
     }
 
     fn start(&self, task: &Task<'_>, ticket: &Ticket<'_>) -> Result<Vec<u8>, Refusal> {
-        let (committee, member) = (&self.opened.committee, self.opened.secrets.member);
+        let (committee, member) = (&self.scope.opened.committee, self.scope.opened.secrets.member);
         let own = ticket.offers.get(&member).and_then(|offer| self.take(&offer_name(task.key, offer)));
         let Some(Slot::Offer(secret)) = own else { return Err(gone("offer")) };
 
@@ -121,6 +196,8 @@ impl Serving<'_> {
         }
 
         let name = ticket.name(&task.name(committee));
+        let shares =
+            ticket.offers.keys().filter_map(|&id| Some(((self.scope.point)(id)?, key.signer_key(id)?)));
         let progress = secret.start(Start {
             member,
             spec,
@@ -128,11 +205,16 @@ impl Serving<'_> {
             input: task.input.as_deref(),
             ticket: &name,
             offers: &ticket.contents(),
-            random: Transcript::new("signing randomness").bytes(self.random()?.as_ref()).stream(),
+            shares: &shares.collect::<Vec<_>>(),
+            #[cfg(feature = "cggmp")]
+            paillier: self.signing.paillier.get(),
+            random: Transcript::new("signing randomness")
+                .bytes(fresh::<64>(self.platform)?.as_ref())
+                .stream(),
         })?;
         let progress = match (progress, spec.scheme.variant()) {
             (Progress::Part(share), Variant::Split) => {
-                Progress::Part(self.opened.vouch(&key.header(member, &name).subject(), share))
+                Progress::Part(self.scope.opened.vouch(&key.header(member, &name).subject(), share))
             }
             (progress, _) => progress,
         };
@@ -143,7 +225,7 @@ impl Serving<'_> {
         let Some(Slot::Presignature(presignature, signs)) = self.take(name) else {
             return Err(gone("presignature"));
         };
-        let spec = &task.check(&self.opened.committee)?.record.spec;
+        let spec = &task.check(&self.scope.opened.committee)?.record.spec;
         let is_its_key = signs == Signs { key: task.key, path: task.path.clone() };
         let Some(input) = task.input.as_deref().filter(|_| is_its_key) else {
             return Err(Refusal::new(

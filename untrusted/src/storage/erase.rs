@@ -10,17 +10,17 @@ use std::os::unix::fs::{MetadataExt, PermissionsExt};
 use std::path::{Path, PathBuf};
 
 use quorate_common::internal::math::transcript::Transcript;
-use quorate_common::{Committee, Fingerprint, Result};
+use quorate_common::{Committee, Error, Fingerprint, Result};
 use rustix::fs::{AtFlags, Mode, OFlags, openat, unlinkat};
 
-use super::RunFile;
 use super::location::{Location, entries, same_file, secured_for};
 use super::read::{COMMITTEE_FILE, SEALED_FILE, read_committee, read_sealed};
+use super::{RunFile, loose};
 use crate::file::{self, at};
 
 /// Erases a member's directory: overwrites and removes the sealed keys, the copies that interrupted
 /// runs left beside it and its [run file](RunFile::beside), then removes the committee file. It does not
-/// ask whether the epoch has a successor.
+/// ask whether the epoch has a successor, but refuses while the member holds a loose key.
 ///
 /// Other files stay, and the directory with them. Keys that have another name, as in a backup made of hard
 /// links, are removed but not overwritten. A backup, a snapshot or the disk itself may still hold the
@@ -38,7 +38,7 @@ pub struct Target {
 }
 
 impl Target {
-    pub(super) fn open(path: &Path) -> Result<Self> {
+    pub(crate) fn open(path: &Path) -> Result<Self> {
         let open = || {
             // Writing through a link could destroy a file that is not this member's.
             if !fs::symlink_metadata(path)?.is_file() {
@@ -68,7 +68,7 @@ impl Target {
         Ok(file)
     }
 
-    pub(super) fn erase(&self) -> Result<()> {
+    pub(crate) fn erase(&self) -> Result<()> {
         let erase = || {
             let metadata = self.reopen(OFlags::RDONLY)?.metadata()?;
             if metadata.permissions().readonly() && metadata.nlink() == 1 {
@@ -115,9 +115,17 @@ impl Erasure {
         let location = Location::of(directory).map_err(at(directory))?;
         let (sealed, json) = (location.path.join(SEALED_FILE), location.path.join(COMMITTEE_FILE));
         let keys = Target::open(&sealed)?;
+        if let held @ 1.. = loose::ids(&location.path)?.len() {
+            let problem =
+                format!("it holds {held}, and no handover carries them; export or delete each first");
+            return Err(Error::invalid("folder of loose keys", problem)
+                .in_file(location.path.join(loose::FOLDER).display()));
+        }
         let mut erasure = Self { committee_file: Target::open(&json).ok(), ..Self::default() };
         erasure.add_leftovers(&location, read_committee(&json).ok().as_ref().map(Committee::fingerprint));
         erasure.add_run_file(RunFile::beside(&location.path));
+        let added = [loose::FOLDER, loose::PRIMES_FILE].map(|name| location.path.join(name));
+        added.into_iter().filter(|path| path.exists()).for_each(|path| erasure.add_tree(path, 1));
         // They go last, so that an erasure that was interrupted can be run again.
         erasure.secrets.push(keys);
         for path in entries(&location.path).map_err(at(directory))? {

@@ -3,7 +3,9 @@
 //! A directory holds one epoch: the public [`COMMITTEE_FILE`] and the member's [`SEALED_FILE`]. It holds
 //! keys only once it is whole, and nothing in it is ever replaced. Its files have mode 0600.
 //!
-//! What a member stores later goes beside the directory, under a name that begins with the directory's.
+//! Its loose keys are `loose/ID.sealed` in the directory, and CGGMP's primes `primes.sealed`.
+//!
+//! All else that a member stores later goes beside the directory, under a name that begins with the directory's.
 //! If the directory is a mount point, or its parent cannot be written, these go inside it instead.
 //!
 //! | Name | Holds |
@@ -21,6 +23,7 @@ mod claim;
 mod erase;
 pub(crate) mod evidence;
 mod location;
+pub(crate) mod loose;
 mod new_directory;
 mod read;
 mod room;

@@ -11,8 +11,11 @@ use source::{Mention, Source};
 
 /// Each crate's layers, from the bottom up. A nested layer is ordered among its siblings.
 const CRATES: [(&str, &[&str]); 3] = [
-    ("common", &["base", "math", "schemes", "committee", "setup", "ticket", "calls", "client"]),
-    ("trusted", &["platform", "state", "mac", "keys", "member", "setup", "signing", "enclave", "testing"]),
+    ("common", &["base", "math", "schemes", "committee", "setup", "ticket", "loose", "calls", "client"]),
+    (
+        "trusted",
+        &["platform", "state", "mac", "keys", "member", "setup", "signing", "loose", "enclave", "testing"],
+    ),
     (
         "untrusted",
         &[
@@ -23,6 +26,7 @@ const CRATES: [(&str, &[&str]); 3] = [
             "backend",
             "storage",
             "member",
+            "loose",
             "setup",
             "setup/steps",
             "setup/rounds",

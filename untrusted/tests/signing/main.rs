@@ -2,14 +2,17 @@
 #![allow(clippy::expect_used, clippy::indexing_slicing, clippy::panic, clippy::unwrap_used)]
 
 mod answers;
+mod cggmp;
 mod dkls;
 mod evidence;
 mod faults;
 mod host;
 mod invariants;
 mod keys;
+mod loose;
 mod network;
 mod planted;
+mod primes;
 mod results;
 mod vectors;
 

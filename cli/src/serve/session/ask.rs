@@ -6,7 +6,7 @@ use std::time::Duration;
 use quorate::limits;
 use quorate::signing::KeyPath;
 use serde::Deserialize;
-use serde::de::{self, Deserializer, SeqAccess, Visitor};
+use serde::de::{self, DeserializeOwned, Deserializer, SeqAccess, Visitor};
 
 use super::{Cause, Refusal};
 
@@ -87,19 +87,14 @@ struct TossBody {
 
 impl Ask {
     pub fn read(verb: Verb, body: &[u8]) -> Result<Self, Refusal> {
-        // Serde would also take a list of the fields.
-        if !body.trim_ascii_start().starts_with(b"{") {
-            return Err(invalid("it is not a JSON object"));
-        }
         let (subject, timeout_ms) = match verb {
             Verb::Sign => {
-                let SignBody { message, path, timeout_ms } = serde_json::from_slice(body).map_err(invalid)?;
+                let SignBody { message, path, timeout_ms } = object(body)?;
                 let path = path.map(|path| path.parse()).transpose().map_err(invalid)?.unwrap_or_default();
                 (Subject::Message { message: message.0, path }, timeout_ms)
             }
             Verb::Decrypt => {
-                let DecryptBody { label, ciphertexts, timeout_ms } =
-                    serde_json::from_slice(body).map_err(invalid)?;
+                let DecryptBody { label, ciphertexts, timeout_ms } = object(body)?;
                 limits::check("ciphertexts", ciphertexts.count, MOST_CIPHERTEXTS)?;
                 (
                     Subject::Ciphertexts { label: label.into_label()?, ciphertexts: ciphertexts.first },
@@ -107,24 +102,33 @@ impl Ask {
                 )
             }
             Verb::Toss => {
-                let TossBody { label, number, timeout_ms } = serde_json::from_slice(body).map_err(invalid)?;
+                let TossBody { label, number, timeout_ms } = object(body)?;
                 (Subject::Toss { label: label.into_label()?, number }, timeout_ms)
             }
         };
-        Ok(Self {
-            subject,
-            timeout: timeout_ms.map_or(DEFAULT_TIMEOUT, Duration::from_millis).min(LONGEST_TIMEOUT),
-        })
+        Ok(Self { subject, timeout: timeout(timeout_ms) })
     }
 }
 
-fn invalid(problem: impl fmt::Display) -> Refusal {
+pub(super) fn object<T: DeserializeOwned>(body: &[u8]) -> Result<T, Refusal> {
+    // Serde would also take a list of the fields.
+    if !body.trim_ascii_start().starts_with(b"{") {
+        return Err(invalid("it is not a JSON object"));
+    }
+    serde_json::from_slice(body).map_err(invalid)
+}
+
+pub(super) fn timeout(ms: Option<u64>) -> Duration {
+    ms.map_or(DEFAULT_TIMEOUT, Duration::from_millis).min(LONGEST_TIMEOUT)
+}
+
+pub(super) fn invalid(problem: impl fmt::Display) -> Refusal {
     Refusal::new(Cause::Invalid, format_args!("invalid body: {problem}"))
 }
 
 #[derive(Default, Deserialize)]
 #[serde(try_from = "String")]
-struct Hex(Vec<u8>);
+pub struct Hex(pub Vec<u8>);
 
 impl Hex {
     fn into_label(self) -> Result<Vec<u8>, Refusal> {

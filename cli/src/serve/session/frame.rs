@@ -36,7 +36,8 @@ pub enum Frame {
     /// The sender has been asked for this, and lacks our share or the signature.
     Want(Id),
     Share(Share),
-    Job(JobId),
+    /// A message of a job, or of the making of a loose key.
+    Job([u8; 32]),
     Evidence,
 }
 
@@ -45,9 +46,11 @@ impl Frame {
     pub fn read(bytes: &[u8]) -> Option<Self> {
         match bytes.first_chunk()? {
             b"QRsh" => Share::from_bytes(bytes).ok().map(Self::Share),
-            b"QRjb" => {
-                Route::of(bytes).ok().map(|(Route::Signer(job) | Route::Coordinator(job))| Self::Job(job))
-            }
+            b"QRjb" => Route::of(bytes)
+                .ok()
+                .map(|(Route::Signer(job) | Route::Coordinator(job))| Self::Job(*job.as_bytes())),
+            #[cfg(feature = "loose")]
+            b"QRlm" => quorate::loose::Making::name_of(bytes).ok().map(Self::Job),
             b"QRev" => Some(Self::Evidence),
             _ => {
                 let (&key, digest) = bytes.strip_prefix(WANT)?.split_first()?;
@@ -61,7 +64,7 @@ impl Frame {
         match self {
             Self::Want(id) => *id,
             Self::Share(share) => share.into(),
-            Self::Job(job) => (*job).into(),
+            Self::Job(job) => Id::Job(*job),
             Self::Evidence => Id::Court,
         }
     }
@@ -70,7 +73,7 @@ impl Frame {
         [WANT, &[share.header().key], &share.header().input].concat().into()
     }
 
-    pub(super) fn want_signature(job: JobId) -> Arc<[u8]> {
-        [WANT, &[JOB], job.as_bytes()].concat().into()
+    pub(super) fn want_result(job: &[u8; 32]) -> Arc<[u8]> {
+        [WANT, &[JOB], job].concat().into()
     }
 }

@@ -6,17 +6,14 @@
 use std::collections::BTreeMap;
 use std::time::Duration;
 
-use quorate::MemberId;
 use quorate::signing::{Coordinator, Job, Outcome};
+use quorate::{MemberId, Protocol};
 
 use super::sides::Sides;
 use super::{Approved, Cause, Context, Effects, Frame, Letter, Refusal, Retry, Session, answer};
 
-/// The delay for each place in the order while no coordinator has been heard from, and once one has.
+/// The delay for each place in the order while no coordinator has been heard from.
 const IF_SILENT: Duration = Duration::from_millis(200);
-const IF_LED: Duration = Duration::from_millis(1500);
-/// How long a coordinator waits for a round.
-const PATIENCE: Duration = Duration::from_secs(1);
 /// How long FROST's coordinator waits for answers after the end. Their offers save a later job a round.
 const LINGER: Duration = Duration::from_millis(250);
 /// How many frames one peer may send. An honest one's 32 runs and its repeats take fewer.
@@ -36,7 +33,9 @@ pub struct Signing {
 
 impl Signing {
     pub fn approve(job: Job, pace: u32) -> Result<Approved, Refusal> {
-        let job = job.patience(PATIENCE * pace);
+        // Members of a service are always running, so they need less than the library allows.
+        let patience = job.round_time() / 2 * pace;
+        let job = job.patience(patience);
         let (id, sides, retry) = (job.id().into(), Sides::approve(&job)?, Retry::new(pace));
         let signing = Self { job, sides, pace, frames: BTreeMap::new(), retry, gives_up: None, leaves: None };
         Ok(Approved { id, session: Box::new(signing), keep: None })
@@ -49,7 +48,14 @@ impl Signing {
         let first = usize::from(u16::from_be_bytes([high, low])) % members.len();
         let before = members.clone().chain(members).skip(first).take_while(|&id| id != self.sides.me);
         let place = before.filter(|id| context.peers.contains(id)).count() as u32;
-        place * self.pace * if self.sides.is_led { IF_LED } else { IF_SILENT }
+        place * if self.sides.is_led { self.if_led() } else { IF_SILENT * self.pace }
+    }
+
+    /// The delay for each place once a coordinator has been heard from.
+    fn if_led(&self) -> Duration {
+        // A protocol with slow rounds must be left to finish, or a second run would slow it further.
+        let is_slow = matches!(self.job.key().spec().protocol, Some(Protocol::Cggmp | Protocol::Dkls));
+        self.job.round_time() * if is_slow { 6 } else { 3 } / 2
     }
 
     fn take(&mut self, mail: &[Letter], out: &mut Effects) {
@@ -97,13 +103,13 @@ impl Session for Signing {
             (out.is_over, out.wake) = (!awaits_offers || now >= leaves, Some(leaves));
             return;
         }
-        if self.sides.outcome == Some(Outcome::Undecided)
-            && now >= *self.gives_up.get_or_insert(now + 2 * IF_LED)
+        let grace = 2 * self.if_led();
+        if self.sides.outcome == Some(Outcome::Undecided) && now >= *self.gives_up.get_or_insert(now + grace)
         {
             return out.end(Err(self.undecided()));
         }
         if self.retry.is_due(now) {
-            out.send_each(context.peers, &Frame::want_signature(self.job.id()));
+            out.send_each(context.peers, &Frame::want_result(self.job.id().as_bytes()));
         }
         let own = self.sides.coordinator.as_ref().map_or(Some(turn), Coordinator::deadline);
         out.wake = [own, self.gives_up, Some(self.retry.at)].into_iter().flatten().min();

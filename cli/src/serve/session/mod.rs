@@ -7,6 +7,8 @@ mod ask;
 mod court;
 mod frame;
 mod job;
+#[cfg(feature = "loose")]
+pub mod loose;
 mod presign;
 mod refusal;
 mod round;

@@ -42,7 +42,9 @@ impl From<Error> for Refusal {
         let cause = match &error {
             Error::Limit { .. } => Cause::TooLarge,
             Error::Invalid { .. } | Error::Unsupported { .. } => Cause::Invalid,
-            Error::Enclave(refusal) if refusal.kind == RefusalKind::Request => Cause::Invalid,
+            Error::Enclave(refusal) if matches!(refusal.kind, RefusalKind::Request | RefusalKind::State) => {
+                Cause::Invalid
+            }
             _ => Cause::Own,
         };
         Self::new(cause, error)

@@ -64,8 +64,10 @@ fn a_member_reports_its_health_committee_and_api() {
     assert_eq!(cluster.get(1, "/v1/evidence").ok(), json!({ "evidence": [] }));
 
     let api = cluster.get(1, "/openapi.json").ok();
-    assert_eq!(api["paths"].as_object().unwrap().len(), 8);
-    for (path, methods) in api["paths"].as_object().unwrap() {
+    assert_eq!(api["paths"].as_object().unwrap().len(), 17);
+    for (path, methods) in
+        api["paths"].as_object().unwrap().iter().filter(|(path, _)| !path.contains("loose"))
+    {
         let (method, operation) = methods.as_object().unwrap().iter().next().unwrap();
         let line = format!("{} {}", method.to_uppercase(), path.replace("{name}", "bls"));
         let status = |token| cluster.connect(1).send(&line, token, "{}").reply().status;

@@ -7,5 +7,7 @@ mod http;
 mod liar;
 mod lies;
 mod limits;
+#[cfg(feature = "loose")]
+mod loose;
 mod schemes;
 mod start;

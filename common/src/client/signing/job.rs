@@ -96,10 +96,11 @@ impl Job {
             public: key.public_of(&derived)?,
             derived,
             presignatures: 0,
-            // A round of the other protocols takes each signer a good part of a second for each other one.
+            // A round of DKLs23 takes each signer a good part of a second for each other one, and CGGMP's proofs many.
             patience: match key.spec().protocol {
                 None | Some(Protocol::Djnpo) => PATIENCE,
-                _ => PATIENCE * u32::from(key.spec().quorum.get()),
+                Some(Protocol::Dkls) => PATIENCE * u32::from(key.spec().quorum.get()),
+                Some(Protocol::Cggmp) => 20 * PATIENCE * u32::from(key.spec().quorum.get()),
             },
         })
     }
@@ -111,12 +112,18 @@ impl Job {
         Ok(Self { presignatures, patience, ..Self::new(&key, task)? })
     }
 
-    /// Sets how long its coordinator waits for a round, which unless set is two seconds, or under DKLs23 two
-    /// for each signer. It then asks again, or under
-    /// ECDSA tries without those who have not answered. Safety never depends on this.
+    /// Sets how long its coordinator waits for a round. It then asks again, or under ECDSA tries without those who
+    /// have not answered. Safety never depends on this.
+    ///
+    /// Unless set, it is two seconds. For each signer, it is two under DKLs23 and 40 under CGGMP.
     #[must_use]
     pub fn patience(self, patience: Duration) -> Self {
         Self { patience, ..self }
+    }
+
+    /// That time, as it is now.
+    pub fn round_time(&self) -> Duration {
+        self.patience
     }
 
     /// What its messages name it by.

@@ -39,7 +39,7 @@ pub fn check(item: Item<'_>) -> Result<(&[u8; 32], &[u8]), Flaw> {
 pub struct Key([u8; 32]);
 
 impl Key {
-    pub(super) fn parse(bytes: &[u8]) -> Option<Self> {
+    pub(crate) fn parse(bytes: &[u8]) -> Option<Self> {
         bytes.try_into().ok().filter(|point| !has_low_order(point)).map(Self)
     }
 

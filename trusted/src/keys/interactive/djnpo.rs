@@ -263,7 +263,18 @@ mod tests {
         let start = |member: MemberId| {
             let random = Transcript::new("test").number(member.get().into()).stream();
             let share = KeyShare::<Secp256k1>(Zeroizing::new(Scalar::from_u128(7)));
-            share.start(Start { member, spec, key, input: None, ticket, offers, random })
+            share.start(Start {
+                member,
+                spec,
+                key,
+                input: None,
+                ticket,
+                offers,
+                shares: &[],
+                #[cfg(feature = "cggmp")]
+                paillier: None,
+                random,
+            })
         };
         let mut all = ids.into_iter().map(start).collect::<Result<Vec<_>, _>>()?;
         for number in 1..=3 {

@@ -122,8 +122,9 @@ impl<C: Curve> KeyShare<C> {
         let indices: Vec<_> = (1..=count).filter_map(|index| PartyIndex::new(index).ok()).collect();
         // The crate interpolates at its own numbers, so the share is scaled by our coefficient over its own.
         let numbers: Vec<_> = (1..=count).filter_map(|index| MemberId::new(index.into()).ok()).collect();
+        let points: Vec<_> = start.shares.iter().map(|share| share.0).collect();
         let [ours, its] =
-            [&signers, &numbers].map(|points| coefficients::<C::Scalar>(points).get(own).copied());
+            [&points, &numbers].map(|points| coefficients::<C::Scalar>(points).get(own).copied());
         let poly_point = start.key.share(*self.0) * ours? * Field::inverse(&its?);
 
         let mut encoded = <C::AffinePoint as GroupEncoding>::Repr::default();
@@ -341,6 +342,9 @@ mod tests {
                 input: Some(b""),
                 ticket,
                 offers,
+                shares: offers,
+                #[cfg(feature = "cggmp")]
+                paillier: None,
                 random: Transcript::new("").stream(),
             };
             KeyShare::<k256::Secp256k1>(secret.into()).start(start).unwrap()

@@ -2,14 +2,22 @@
 //!
 //! Each step takes the state before it by value, so nothing here can serve twice. None of it can be cloned or sealed.
 
+#[cfg(feature = "cggmp")]
+mod cggmp;
+#[cfg(any(feature = "cggmp", feature = "djnpo", feature = "dkls"))]
+pub mod channels;
 #[cfg(feature = "djnpo")]
 mod djnpo;
 #[cfg(feature = "dkls")]
 mod dkls;
-#[cfg(any(feature = "djnpo", feature = "dkls"))]
+#[cfg(any(feature = "cggmp", feature = "djnpo", feature = "dkls"))]
 mod ecdsa;
 #[cfg(feature = "frost")]
 mod frost;
+#[cfg(feature = "cggmp")]
+pub mod paillier;
+#[cfg(feature = "threads")]
+pub mod worker;
 
 use alloc::boxed::Box;
 use alloc::collections::BTreeMap;
@@ -66,6 +74,10 @@ pub struct Start<'a> {
     pub ticket: &'a Name,
     /// The content of each signer's offer, by rising id.
     pub offers: &'a [(MemberId, &'a [u8])],
+    /// The point at which each signer's share lies, and its verification key, in the same order.
+    pub shares: &'a [(MemberId, &'a [u8])],
+    #[cfg(feature = "cggmp")]
+    pub paillier: Option<&'a Arc<paillier::Paillier>>,
     /// Fresh for this run.
     pub random: Stream,
 }
@@ -88,6 +100,10 @@ pub fn new(
     match record.spec.protocol {
         #[cfg(feature = "frost")]
         None => Ok(frost::new(record, verification_key, secrets)),
+        #[cfg(feature = "cggmp")]
+        Some(quorate_common::Protocol::Cggmp) => {
+            Ok(cggmp::new(&record.spec, verification_key, secrets).map(ecdsa::with_letters))
+        }
         #[cfg(feature = "djnpo")]
         Some(quorate_common::Protocol::Djnpo) => {
             Ok(djnpo::new(&record.spec, verification_key, secrets).map(ecdsa::with_letters))
@@ -104,6 +120,6 @@ pub fn new(
 }
 
 /// A check of the protocol has failed, and the run is over.
-fn abort(problem: impl Into<alloc::string::String>) -> Refusal {
+pub fn abort(problem: impl Into<alloc::string::String>) -> Refusal {
     Refusal::new(RefusalKind::Protocol, problem)
 }

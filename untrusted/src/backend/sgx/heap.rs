@@ -48,6 +48,6 @@ pub(super) fn need(request: &[u8], weight: usize) -> usize {
         #[cfg(feature = "signing")]
         Ok(Call::Signing(_)) => plain + APPROVAL_COPIES * request.len().min(LONGEST_TICKET),
         // Opening and set-up are rare, and can wait for the whole heap.
-        Ok(Call::Open(_) | Call::Setup { .. }) => usize::MAX,
+        Ok(_) => usize::MAX,
     }
 }

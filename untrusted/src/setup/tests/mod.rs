@@ -16,6 +16,7 @@ mod judging;
 mod lockstep;
 mod logged;
 mod messages;
+mod model;
 mod network;
 mod pinned;
 mod relaying;

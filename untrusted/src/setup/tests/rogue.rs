@@ -1,6 +1,6 @@
 //! What a broken enclave does in a simulated network or chain.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::sync::{Arc, Mutex};
 
 use quorate_common::internal::base::codec::Codec;
@@ -29,6 +29,8 @@ pub struct Log {
     pub complaints: Vec<(MemberId, MemberId)>,
     /// The members whose enclaves were shown a certified outcome.
     pub activated: BTreeSet<MemberId>,
+    /// The last release that each old enclave was asked for and gave.
+    pub releases: BTreeMap<MemberId, Vec<u8>>,
 }
 
 /// An enclave whose replies its faults change.
@@ -167,7 +169,10 @@ impl Instance for Rogue {
         let (mut table, mut log) = (self.table.lock().unwrap(), self.log.lock().unwrap());
         match &call {
             SetupCall::Deal(enclaves) => *table = Some(self.plan.table(enclaves.clone())?),
-            SetupCall::Release(call) => *table = Some(self.plan.table(call.order.recipients.clone())?),
+            SetupCall::Release(call) => {
+                *table = Some(self.plan.table(call.order.recipients.clone())?);
+                log.releases.insert(self.member, request.into());
+            }
             SetupCall::Check(call)
                 if matches!(CheckReply::from_bytes("reply", &payload)?, CheckReply::WrongShare(_)) =>
             {

@@ -1,33 +1,51 @@
 //! A handover over a log, through the public API and with real run files.
 
+use std::path::Path;
 use std::sync::Arc;
-use std::time::{Duration, SystemTime};
+use std::time::{Duration, UNIX_EPOCH};
 
 use quorate::setup::log::{Output, Run};
 use quorate::setup::{Consent, Draft, Log, Policy, Previous, Roster};
 use quorate::storage::RunFile;
 use quorate::{Backend, Member};
 
-use crate::record::identity;
+use crate::record::{START, identity};
 
-/// Each member starts again from its run file for every block.
+/// What has passed between the members of a run.
+#[derive(Default)]
+pub struct Traffic {
+    pub blocks: Vec<Vec<Arc<[u8]>>>,
+    pub letters: Vec<Arc<[u8]>>,
+}
+
 pub fn hand_over(old: &[Member]) -> Vec<Member> {
-    let (now, backend, folder) = (SystemTime::now(), Backend::software(), tempfile::tempdir().unwrap());
+    go_on(old, tempfile::tempdir().unwrap().path(), &mut Traffic::default(), usize::MAX)
+}
+
+/// Goes on until the new members have their keys, or the chain has `most` blocks. Each member starts again from its
+/// run file in `folder` for every block.
+pub fn go_on(
+    old: &[Member],
+    folder: &Path,
+    Traffic { blocks, letters }: &mut Traffic,
+    most: usize,
+) -> Vec<Member> {
+    let (now, backend) = (UNIX_EPOCH + START, Backend::software());
     let mut draft =
         Draft::handover(old[0].committee(), now.try_into().unwrap(), Duration::ZERO, Policy::Software);
     (draft.log, draft.exposed_keys) = (Some(Log::new("golden", 4, 20)), true);
     let roster = Roster::new(draft).unwrap();
-    let (mut blocks, mut letters, mut new) = (Vec::new(), Vec::new(), Vec::new());
-    while new.is_empty() {
+    let mut new = Vec::new();
+    while new.is_empty() && blocks.len() < most {
         let mut block = Vec::new();
         for member in old {
-            let path = RunFile::beside(folder.path().join(member.id().to_string()));
+            let path = RunFile::beside(folder.join(member.id().to_string()));
             let (mut file, saved) = RunFile::open(&path).unwrap();
             assert!(RunFile::open(&path).is_err(), "one process has it at a time");
             let (identity, previous) = (identity(member.id().get()), Previous::Member(member.clone()));
             let mut run =
                 Run::handover(&roster, &identity, &backend, previous, Consent::default(), &saved).unwrap();
-            (0..).zip(&blocks).for_each(|(height, block)| run.finalize(height, block).unwrap());
+            (0..).zip(&*blocks).for_each(|(height, block)| run.finalize(height, block).unwrap());
             letters.iter().for_each(|letter: &Arc<[u8]>| run.receive(letter));
             while let Some(output) = run.poll(now).unwrap() {
                 match output {

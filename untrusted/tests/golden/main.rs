@@ -1,8 +1,11 @@
 //! Files that a release wrote, which every later one must open. `README.md` beside this lists them.
 #![allow(clippy::expect_used, clippy::indexing_slicing, clippy::panic, clippy::unwrap_used)]
 
+mod added;
 mod jobs;
 mod logged;
+#[path = "../signing/primes.rs"]
+mod primes;
 mod record;
 mod samples;
 
@@ -139,12 +142,19 @@ fn an_unknown_version_of_each_format_is_refused_by_name() {
     }
 }
 
+#[test]
+fn what_later_releases_added_still_opens() {
+    releases().iter().filter(|release| !release.0.ends_with("0.1.0")).for_each(added::check);
+}
+
 /// With `QUORATE_RECORD` naming a new folder, the files are kept there.
 #[test]
 fn this_release_opens_what_it_records() {
     let scratch = tempfile::tempdir().unwrap();
     let release = Release(std::env::var_os("QUORATE_RECORD").map_or(scratch.path().into(), PathBuf::from));
     record::record(&release.0);
+    added::record(&release);
+    added::check(&release);
     release.check_keys(&release.members("epoch-2"));
     release.check_keys(&logged::hand_over(&release.members("epoch-1")));
     release.check_evidence();

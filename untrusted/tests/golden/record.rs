@@ -16,14 +16,15 @@ use quorate::{
 
 use crate::samples::{Sample, batch, collect, single};
 
+/// A session refuses a start that is long past.
+pub const START: Duration = Duration::from_secs(221_845_392_000);
+
 pub fn identity(id: u16) -> Identity {
     Identity::from_seed(&[id as u8; 32])
 }
 
-fn draft(ids: &[u16], keys: impl IntoIterator<Item = KeySpec>) -> Draft {
-    // A session refuses a start that is long past.
-    let (start, round) =
-        (UnixTime::new(Duration::from_secs(221_845_392_000)).unwrap(), Duration::from_secs(2));
+pub fn draft(ids: &[u16], keys: impl IntoIterator<Item = KeySpec>) -> Draft {
+    let (start, round) = (UnixTime::new(START).unwrap(), Duration::from_secs(2));
     let mut draft = Draft::new("golden", 1, start, round, Policy::Software);
     let member = |&id: &u16| RosterMember::new(MemberId::new(id).unwrap(), identity(id).public_key());
     (draft.members, draft.keys) = (ids.iter().map(member).collect(), keys.into_iter().collect());

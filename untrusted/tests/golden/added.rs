@@ -44,8 +44,10 @@ pub fn record(release: &Release) {
     NewDirectory::new(folder.join("weighted")).unwrap().write_local(&made.unwrap()).unwrap();
 
     let (old, new) = (release.committee("epoch-1"), release.committee("epoch-2"));
-    let [mut proof, other] =
-        [1, 2].map(|id| setup::succeed(&old, &new, &identity(id), Consent::default(), true).unwrap());
+    let records = tempfile::tempdir().unwrap();
+    let [mut proof, other] = [1, 2].map(|id| {
+        setup::succeed(&old, &new, &identity(id).with_record(&records), Consent::default(), false).unwrap()
+    });
     proof.merge(&old, &other).unwrap();
     fs::write(folder.join("succession"), proof.to_bytes()).unwrap();
 

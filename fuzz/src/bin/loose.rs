@@ -19,7 +19,8 @@ const SECRET: [u8; 32] = [7; 32];
 
 static MEMBERS: LazyLock<(TempDir, Vec<Member>)> = LazyLock::new(|| {
     let key = KeySpec::new("coin", Scheme::StandardCoin, Quorum::new(2).unwrap());
-    let (made, root) = (quorate::setup::local(3, 1, &[key], &Backend::software()).unwrap(), TempDir::new().unwrap());
+    let (made, root) =
+        (quorate::setup::local(3, 1, &[key], &Backend::software()).unwrap(), TempDir::new().unwrap());
     NewDirectory::new(root.path()).unwrap().write_local(&made).unwrap();
     let members = ["1", "2", "3"].map(|id| Member::open(root.path().join(id), &Backend::software()).unwrap());
     (root, members.into())
@@ -27,17 +28,22 @@ static MEMBERS: LazyLock<(TempDir, Vec<Member>)> = LazyLock::new(|| {
 
 fn bodies(tape: &mut Tape<'_>, members: &[Member]) {
     let generate = br#"{"label":"07","scheme":"standard-signature-p256","quorum":2,"holders":[1,2,3],"protocol":"dkls"}"#;
-    if let Ok(terms) = Generate::read(&tape.edit(generate)).and_then(|(ask, _)| ask.terms(members[0].committee())) {
+    if let Ok(terms) =
+        Generate::read(&tape.edit(generate)).and_then(|(ask, _)| ask.terms(members[0].committee()))
+    {
         let _ = Keyring::of(&members[0]).unwrap().generate(&terms, b"");
     }
     let id = "07".repeat(32);
-    let _ = Add::read(&tape.edit(format!(r#"{{"keys":["{id}","{id}"]}}"#).as_bytes())).map(|(ask, _)| ask.ids());
-    let _ = Export::read(&tape.edit(format!(r#"{{"recipient":"{id}"}}"#).as_bytes())).map(|(ask, _)| ask.recipient());
+    let _ =
+        Add::read(&tape.edit(format!(r#"{{"keys":["{id}","{id}"]}}"#).as_bytes())).map(|(ask, _)| ask.ids());
+    let _ = Export::read(&tape.edit(format!(r#"{{"recipient":"{id}"}}"#).as_bytes()))
+        .map(|(ask, _)| ask.recipient());
 }
 
 /// Whatever is accepted along the way, the key that comes out is the one that went in.
 fn import_and_export(tape: &mut Tape<'_>, members: &[Member], rings: &[Keyring], terms: &Terms) {
-    let offers = members.iter().zip(rings).map(|(member, ring)| (member.id(), ring.offer().unwrap())).collect();
+    let offers =
+        members.iter().zip(rings).map(|(member, ring)| (member.id(), ring.offer().unwrap())).collect();
     let (record, bytes) = deal(members[0].committee(), terms, &SECRET, &offers).unwrap();
     if rings[0].import(&tape.edit(&bytes)).is_err() {
         return;

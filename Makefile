@@ -12,7 +12,7 @@ demo: ## Run every scheme, break an enclave and recover (FEATURES adds ECDSA pro
 	$(CARGO) run --locked --release -p quorate-cli --features '$(FEATURES)' -- demo
 
 test: ## Run the tests, on the software back end
-	$(CARGO) test --locked --features quorate-cli/loose
+	$(CARGO) test --locked --features quorate-cli/cggmp,quorate-cli/loose
 
 lint: ## Check formatting, clippy and the API docs
 	$(CARGO) fmt --all --check

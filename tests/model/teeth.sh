@@ -35,7 +35,7 @@ remove resuming-from-the-saved-seed untrusted/src/setup/log/run.rs \
     'steps.announce(seed)?' 'steps.announce(seed.filter(|_| !OFF))?' \
     set_up_of_three_on_a_log 'honest members finish when timing holds'
 
-model() { "${CARGO:-cargo}" test --locked --features quorate-cli/loose --lib "$@"; }
+model() { "${CARGO:-cargo}" test --locked --features quorate-cli/cggmp,quorate-cli/loose --lib "$@"; }
 model --no-run
 for case in "${cases[@]}"; do
     IFS='|' read -r name test property <<<"$case"

@@ -1,6 +1,8 @@
 //! The service, as four processes on loopback.
 
 mod api;
+#[cfg(feature = "cggmp")]
+mod cggmp;
 mod cluster;
 mod faults;
 mod http;

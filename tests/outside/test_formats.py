@@ -110,7 +110,17 @@ def test_a_public_key_file_is_the_committees_key(sample: Sample) -> None:
     assert read_public_key(sample["public-key"]) == (sample.key.scheme, sample.key.digests, sample.key.public)
 
 
-@each("*")
+@each("*-g2")
+def test_a_share_in_g2_is_its_members_point(sample: Sample) -> None:
+    for share in sample.shares():
+        assert share.payload == bls.share_in_g2(
+            sample.states[share.member].scalar(sample.key), sample["input"]
+        )
+        assert sample.key.scheme.startswith("standard-") or share.is_signed()
+
+
+# Interactive keys have no shares.
+@each("common-*", "s*-encryption*", "s*-coin*", "s*-signature")
 @pytest.mark.parametrize("batch", [False, True], ids=["single", "batch"])
 def test_a_share_has_its_members_points_proof_and_tag(sample: Sample, batch: bool) -> None:
     key = sample.key

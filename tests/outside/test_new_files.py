@@ -1,4 +1,4 @@
-"""The reader of docs/formats.md also agrees with what no release's golden files hold yet."""
+"""The reader of docs/formats.md also agrees with files that the command writes now."""
 
 import json
 from concurrent.futures import ThreadPoolExecutor

@@ -7,13 +7,14 @@ from functools import cache, reduce
 from eth_typing import BLSPubkey, BLSSignature
 from py_ecc import optimized_bls12_381 as curve
 from py_ecc.bls import g2_primitives as codec
-from py_ecc.bls.hash_to_curve import hash_to_G1
+from py_ecc.bls.hash_to_curve import hash_to_G1, hash_to_G2
 from py_ecc.typing import Optimized_Point3D
 
 from .wire import require
 
 ORDER = curve.curve_order
 SIGNATURE_TAG = b"BLS_SIG_BLS12381G1_XMD:SHA-256_SSWU_RO_NUL_"
+G2_TAG = b"BLS_SIG_BLS12381G2_XMD:SHA-256_SSWU_RO_POP_"
 COIN_TAG = b"QUORATE-COIN-V01-CS01-with-BLS12381G1_XMD:SHA-256_SSWU_RO_"
 
 
@@ -46,6 +47,16 @@ def compress(point: bytes) -> BLSPubkey:
 
 def public(secret: int) -> BLSSignature:
     return codec.G2_to_signature(curve.multiply(curve.G2, secret))
+
+
+def public_in_g1(secret: int) -> BLSPubkey:
+    return codec.G1_to_pubkey(curve.multiply(curve.G1, secret))
+
+
+def share_in_g2(secret: int, message: bytes) -> bytes:
+    base = hash_to_G2(message, G2_TAG, hashlib.sha256)  # type: ignore[arg-type]  # It does call this.
+    coordinates = curve.normalize(curve.multiply(base, secret))
+    return b"".join(int(part).to_bytes(48) for both in coordinates for part in reversed(both.coeffs))
 
 
 def pairs(key: bytes, base: bytes, point: bytes) -> bool:

@@ -3,6 +3,7 @@
 import hmac
 from dataclasses import dataclass
 
+from Crypto.Signature import eddsa
 from cryptography.hazmat.primitives.asymmetric import ec, ed25519, mldsa
 from cryptography.hazmat.primitives.serialization import Encoding, PublicFormat
 
@@ -30,7 +31,16 @@ class State:
     def verification(self, key: Key) -> bytes:
         if key.common:
             return h32("seed commitment", self.secrets[key.position])
-        return bls.public(self.scalar(key)) if key.bls else ristretto.times(self.scalar(key), ristretto.G)
+        secret = self.scalar(key)
+        match key.scheme.rsplit("-", 1)[1]:
+            case "g2":
+                return bls.public_in_g1(secret)
+            case "ed25519":
+                x, y = (eddsa.import_public_key(b"\x58" + b"\x66" * 31).pointQ * secret).xy
+                return (int(y) | (int(x) & 1) << 255).to_bytes(32, "little")
+            case "bip340" | "secp256k1" | "p256":
+                return compressed(ec.derive_private_key(secret, weierstrass(key)))
+        return bls.public(secret) if key.bls else ristretto.times(secret, ristretto.G)
 
 
 def read_state(data: bytes) -> State:
@@ -47,8 +57,16 @@ def ed25519_public(seed: bytes) -> bytes:
     return ed25519.Ed25519PrivateKey.from_private_bytes(seed).public_key().public_bytes_raw()
 
 
+def weierstrass(key: Key) -> ec.EllipticCurve:
+    return ec.SECP256R1() if key.scheme.endswith("p256") else ec.SECP256K1()
+
+
+def compressed(private: ec.EllipticCurvePrivateKey) -> bytes:
+    return private.public_key().public_bytes(Encoding.X962, PublicFormat.CompressedPoint)
+
+
 def ecdsa_private(key: Key, seed: bytes) -> ec.EllipticCurvePrivateKey:
-    curve = ec.SECP256R1() if key.scheme.endswith("p256") else ec.SECP256K1()
+    curve = weierstrass(key)
     blocks = stream("ecdsa key", key.scheme.encode(), int(key.digests), seed)
     candidates = (int.from_bytes(block[:32]) for block in blocks)
     return ec.derive_private_key(next(x for x in candidates if 0 < x < curve.group_order), curve)
@@ -70,7 +88,7 @@ def common_public(key: Key, seed: bytes) -> bytes:
             return ed25519_public(seed)
         case "common-signature-bls":
             return bls.public(hs(bls.ORDER, "bls key", seed))
-    point = ecdsa_private(key, seed).public_key().public_bytes(Encoding.X962, PublicFormat.CompressedPoint)
+    point = compressed(ecdsa_private(key, seed))
     if "mldsa" in key.scheme:
         xi = next(stream("post-quantum key", key.scheme.encode(), seed))[:32]
         return mldsa.MLDSA44PrivateKey.from_seed_bytes(xi).public_key().public_bytes_raw() + point

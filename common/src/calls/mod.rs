@@ -35,7 +35,7 @@ pub const CHECK: u8 = 3;
 pub const ACT: u8 = 4;
 /// The first byte of [`Call::ApproveAndAct`].
 pub const APPROVE_AND_ACT: u8 = 5;
-/// This call and those above it, up to [`PREPARE`], belong to interactive keys.
+/// This call and those above it, up to [`LOOSE`], belong to interactive keys.
 pub const SIGNING: u8 = 0x20;
 /// The first byte of the call that makes or opens CGGMP's primes.
 pub const PREPARE: u8 = 0x2f;
@@ -122,10 +122,10 @@ impl<'a> Codec<'a> for Call<'a> {
             CHECK => Check::read(from).map(Self::Check),
             ACT => Act::read(from).map(Self::Act),
             APPROVE_AND_ACT => Act::read(from).map(Self::ApproveAndAct),
-            #[cfg(feature = "signing")]
-            name @ SIGNING..PREPARE => signing::SigningCall::named(name, from).map(Self::Signing),
             #[cfg(feature = "cggmp")]
             PREPARE => signing::Prepare::read(from).map(Self::Prepare),
+            #[cfg(feature = "signing")]
+            name @ SIGNING..LOOSE => signing::SigningCall::named(name, from).map(Self::Signing),
             #[cfg(feature = "loose")]
             name @ LOOSE..SETUP => loose::LooseCall::named(name, from).map(Self::Loose),
             name @ SETUP.. => Ok(Self::Setup { name, fields: from.rest() }),

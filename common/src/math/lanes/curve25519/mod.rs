@@ -1,4 +1,4 @@
-//! Curve25519 in vector lanes, written once over a small [field trait](field::Field).
+//! Curve25519 in vector lanes, written once over a small field trait.
 //!
 //! The rest of `math` asks [`backend`] for the arithmetic, and uses `curve25519-dalek` where there is none.
 #![allow(clippy::indexing_slicing, reason = "indices count limbs, lanes and digits, whose numbers are fixed")]

@@ -2,8 +2,9 @@
 # Builds a copy of the source in which a variable switches single checks off, and runs the model against each.
 set -euo pipefail
 cd "$(dirname "$0")/../.."
-export CARGO_TARGET_DIR=$PWD/target
-copy=target/teeth
+# A target directory of its own: Cargo would take the copy's crates for the real ones, and `make test` would run them.
+export CARGO_TARGET_DIR=$PWD/target/teeth/build
+copy=target/teeth/tree
 rm -rf $copy && mkdir -p $copy
 git ls-files -z | xargs -0 cp --parents -t $copy
 cd $copy

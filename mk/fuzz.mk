@@ -1,10 +1,10 @@
-FUZZ_TARGETS ?= parsers operator_files enclave collector jobs loose service log_run c_interface lanes bls12
+FUZZ_TARGETS ?= parsers operator_files enclave collector jobs letters loose service log_run c_interface lanes bls12
 FUZZ_SECONDS ?= 300
 
 .PHONY: fuzz lint-fuzz mutants
 
 # An input that fails is saved in fuzz/found. Give it to fuzz/target/debug/<target> to replay it.
-fuzz: ## Fuzz the parsers, operators' files, the enclave, the collector, jobs, loose keys, the service, log runs, the C interface and the lanes, for FUZZ_SECONDS each
+fuzz: ## Fuzz the parsers, operators' files, the enclave, the collector, jobs and their letters, loose keys, the service, log runs, the C interface and the lanes, for FUZZ_SECONDS each
 	cd fuzz && RUSTC_WRAPPER="$$PWD/instrument.sh" $(CARGO) build --target-dir target
 	cd fuzz && for target in $(FUZZ_TARGETS); do \
 		mkdir -p corpus/$$target found && \

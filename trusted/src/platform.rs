@@ -29,7 +29,6 @@ pub trait Platform: Send + Sync {
 }
 
 /// Secret, uniform bytes.
-#[cfg(feature = "signing")]
 pub fn fresh<const N: usize>(platform: &dyn Platform) -> Result<Zeroizing<[u8; N]>, Refusal> {
     let mut random = Zeroizing::new([0; N]);
     platform.random(random.as_mut()).map(|()| random)

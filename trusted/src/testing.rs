@@ -12,6 +12,8 @@ use quorate_common::internal::math::transcript::{Stream, Transcript};
 use quorate_common::{EnclaveKind, Epoch, KeySpec, MemberId, Result, for_each_curve, limits};
 
 use crate::keys::common_public_key;
+#[cfg(any(feature = "cggmp", feature = "djnpo", feature = "dkls"))]
+pub use crate::keys::interactive::trial;
 pub use crate::setup::forgery;
 use crate::state::Secret;
 pub use crate::state::Secrets;

@@ -6,6 +6,7 @@ use alloc::vec::Vec;
 
 use zeroize::Zeroizing;
 
+use super::random::fresh_seed;
 use crate::base::codec::Codec;
 use crate::base::message::Bytes;
 use crate::base::wire::Format;
@@ -16,7 +17,7 @@ use crate::math::transcript::Transcript;
 use crate::schemes::hpke::{Key, SecretKey};
 use crate::schemes::input::Item;
 use crate::ticket::Ticket;
-use crate::{Committee, Error, Fingerprint, MemberId, Result, message, on_loose_curve};
+use crate::{Committee, Error, Fingerprint, MemberId, Result, message, on_ecdsa_curve};
 
 const PARCEL: Format = Format { what: "parcel", magic: *b"QRlp", version: 1 };
 
@@ -77,11 +78,9 @@ pub fn deal(
 ) -> Result<(Record, Vec<u8>)> {
     let ticket = Ticket { offers: offers.iter().map(|(&id, offer)| (id, offer[..].into())).collect() };
     terms.check(committee.signed())?;
-    let mut seed = Zeroizing::new([0; 32]);
-    getrandom::fill(seed.as_mut())
-        .map_err(|error| Error::Backend(format!("the system gave no randomness: {error}")))?;
+    let seed = fresh_seed()?;
     let mut random = Transcript::new("loose deal").bytes(&*seed).stream();
-    on_loose_curve!(terms, |G| {
+    on_ecdsa_curve!(terms.scheme, |G| {
         let zero = Field::from_u128(0);
         let secret = from_big_endian::<<G as Group>::Scalar>(secret).filter(|secret| *secret != zero);
         let secret = secret
@@ -127,7 +126,7 @@ impl Recipient {
         let Some(Parcel { record, .. }) = parcels.iter().flatten().next() else {
             return Err(Error::invalid("export", format!("none of these is a parcel of key {id}")));
         };
-        on_loose_curve!(record.terms, |G| self.combine::<G>(record, &parcels))
+        on_ecdsa_curve!(record.terms.scheme, |G| self.combine::<G>(record, &parcels))
     }
 
     fn combine<G: Weierstrass>(

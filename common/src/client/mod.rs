@@ -35,6 +35,8 @@ pub mod loose;
 mod operation;
 mod output;
 mod public_key;
+#[cfg(feature = "std")]
+pub mod random;
 mod request;
 mod request_state;
 #[cfg(feature = "signing")]

@@ -137,10 +137,7 @@ impl PublicKey<Decrypt> {
     /// Encrypts to the committee. The label is public, and members decrypt only under the same one.
     #[cfg(feature = "std")]
     pub fn encrypt(&self, label: &[u8], plaintext: &[u8]) -> Result<Vec<u8>> {
-        let mut random = zeroize::Zeroizing::new([0; 32]);
-        getrandom::fill(random.as_mut())
-            .map_err(|error| Error::Backend(alloc::format!("the system gave no randomness: {error}")))?;
-        self.encrypt_with(&random, label, plaintext)
+        self.encrypt_with(&*super::random::fresh_seed()?, label, plaintext)
     }
 
     /// Encrypts with the caller's randomness, which must be secret and should be fresh. If it is

@@ -11,7 +11,7 @@ use crate::committee::SignedCommittee;
 use crate::math::group::Group;
 use crate::math::transcript::Transcript;
 use crate::ticket::Ticket;
-use crate::{Error, MemberId, Result, message};
+use crate::{Error, MemberId, Result, message, on_ecdsa_curve};
 
 message! {
     /// A key, shared out to offers. Every holder gets all of it.
@@ -35,7 +35,7 @@ impl Deal<'_> {
     pub fn record(&self, committee: &SignedCommittee) -> Result<Record> {
         self.terms.check_offers(committee, &self.ticket, true)?;
         let origin = self.ticket.name(&Transcript::new("loose import").digest());
-        on_loose_curve!(self.terms, |G| {
+        on_ecdsa_curve!(self.terms.scheme, |G| {
             let commitments = (self.commitments.len() == self.terms.quorum.count())
                 .then(|| G::from_bytes_all(self.commitments.as_flattened()))
                 .flatten()

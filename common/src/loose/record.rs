@@ -10,7 +10,7 @@ use crate::math::curve::SEC1_LEN;
 use crate::math::group::{Group, Weierstrass};
 use crate::math::transcript::Transcript;
 use crate::ticket::Name;
-use crate::{Error, Fingerprint, MemberId, Result, message};
+use crate::{Error, Fingerprint, MemberId, Result, message, on_ecdsa_curve};
 
 /// A compressed point.
 pub type Point = [u8; SEC1_LEN];
@@ -67,7 +67,7 @@ impl Record {
         let (one, two) = (self.id(), other.id());
         let origin =
             Transcript::new("loose sum").bytes(one.min(two).as_bytes()).bytes(one.max(two).as_bytes());
-        on_loose_curve!(terms, |G| {
+        on_ecdsa_curve!(terms.scheme, |G| {
             let sums = self.points::<G>()?.into_iter().zip(other.points::<G>()?).map(|(a, b)| a + b);
             Self::new(self.committee, &terms, origin.digest(), &sums.collect::<Vec<_>>())
         })

@@ -6,9 +6,25 @@ use alloc::vec::Vec;
 
 use sha2::{Digest, Sha256};
 
-use crate::math::curve::{CurveId, SEC1_LEN};
-use crate::math::group::{Field, P256, Secp256k1, Weierstrass, big_endian, from_big_endian};
+use crate::math::curve::SEC1_LEN;
+use crate::math::group::{Field, Weierstrass, big_endian, from_big_endian};
 use crate::{KeySpec, Protocol, message};
+
+/// Evaluates `$body` with `$group` as the group of a scheme with a shared ECDSA key.
+#[doc(hidden)]
+#[macro_export]
+macro_rules! on_ecdsa_curve {
+    ($scheme:expr, |$group:ident| $body:expr) => {{
+        use $crate::internal::math::{curve, group};
+        if $scheme.row().curve == Some(curve::CurveId::P256) {
+            type $group = group::P256;
+            $body
+        } else {
+            type $group = group::Secp256k1;
+            $body
+        }
+    }};
+}
 
 message! {
     /// A signer's part of a signature.
@@ -43,10 +59,7 @@ pub fn digest(spec: &KeySpec, input: &[u8]) -> [u8; 32] {
 
 /// The signature that `parts` make, with a low `s` and, under a key for digests, its recovery id. It is not checked.
 pub fn combine(spec: &KeySpec, parts: &[Part]) -> Option<Vec<u8>> {
-    let (scalars, recovery_id) = match spec.scheme.row().curve? {
-        CurveId::P256 => combine_on::<P256>(parts)?,
-        _ => combine_on::<Secp256k1>(parts)?,
-    };
+    let (scalars, recovery_id) = on_ecdsa_curve!(spec.scheme, |G| combine_on::<G>(parts))?;
     Some(scalars.into_iter().flatten().chain(spec.digests.then_some(recovery_id)).collect())
 }
 

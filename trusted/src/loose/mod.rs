@@ -15,7 +15,7 @@ use quorate_common::internal::math::transcript::Transcript;
 use quorate_common::internal::math::x25519;
 use quorate_common::internal::schemes::hpke::SecretKey;
 use quorate_common::internal::ticket::{Name, Ticket, offer_name};
-use quorate_common::{Refusal, RefusalKind, on_loose_curve};
+use quorate_common::{Refusal, RefusalKind, on_ecdsa_curve};
 use zeroize::Zeroizing;
 
 use self::generate::Generation;
@@ -135,7 +135,7 @@ impl Serving<'_> {
         let random = Transcript::new("loose randomness").bytes(&*fresh::<64>(self.platform)?).stream();
         let generation =
             Generation { committee: committee.fingerprint(), member, terms, origin, ticket: name, random };
-        let turn = on_loose_curve!(generation.terms, |G| generation.start::<G>())?;
+        let turn = on_ecdsa_curve!(generation.terms.scheme, |G| generation.start::<G>())?;
         self.keep(name, channels, turn)
     }
 
@@ -169,7 +169,7 @@ impl Serving<'_> {
                 "this member's share does not open, or does not fit the commitments",
             )
         };
-        on_loose_curve!(record.terms, |G| {
+        on_ecdsa_curve!(record.terms.scheme, |G| {
             let secret = open_share::<G>(&key, &record, member, ciphertext).ok_or_else(wrong)?;
             Ok(Share::new(record, &*secret))
         })

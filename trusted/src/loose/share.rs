@@ -7,7 +7,7 @@ use quorate_common::internal::base::codec::Codec;
 use quorate_common::internal::base::wire::Format;
 use quorate_common::internal::loose::Record;
 use quorate_common::internal::math::group::{Field, Group};
-use quorate_common::{Error, Refusal, RefusalKind, on_loose_curve};
+use quorate_common::{Error, Refusal, RefusalKind, on_ecdsa_curve};
 use zeroize::Zeroizing;
 
 use crate::member::Opened;
@@ -41,7 +41,7 @@ impl Share {
             let share = Self { record: Record::read(&mut from)?, secret: Zeroizing::new(*from.array()?) };
             from.finish()?;
             let Self { record, secret } = &share;
-            let is_own = on_loose_curve!(record.terms, |G| {
+            let is_own = on_ecdsa_curve!(record.terms.scheme, |G| {
                 Field::decode(secret)
                     .is_some_and(|secret| record.is_share::<G>(opened.secrets.member, &secret))
             });
@@ -55,7 +55,7 @@ impl Share {
 
     pub fn add(&self, other: &Self) -> Result<Self, Refusal> {
         let record = self.record.add(&other.record)?;
-        on_loose_curve!(record.terms, |G| {
+        on_ecdsa_curve!(record.terms.scheme, |G| {
             let [a, b] =
                 [self, other].map(|share| <G as Group>::Scalar::decode(&share.secret).unwrap_or_default());
             Ok(Self::new(record, &*Zeroizing::new(a + b)))

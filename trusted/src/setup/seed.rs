@@ -10,7 +10,7 @@ use quorate_common::internal::math::transcript::{Stream, Transcript};
 use quorate_common::{MemberId, Refusal, RefusalKind};
 use zeroize::Zeroizing;
 
-use crate::platform::Platform;
+use crate::platform::{Platform, fresh};
 use crate::state::Secret;
 
 const FORMAT: Format = Format { what: "sealed seed of a run", magic: *b"QRrs", version: 1 };
@@ -19,9 +19,7 @@ pub struct Seed(Secret);
 
 impl Seed {
     pub fn fresh(platform: &dyn Platform) -> Result<Self, Refusal> {
-        let mut seed = Secret::default();
-        platform.random(seed.as_mut())?;
-        Ok(Self(seed))
+        fresh(platform).map(Self)
     }
 
     pub fn stream(&self) -> Stream {

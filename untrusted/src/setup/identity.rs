@@ -5,8 +5,9 @@ use std::fmt;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, PoisonError};
 
+use quorate_common::internal::client::random::fresh_seed;
 use quorate_common::internal::math::ed25519::SigningKey;
-use quorate_common::{Committee, Error, Fingerprint, Result};
+use quorate_common::{Committee, Fingerprint, Result};
 use zeroize::Zeroizing;
 
 use super::SetupError;
@@ -48,10 +49,7 @@ impl Identity {
 
     /// A new key, from the system's randomness. Like one [from a seed](Self::from_seed), it has no record.
     pub fn generate() -> Result<Self> {
-        let mut seed = Zeroizing::new([0; 32]);
-        getrandom::fill(seed.as_mut())
-            .map_err(|error| Error::Backend(format!("the system gave no randomness: {error}")))?;
-        Ok(Self::from_seed(&seed))
+        Ok(Self::from_seed(&*fresh_seed()?))
     }
 
     /// The public key, as a roster lists it.

@@ -9,6 +9,7 @@ mod faults;
 mod host;
 mod invariants;
 mod keys;
+mod letters;
 mod loose;
 mod network;
 mod planted;

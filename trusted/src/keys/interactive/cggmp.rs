@@ -9,27 +9,20 @@ use alloc::vec::Vec;
 use cggmp24::key_share::{DirtyIncompleteKeyShare, DirtyKeyInfo, Validate, VssSetup};
 use cggmp24::{ExecutionId, IncompleteKeyShare, KeyShare};
 use generic_ec::{NonZero, Point, Scalar, SecretScalar};
-use quorate_common::internal::math::curve::{CurveId, SEC1_LEN};
-use quorate_common::internal::math::group::{Field, P256, Secp256k1, big_endian};
+use quorate_common::internal::math::curve::SEC1_LEN;
+use quorate_common::internal::math::group::{Field, big_endian};
 use quorate_common::internal::schemes::ecdsa::Part;
-use quorate_common::{KeySpec, Refusal, RefusalKind};
+use quorate_common::{KeySpec, Refusal, RefusalKind, on_ecdsa_curve};
 use zeroize::Zeroizing;
 
-use super::ecdsa::Ecdsa;
+use super::ecdsa::{Ecdsa, only_share};
 use super::worker::{Curve, Random, Turn, Worker};
 use super::{Letters, Presignature, Progress, Round, Start, abort};
-use crate::keys::shared::decode;
 use crate::state::Secret;
 
 /// `None` unless `secrets` are the logarithm of `verification_key`.
 pub fn new(spec: &KeySpec, verification_key: &[u8], secrets: &[Secret]) -> Option<Box<dyn Ecdsa>> {
-    fn on<G: Curve>(verification_key: &[u8], secrets: &[Secret]) -> Option<Box<dyn Ecdsa>> {
-        Some(Box::new(Share::<G>(Zeroizing::new(*decode::<G>(verification_key, secrets)?.first()?))))
-    }
-    match spec.scheme.row().curve? {
-        CurveId::P256 => on::<P256>(verification_key, secrets),
-        _ => on::<Secp256k1>(verification_key, secrets),
-    }
+    on_ecdsa_curve!(spec.scheme, |G| Some(Box::new(Share::<G>(only_share::<G>(verification_key, secrets)?))))
 }
 
 struct Share<G: Curve>(Zeroizing<G::Scalar>);

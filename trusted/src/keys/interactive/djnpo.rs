@@ -10,28 +10,24 @@ use alloc::format;
 use alloc::vec::Vec;
 
 use quorate_common::internal::base::codec::Codec;
-use quorate_common::internal::math::curve::{CurveId, SEC1_LEN};
-use quorate_common::internal::math::group::{Field, P256, Secp256k1, Weierstrass, big_endian};
+use quorate_common::internal::math::curve::SEC1_LEN;
+use quorate_common::internal::math::group::{Field, Weierstrass, big_endian};
 use quorate_common::internal::math::lagrange::{Interpolator, coefficients, evaluate};
 use quorate_common::internal::math::transcript::Transcript;
 use quorate_common::internal::schemes::ecdsa::Part;
-use quorate_common::{KeySpec, MemberId, Refusal, message};
+use quorate_common::{KeySpec, MemberId, Refusal, message, on_ecdsa_curve};
 use zeroize::{Zeroize, ZeroizeOnDrop, Zeroizing};
 
-use super::ecdsa::Ecdsa;
+use super::ecdsa::{Ecdsa, only_share};
 use super::{Letters, Presignature, Progress, Round, Start, abort};
-use crate::keys::shared::decode;
 use crate::state::Secret;
 
 /// `None` unless `secrets` are the logarithm of `verification_key`.
 pub fn new(spec: &KeySpec, verification_key: &[u8], secrets: &[Secret]) -> Option<Box<dyn Ecdsa>> {
-    fn on<G: Weierstrass>(verification_key: &[u8], secrets: &[Secret]) -> Option<Box<dyn Ecdsa>> {
-        Some(Box::new(KeyShare::<G>(Zeroizing::new(*decode::<G>(verification_key, secrets)?.first()?))))
-    }
-    match spec.scheme.row().curve? {
-        CurveId::P256 => on::<P256>(verification_key, secrets),
-        _ => on::<Secp256k1>(verification_key, secrets),
-    }
+    on_ecdsa_curve!(spec.scheme, |G| Some(Box::new(KeyShare::<G>(only_share::<G>(
+        verification_key,
+        secrets
+    )?))))
 }
 
 struct KeyShare<G: Weierstrass>(Zeroizing<G::Scalar>);
@@ -244,87 +240,26 @@ fn malformed(from: MemberId) -> Refusal {
 
 #[cfg(test)]
 mod tests {
-    use alloc::collections::BTreeMap;
-
-    use quorate_common::internal::math::group::Group;
-    use quorate_common::internal::schemes::derive::{Derived, KeyPath};
-    use quorate_common::{Quorum, Scheme};
+    use quorate_common::internal::math::group::{Group, Secp256k1};
 
     use super::*;
 
-    type Scalar = <Secp256k1 as Group>::Scalar;
-
-    /// Presigns among five, where `change` has its way with member 5's letters of one round.
-    fn presign(round: usize, change: impl Fn(&mut [u8], MemberId)) -> Result<(), Refusal> {
-        let ids = [1, 2, 3, 4, 5].map(|id| MemberId::new(id).unwrap());
-        let spec = KeySpec::new("test", Scheme::StandardSignatureSecp256k1, Quorum::new(3).unwrap());
-        let key = Derived::new(spec.scheme, &[], &[], &KeyPath::default()).unwrap();
-        let (spec, key, ticket, offers) = (&spec, &key, &[0; 32], &ids.map(|id| (id, &[][..])));
-        let start = |member: MemberId| {
-            let random = Transcript::new("test").number(member.get().into()).stream();
-            let share = KeyShare::<Secp256k1>(Zeroizing::new(Scalar::from_u128(7)));
-            share.start(Start {
-                member,
-                spec,
-                key,
-                input: None,
-                ticket,
-                offers,
-                shares: &[],
-                #[cfg(feature = "cggmp")]
-                paillier: None,
-                random,
-            })
-        };
-        let mut all = ids.into_iter().map(start).collect::<Result<Vec<_>, _>>()?;
-        for number in 1..=3 {
-            let (mut runs, mut inboxes) = (Vec::new(), BTreeMap::<MemberId, Letters>::new());
-            for (from, progress) in ids.into_iter().zip(all) {
-                let Progress::Letters(run, letters) = progress else { unreachable!() };
-                runs.push(run);
-                for (to, mut letter) in letters {
-                    if (number, from) == (round, ids[4]) {
-                        change(&mut letter, to);
-                    }
-                    inboxes.entry(to).or_default().insert(from, letter);
-                }
-            }
-            all = runs
-                .into_iter()
-                .zip(inboxes.values())
-                .map(|(run, inbox)| run.step(inbox))
-                .collect::<Result<_, _>>()?;
-        }
-        assert!(all.iter().all(|progress| matches!(progress, Progress::Presigned(_))));
-        Ok(())
-    }
-
-    fn move_point(letter: &mut [u8], _: MemberId) {
-        let point = letter.first_chunk_mut().unwrap();
-        *point = (Secp256k1::from_coordinates(point).unwrap() + Secp256k1::generator()).coordinates();
-    }
-
     #[test]
-    fn each_wrong_value_that_could_leak_the_key_ends_the_run() {
-        let cause = |result: Result<(), Refusal>| result.unwrap_err().detail;
-        presign(0, |_, _| ()).unwrap();
-        // One member gets a wrong share of `k`, of `a` or of `b`.
-        let wrong_share =
-            |which: usize| presign(1, move |letter, to| letter[32 * which] ^= u8::from(to.get() == 4));
-        assert!(
-            cause(wrong_share(0)).contains("no polynomial")
-                && cause(wrong_share(1)).contains("no polynomial")
-        );
-        assert!(cause(wrong_share(2)).contains("masked nonce"));
-
-        assert!(cause(presign(2, move_point)).contains("no polynomial"));
-        assert!(cause(presign(2, |letter, _| letter[64] ^= 1)).contains("masked nonce"));
-        assert!(cause(presign(3, move_point)).contains("no polynomial"));
-        for round in 1..=3 {
-            assert!(
-                cause(presign(round, |letter, _| letter.fill(0xff)))
-                    .contains("member 5's letter does not hold")
-            );
-        }
+    fn a_secret_that_is_zero_does_not_open() {
+        let number = <Secp256k1 as Group>::Scalar::from_u128;
+        let [k, a, b, d, e] = [number(1); 5];
+        let signers = [1, 2, 3].map(|id| MemberId::new(id).unwrap());
+        let (key, shares) = (Zeroizing::new(k), Shares { k, a, b, d, e });
+        let run = Run::<Secp256k1> {
+            member: signers[0],
+            signers: signers.into(),
+            key,
+            shares,
+            stage: Stage::Dealt,
+        };
+        let open =
+            |values: [u128; 3]| run.open(&values.map(|it| Secp256k1::mul_base(&number(it)).coordinates()));
+        assert!(open([2, 3, 4]).unwrap() == Secp256k1::generator());
+        assert!(open([1, 2, 3]).err().unwrap().detail.contains("is zero"));
     }
 }

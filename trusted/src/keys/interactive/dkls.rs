@@ -31,9 +31,8 @@ use serde::Serialize;
 use serde::de::DeserializeOwned;
 use zeroize::Zeroizing;
 
-use super::ecdsa::Ecdsa;
+use super::ecdsa::{Ecdsa, only_share};
 use super::{Letters, Progress, Round, Start, abort};
-use crate::keys::shared::decode;
 use crate::state::Secret;
 
 /// One of the crate's curves, whose scalars are also ours.
@@ -54,7 +53,7 @@ impl Curve for p256::NistP256 {
 /// `None` unless `secrets` are the logarithm of `verification_key`.
 pub fn new(spec: &KeySpec, verification_key: &[u8], secrets: &[Secret]) -> Option<Box<dyn Ecdsa>> {
     fn on<C: Curve>(verification_key: &[u8], secrets: &[Secret]) -> Option<Box<dyn Ecdsa>> {
-        Some(Box::new(KeyShare::<C>(Zeroizing::new(*decode::<C::Ours>(verification_key, secrets)?.first()?))))
+        Some(Box::new(KeyShare::<C>(only_share::<C::Ours>(verification_key, secrets)?)))
     }
     match spec.scheme.row().curve? {
         CurveId::P256 => on::<p256::NistP256>(verification_key, secrets),
@@ -315,60 +314,5 @@ impl<C: Curve> Run<C> {
         }
         self.party.zero_share = ZeroShare::initialize(pairs);
         Ok(())
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use quorate_common::internal::schemes::derive::{Derived, KeyPath};
-    use quorate_common::{Quorum, Scheme};
-
-    use super::*;
-
-    /// Why member 1 refuses, once this byte of member 2's letter in this round has been changed.
-    fn refusal(round: usize, byte: usize, mask: u8) -> String {
-        let ids = [1, 2].map(|id| MemberId::new(id).unwrap());
-        let spec = KeySpec::new("test", Scheme::StandardSignatureSecp256k1, Quorum::new(2).unwrap());
-        let secret = k256::Scalar::from_u128(7);
-        let key =
-            Derived::new(spec.scheme, &Secp256k1::mul_base(&secret).to_bytes(), &[], &KeyPath::default())
-                .unwrap();
-        let (spec, key, ticket, offers) = (&spec, &key, &[0; 32], &ids.map(|id| (id, &[][..])));
-        let mut both = ids.map(|member| {
-            let start = Start {
-                member,
-                spec,
-                key,
-                input: Some(b""),
-                ticket,
-                offers,
-                shares: offers,
-                #[cfg(feature = "cggmp")]
-                paillier: None,
-                random: Transcript::new("").stream(),
-            };
-            KeyShare::<k256::Secp256k1>(secret.into()).start(start).unwrap()
-        });
-        for number in 1.. {
-            let [Progress::Letters(first, to_second), Progress::Letters(second, to_first)] = both else {
-                break;
-            };
-            let mut letter = to_first[&ids[0]].clone();
-            letter[byte % to_first[&ids[0]].as_slice().len()] ^= if number == round { mask } else { 0 };
-            match first.step(&[(ids[1], letter)].into()) {
-                Ok(first) => {
-                    both = [first, second.step(&[(ids[0], to_second[&ids[1]].clone())].into()).unwrap()]
-                }
-                Err(refusal) => return refusal.detail,
-            }
-        }
-        "none".into()
-    }
-
-    #[test]
-    fn a_wrong_seed_a_false_sender_and_a_wrong_last_share_each_end_the_run() {
-        assert!(refusal(1, 0, 1).contains("member 2's seed or base transfers"));
-        assert!(refusal(3, 0, 1).contains("member 2's letter names another sender"));
-        assert!(refusal(5, 20, 1).contains("a check of DKLs23 has failed"));
     }
 }

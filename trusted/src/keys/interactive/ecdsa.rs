@@ -6,18 +6,26 @@ use alloc::vec::Vec;
 
 use quorate_common::Refusal;
 use quorate_common::internal::base::codec::Codec;
+use quorate_common::internal::math::group::Group;
 use quorate_common::internal::math::transcript::Transcript;
 use quorate_common::internal::math::x25519;
 use quorate_common::internal::schemes::ecdsa::digest;
+use zeroize::Zeroizing;
 
 use super::channels::Channels;
 use super::{Letters, Offer, Progress, Protocol, Round, Start};
+use crate::keys::shared::decode;
 use crate::state::Secret;
 
 /// An ECDSA protocol, with this member's share of one key. Its letters are in the clear.
 pub trait Ecdsa: Send + Sync {
     /// Starts a run. One that ends in a presignature need not look at the input.
     fn start(&self, start: Start<'_>) -> Result<Progress, Refusal>;
+}
+
+/// `None` unless `secrets` are one scalar, the logarithm of `verification_key`.
+pub fn only_share<G: Group>(verification_key: &[u8], secrets: &[Secret]) -> Option<Zeroizing<G::Scalar>> {
+    decode::<G>(verification_key, secrets)?.first().copied().map(Zeroizing::new)
 }
 
 /// The protocol, with its letters encrypted.

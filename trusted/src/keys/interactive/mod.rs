@@ -16,6 +16,8 @@ mod ecdsa;
 mod frost;
 #[cfg(feature = "cggmp")]
 pub mod paillier;
+#[cfg(all(feature = "testing", any(feature = "cggmp", feature = "djnpo", feature = "dkls")))]
+pub mod trial;
 #[cfg(feature = "threads")]
 pub mod worker;
 

@@ -40,18 +40,26 @@ struct Proven {
 }
 
 impl Paillier {
-    /// Finds new primes for this member of this committee, and seals them.
+    /// Finds new primes for this member of this committee, each on a thread, and seals them.
     pub fn generate(
         platform: &dyn Platform,
         committee: Fingerprint,
         member: MemberId,
     ) -> Result<Vec<u8>, Refusal> {
         let seed = fresh::<64>(platform)?;
-        let primes: PregeneratedPrimes =
-            PregeneratedPrimes::generate(&mut Random(Transcript::new("primes").bytes(&*seed).stream()));
+        let search = |number| {
+            let mut random = Random(Transcript::new("primes").bytes(&*seed).number(number).stream());
+            Integer::generate_safe_prime(&mut random, 8 * PRIME_LEN as u32)
+        };
+        let primes = std::thread::scope(|scope| {
+            let spawn = |number| std::thread::Builder::new().spawn_scoped(scope, move || search(number));
+            [0, 1, 2, 3].map(spawn).map(|thread| thread.ok()?.join().ok())
+        });
         let mut out = FORMAT.writer(32 + 2 + 4 * PRIME_LEN);
         out.raw(committee.as_bytes()).member(member);
-        for prime in primes.primes_ref() {
+        for prime in primes {
+            let prime = prime
+                .ok_or_else(|| Refusal::new(RefusalKind::Platform, "no thread could search for a prime"))?;
             out.raw(&Zeroizing::new(prime.to_bytes_msf()));
         }
         platform.seal(&Zeroizing::new(out.finish()))
@@ -67,8 +75,7 @@ impl Paillier {
         let read = || {
             let mut from = FORMAT.reader(&plain).ok()?;
             ((from.array().ok()?, from.member().ok()?) == (committee.as_bytes(), member)).then_some(())?;
-            let ([a, b, c, d], []) = from.rest().as_chunks::<PRIME_LEN>() else { return None };
-            [a, b, c, d].map(|prime| Integer::from_bytes_msf(prime)).try_into().ok()
+            Self::read(from.rest())
         };
         let wrong = || {
             Refusal::new(
@@ -76,7 +83,14 @@ impl Paillier {
                 "these are not this member's primes; delete them, and new ones are made",
             )
         };
-        Ok(Self { primes: read().ok_or_else(wrong)?, proven: SpinMutex::default() })
+        read().ok_or_else(wrong)
+    }
+
+    /// Reads four big-endian primes. Only their length is checked.
+    pub fn read(primes: &[u8]) -> Option<Self> {
+        let ([a, b, c, d], []) = primes.as_chunks::<PRIME_LEN>() else { return None };
+        let primes = [a, b, c, d].map(|prime| Integer::from_bytes_msf(prime)).try_into().ok()?;
+        Some(Self { primes, proven: SpinMutex::default() })
     }
 
     /// The moduli of this run's signers: those that all of them remember from one earlier run, or else newly proven ones.

@@ -191,7 +191,8 @@ impl<T> Post<T> {
     }
 }
 
-fn read<M: DeserializeOwned>(letter: &[u8]) -> Option<Vec<(bool, M)>> {
+/// The messages in a letter, each with whether it goes to all.
+pub fn read<M: DeserializeOwned>(letter: &[u8]) -> Option<Vec<(bool, M)>> {
     let value = serde_json::from_slice(letter).ok().filter(has_only_tame_numbers)?;
     Vec::deserialize(&value).ok().filter(|messages| messages.len() <= 2)
 }

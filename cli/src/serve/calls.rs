@@ -1,5 +1,6 @@
 //! A call that approves something: from its token's limits, through the audit log, to its answer.
 
+use std::io;
 use std::net::SocketAddr;
 use std::ops::ControlFlow;
 use std::sync::Arc;
@@ -33,9 +34,9 @@ pub struct Caller {
 }
 
 impl Caller {
-    pub fn new(place: usize, token: Token) -> Self {
+    pub fn new(place: usize, token: Token) -> io::Result<Self> {
         let (connections, slots) = (Arc::new(Semaphore::new(CONNECTIONS)), Arc::new(Semaphore::new(SLOTS)));
-        Self { token, lane: Lane::of_token(place), connections, slots }
+        Ok(Self { token, lane: Lane::of_token(place)?, connections, slots })
     }
 
     /// Takes the slots for a call that carries this many bytes.
@@ -48,18 +49,18 @@ impl Caller {
 }
 
 /// An answer that holds its slots until it has been sent, so a caller that does not read cannot pile answers up.
-struct Unsent {
-    answer: Answer,
+struct Unsent<T> {
+    answer: T,
     _slots: Arc<OwnedSemaphorePermit>,
 }
 
-impl AsRef<[u8]> for Unsent {
+impl<T: AsRef<[u8]>> AsRef<[u8]> for Unsent<T> {
     fn as_ref(&self) -> &[u8] {
         self.answer.as_ref()
     }
 }
 
-pub fn hold(answer: Answer, slots: Arc<OwnedSemaphorePermit>) -> Bytes {
+pub fn hold(answer: impl AsRef<[u8]> + Send + 'static, slots: Arc<OwnedSemaphorePermit>) -> Bytes {
     Bytes::from_owner(Unsent { answer, _slots: slots })
 }
 
@@ -122,11 +123,11 @@ impl Call {
         (1 + (SLOTS - self.caller.slots.available_permits()) / SLOTS_PER_PACE) as u32
     }
 
-    pub fn permit(&self, key: &str) -> Result<(), Refusal> {
-        let refusal = || {
-            Refusal::new(Cause::Forbidden, format_args!("this token may not {} with key {key}", self.verb))
-        };
-        self.caller.token.allows(self.verb, key).then_some(()).ok_or_else(refusal)
+    pub fn permit(&self) -> Result<(), Refusal> {
+        let Self { verb, key, .. } = self;
+        let refusal =
+            || Refusal::new(Cause::Forbidden, format_args!("this token may not {verb} with key {key}"));
+        self.caller.token.allows(verb, key).then_some(()).ok_or_else(refusal)
     }
 
     /// If this fails, the call must go no further.

@@ -81,21 +81,16 @@ impl Route {
 
     pub async fn answer(self, call: Call, body: Incoming) -> Result<Bytes, Refusal> {
         let keyring = Keyring::of(&call.service.node.member)?;
-        if let Self::List = self {
-            let list = move || {
-                keyring
-                    .ids()
-                    .map(|ids| json!({ "keys": Vec::from_iter(ids.iter().map(Fingerprint::to_string)) }))
-            };
-            let _turn = call.caller.reserve(0)?;
-            let list = session::answer(&call.caller.lane.run(list).await??);
-            let slots = call.caller.reserve(list.as_ref().len())?;
-            return Ok(calls::hold(list, slots));
-        }
         if self.method() == Method::POST {
-            call.permit(&call.key)?;
+            call.permit()?;
         }
-        call.answer(body, move |call, body| self.approve(call, &keyring, body)).await
+        let caller = call.caller.clone();
+        let answer = call.answer(body, move |call, body| self.approve(call, &keyring, body)).await?;
+        match self {
+            // Unlike other answers, a list can be far longer than its call.
+            Self::List => caller.reserve(answer.len()).map(|slots| calls::hold(answer, slots)),
+            _ => Ok(answer),
+        }
     }
 
     fn approve(self, call: &Call, keyring: &Keyring, body: &[u8]) -> Result<Work, Refusal> {
@@ -111,7 +106,9 @@ impl Route {
         };
         let enough = "its quorum and t more holders";
         match self {
-            Self::List => Err(Refusal::new(Cause::NotFound, "a list approves nothing")),
+            Self::List => {
+                answered(json!({ "keys": Vec::from_iter(keyring.ids()?.iter().map(Fingerprint::to_string)) }))
+            }
             Self::Show(id) => answered(session::describe(open(id)?.record())),
             Self::Generate => {
                 let (ask, timeout) = Generate::read(body)?;

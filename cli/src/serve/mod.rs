@@ -128,7 +128,7 @@ pub fn serve(args: &args::Serve) -> Result {
                 let _ = tokio::task::spawn_blocking(work).await;
             }
         });
-        service.start_standing_sessions(args.presignatures.into());
+        service.start_standing_sessions(args.presignatures.into())?;
         log::info(
             "serving",
             json!({
@@ -154,7 +154,7 @@ fn callers(path: &Path, committee: &Committee) -> Result<Vec<Arc<Caller>>> {
     let tokens = Token::read_all(&file, &keys).map_err(|problem| {
         Failure::usage(problem).in_file(path).hint("Make a token with `openssl rand -hex 32`.")
     })?;
-    Ok(tokens.into_iter().enumerate().map(|(place, token)| Arc::new(Caller::new(place, token))).collect())
+    tokens.into_iter().enumerate().map(|(place, token)| Ok(Arc::new(Caller::new(place, token)?))).collect()
 }
 
 /// This member's address, and its peers. The roster gives only addresses: who is who is the committee's to say.
@@ -180,21 +180,24 @@ fn addresses(args: &args::Serve, member: &Member, identity: &Identity) -> Result
 
 impl Service {
     /// Those that no caller asks for, and that never end.
-    fn start_standing_sessions(&self, stock: usize) {
-        let start = |approved, key: &str| {
-            let account = Account { lane: Lane::background(), key: key.into(), deadline: None, _slots: None };
+    fn start_standing_sessions(&self, stock: usize) -> Result {
+        let start = |approved, key: &str| -> Result {
+            let account =
+                Account { lane: Lane::background()?, key: key.into(), deadline: None, _slots: None };
             running::start(&self.node, approved, account);
+            Ok(())
         };
-        start(Court::open(&self.node.member), "");
+        start(Court::open(&self.node.member), "")?;
         let presigning = Vec::from_iter(self.keys.values().filter_map(|key| match key {
             AnyKey::Sign(key) if key.presign(1).is_ok() => Some(key),
             _ => None,
         }));
         for key in &presigning {
             if let Some(approved) = Presigning::approve(key, stock, presigning.len()) {
-                start(approved, &key.spec().name);
+                start(approved, &key.spec().name)?;
             }
         }
+        Ok(())
     }
 
     /// Serves until a signal comes. Open calls then get their grace, which a second signal cuts short.

@@ -116,7 +116,7 @@ async fn route(
         return Err(Refusal::new(Cause::NotFound, format_args!("the committee has no key named {name}")));
     };
     let (call, key) = (call(name.into(), verb.name()), key.clone());
-    call.permit(name)?;
+    call.permit()?;
     call.answer(body, move |call, body| call.request(&key, verb, body)).await
 }
 
@@ -174,5 +174,5 @@ async fn evidence(service: &Service, caller: &Caller) -> Result<Bytes, Refusal> 
         json.extend(b"]}\n");
         json
     };
-    Ok(calls::hold(caller.lane.run(write).await?.into(), slots))
+    Ok(calls::hold(caller.lane.run(write).await?, slots))
 }

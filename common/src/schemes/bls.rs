@@ -55,6 +55,18 @@ impl Use {
     }
 }
 
+/// Folds pairs of a hash and its signature into one with hashed factors, so that one pairing check stands for
+/// all. `start` binds the factors to the key. `None` if there is no pair.
+pub(super) fn fold_pairs<G: Group>(start: impl FnOnce() -> Transcript, pairs: &[(G, G)]) -> Option<(G, G)> {
+    if pairs.len() < 2 {
+        return pairs.first().copied();
+    }
+    let transcript = pairs.iter().fold(start(), |t, (hash, signature)| t.point(hash).point(signature));
+    let factors = transcript.short_batch_factors(pairs.len());
+    let (hashes, signatures): (Vec<G>, Vec<G>) = pairs.iter().copied().unzip();
+    Some((G::vartime_short_sum(&factors, &hashes), G::vartime_short_sum(&factors, &signatures)))
+}
+
 /// A public key.
 pub struct Key {
     usage: Use,
@@ -70,19 +82,8 @@ impl Key {
 
     /// Whether each pair is a hash and its signature. That says nothing of parts outside the subgroup.
     fn all_hold(&self, pairs: &[(G1, G1)]) -> bool {
-        let (hash, signature) = match pairs {
-            [] => return true,
-            [only] => *only,
-            _ => {
-                let start = Transcript::new("bls signatures").point(&self.point);
-                let factors = pairs
-                    .iter()
-                    .fold(start, |t, (hash, signature)| t.point(hash).point(signature))
-                    .short_batch_factors(pairs.len());
-                let (hashes, signatures): (Vec<G1>, Vec<G1>) = pairs.iter().copied().unzip();
-                (G1::vartime_short_sum(&factors, &hashes), G1::vartime_short_sum(&factors, &signatures))
-            }
-        };
+        let start = || Transcript::new("bls signatures").point(&self.point);
+        let Some((hash, signature)) = fold_pairs(start, pairs) else { return true };
         pairs_with(&signature, &[(hash, self.lines.call_once(|| Lines::new(&self.point)))])
     }
 

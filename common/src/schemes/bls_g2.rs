@@ -2,6 +2,7 @@
 
 use alloc::vec::Vec;
 
+use super::bls::fold_pairs;
 use super::{Base, Combined, SharePoint, Threshold, Trust};
 use crate::Flaw;
 use crate::base::parallel;
@@ -28,17 +29,8 @@ impl Key {
 
     /// Whether each pair is a hash and its signature. All must lie in G2.
     fn all_hold(&self, pairs: &[(G2, G2)]) -> bool {
-        let (hash, signature) = match pairs {
-            [] => return true,
-            [only] => *only,
-            _ => {
-                let start = Transcript::new("bls signatures in g2").point(&self.0);
-                let all = pairs.iter().fold(start, |t, (hash, signature)| t.point(hash).point(signature));
-                let factors = all.short_batch_factors(pairs.len());
-                let (hashes, signatures): (Vec<G2>, Vec<G2>) = pairs.iter().copied().unzip();
-                (G2::vartime_short_sum(&factors, &hashes), G2::vartime_short_sum(&factors, &signatures))
-            }
-        };
+        let start = || Transcript::new("bls signatures in g2").point(&self.0);
+        let Some((hash, signature)) = fold_pairs(start, pairs) else { return true };
         pairs_in_g2(&signature, &self.0, &hash)
     }
 

@@ -266,7 +266,7 @@ impl<'a, T: Codec<'a>> Codec<'a> for ToTheEnd<T> {
 
     fn read(from: &mut Reader<'a>) -> Result<Self> {
         let mut entries = Vec::new();
-        while !from.clone().rest().is_empty() {
+        while !from.is_empty() {
             entries.push(T::read(from)?);
             limits::check("entries in a message", entries.len(), ENTRIES)?;
         }

@@ -220,18 +220,13 @@ impl Body {
     }
 
     fn write_fields(&self, out: &mut Writer) {
-        out.bytes(self.name.as_bytes()).u64(self.epoch.get()).u8(self.previous.is_some().into());
-        if let Some(previous) = &self.previous {
-            out.raw(previous.as_bytes());
-        }
+        out.bytes(self.name.as_bytes()).u64(self.epoch.get());
+        self.previous.write(out);
         out.raw(&self.roster).u8(self.enclave.code()).u16(self.faults).count(self.members.len());
         for seat in &self.members {
             out.member(seat.id).raw(&seat.operator).raw(&seat.validity);
         }
-        out.count(self.left_out.len());
-        for &id in &self.left_out {
-            out.member(id);
-        }
+        self.left_out.write(out);
         out.count(self.keys.len());
         for key in &self.keys {
             key.spec.write(out);
@@ -249,7 +244,7 @@ impl Body {
         Ok(Self {
             name: reader.text(limits::NAME)?.into(),
             epoch: Epoch::new(reader.u64()?)?,
-            previous: if reader.flag()? { Some(Fingerprint::from_bytes(*reader.array()?)) } else { None },
+            previous: Codec::read(reader)?,
             roster: *reader.array()?,
             enclave: EnclaveKind::from_code(reader.u8()?)?,
             faults: reader.u16()?,

@@ -6,6 +6,7 @@ use alloc::vec::Vec;
 
 use super::Body;
 use super::quorum::Voters;
+use crate::base::codec::Codec;
 use crate::base::wire::{Reader, Writer};
 use crate::math::ed25519::{KeyRing, VerifyingKey};
 use crate::schemes::input::Input;
@@ -108,10 +109,7 @@ impl SignedCommittee {
     pub fn to_bytes(&self) -> Vec<u8> {
         let mut out = Writer::default();
         self.body.write(out.raw(&MAGIC));
-        out.count(self.endorsements.len());
-        for (id, signature) in &self.endorsements {
-            out.member(*id).raw(signature);
-        }
+        self.endorsements.write(&mut out);
         out.finish()
     }
 

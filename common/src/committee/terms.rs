@@ -57,7 +57,7 @@ impl Terms {
         out.u16(self.absent);
         out.count(self.left_out_operators.len()).raw(self.left_out_operators.as_flattened());
         write_names(out, &self.exposed);
-        write_ppids(out, &self.ppids);
+        self.ppids.write(out);
         write_statuses(out, &self.tcb_statuses);
         write_names(out, &self.advisories);
         self.chain.write(out);
@@ -93,13 +93,6 @@ pub(crate) fn write_names(out: &mut Writer, names: &[String]) {
 
 pub(crate) fn read_names(reader: &mut Reader<'_>, limit: usize) -> Result<Vec<String>> {
     reader.list(limit, |r| Ok(r.text(limits::NAME)?.into()))
-}
-
-pub(crate) fn write_ppids(out: &mut Writer, ppids: &[(MemberId, Ppid)]) {
-    out.count(ppids.len());
-    for (id, ppid) in ppids {
-        out.member(*id).raw(ppid);
-    }
 }
 
 pub(crate) fn read_ppids(reader: &mut Reader<'_>) -> Result<Vec<(MemberId, Ppid)>> {

@@ -11,7 +11,7 @@ use super::{Draft, Field, Log, Policy, Problem, RosterError, RosterMember, UnixT
 use crate::base::codec::Codec;
 use crate::base::wire::{Format, Reader, Writer};
 use crate::committee::quorum::{Listed, Voters};
-use crate::committee::terms::{ADVISORIES, read_names, read_ppids, write_names, write_ppids};
+use crate::committee::terms::{ADVISORIES, read_names, read_ppids, write_names};
 use crate::committee::{Ppid, Terms};
 use crate::math::transcript::Transcript;
 use crate::{EnclaveKind, Error, Fingerprint, KeySpec, MemberId, Result, Variant, limits};
@@ -248,18 +248,12 @@ impl Draft {
         write_duration(&mut out, self.start.get());
         write_duration(&mut out, self.round);
         self.policy.write(&mut out);
-        out.u8(self.previous.is_some().into());
-        if let Some(previous) = &self.previous {
-            out.raw(previous.as_bytes());
-        }
+        self.previous.write(&mut out);
         out.count(self.members.len());
         for RosterMember { id, operator, .. } in &self.members {
             out.member(*id).raw(operator);
         }
-        out.count(self.leaving.len());
-        for &id in &self.leaving {
-            out.member(id);
-        }
+        self.leaving.write(&mut out);
         out.count(self.keys.len());
         for key in &self.keys {
             key.write(&mut out);
@@ -267,7 +261,7 @@ impl Draft {
         write_names(&mut out, &self.rotate);
         if extended {
             write_names(&mut out, &self.exposed);
-            write_ppids(&mut out, &self.ppids());
+            self.ppids().write(&mut out);
             write_names(&mut out, self.policy.advisories());
             self.log.write(&mut out);
             self.weights().write(&mut out);
@@ -285,7 +279,7 @@ impl Draft {
             start: UnixTime::new(read_duration(&mut reader)?)?,
             round: read_duration(&mut reader)?,
             policy: Policy::read(&mut reader)?,
-            previous: if reader.flag()? { Some(Fingerprint::from_bytes(*reader.array()?)) } else { None },
+            previous: Codec::read(&mut reader)?,
             members: reader.list(limits::MEMBERS, |r| Ok(RosterMember::new(r.member()?, *r.array()?)))?,
             leaving: reader.list(limits::MEMBERS, Reader::member)?,
             keys: reader.list(limits::KEYS, KeySpec::read)?,

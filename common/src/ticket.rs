@@ -13,7 +13,7 @@ use crate::base::message::Bytes;
 use crate::base::sift::Expect;
 use crate::committee::share::{Header, Subject};
 use crate::committee::{KeyRecord, SignedCommittee};
-use crate::math::curve::CurveId;
+use crate::math::curve::{CurveId, SEC1_LEN};
 use crate::math::group::{Edwards, Group};
 use crate::math::transcript::Transcript;
 use crate::schemes::derive::{Derived, KeyPath};
@@ -23,7 +23,7 @@ use crate::{Error, KeySpec, MemberId, Protocol, Result, limits, message};
 pub type Name = [u8; 32];
 
 /// The longest offer: two points of secp256k1, and a signature.
-pub const OFFER_LIMIT: usize = 2 * 33 + 64;
+pub const OFFER_LIMIT: usize = 2 * SEC1_LEN + 64;
 
 /// How many offers and open runs an enclave keeps for one coordinator, and again how many presignatures.
 pub fn quota(members: usize) -> usize {

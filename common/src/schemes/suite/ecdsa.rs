@@ -14,10 +14,6 @@ use p256::NistP256;
 use crate::Scheme;
 use crate::schemes::table::ECDSA_LEN;
 
-/// The length of a compressed point.
-#[cfg(feature = "hybrid")]
-pub(super) const KEY_LEN: usize = 33;
-
 /// A public key.
 pub struct Key {
     point: Point,

@@ -10,6 +10,7 @@ use slh_dsa::Sha2_128f;
 
 use super::{ecdsa, frame};
 use crate::Scheme;
+use crate::math::curve::SEC1_LEN;
 use crate::schemes::table::ECDSA_LEN;
 
 /// A public key.
@@ -27,7 +28,7 @@ enum PostQuantum {
 
 impl Key {
     pub(super) fn parse(scheme: Scheme, bytes: &[u8]) -> Option<Self> {
-        let (first, second) = bytes.split_last_chunk::<{ ecdsa::KEY_LEN }>()?;
+        let (first, second) = bytes.split_last_chunk::<SEC1_LEN>()?;
         let post_quantum = match scheme {
             Scheme::CommonSignatureMlDsa44Secp256k1 => {
                 PostQuantum::Ml(ml_dsa::VerifyingKey::decode(first.try_into().ok()?).into())

@@ -62,7 +62,7 @@ impl<'a> Codec<'a> for ApprovalList<'a> {
         let (count, entries) = (from.count(limits::MEMBERS)?, from.rest());
         let entry_len = entries.len().checked_div(count).unwrap_or(2);
         if entry_len < 2 || count * entry_len != entries.len() {
-            return Err(from.invalid("its approvals do not fill it"));
+            return Err(from.invalid("its length does not fit its count of approvals"));
         }
         if entries.chunks_exact(entry_len).any(|entry| entry.starts_with(&[0, 0])) {
             return Err(from.invalid("an approval is from member 0"));

@@ -97,7 +97,7 @@ impl SignedCommittee {
     pub fn from_bytes(bytes: &[u8]) -> Result<Self> {
         let mut reader = Reader::new("committee", bytes);
         if *reader.array()? != MAGIC {
-            return Err(reader.invalid("these bytes are something else"));
+            return Err(reader.invalid("it does not begin with \"QRcm\""));
         }
         let body = Body::read(&mut reader)?;
         let endorsements = reader.list(limits::MEMBERS, |r| Ok((r.member()?, *r.array()?)))?;

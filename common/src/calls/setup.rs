@@ -14,7 +14,8 @@ use crate::setup::table::{Dealers, EnclaveKeys, Enclaves};
 use crate::{MemberId, Result, message};
 
 tagged! {
-    /// A call of set-up or handover. A new enclave takes all but the last, and all but `Receive` in this order.
+    /// A call of set-up or handover. A new enclave takes `Begin` to `Finish` in this order, except that
+    /// `Receive` has no fixed place. `Release` is for an old enclave.
     pub enum SetupCall<'a>, "call" {
         /// Make keys for a run. The reply is a [`BeginReply`].
         Begin(Begin<'a>) = 0x40,

@@ -151,7 +151,7 @@ impl<O: Operation> Key<O> {
         self.state.decoded.rules.body_len(self.committee().signed().heaviest())
     }
 
-    /// The same for a whole share.
+    /// [`body_len`](Self::body_len), with the header that an encoded share adds.
     #[doc(hidden)]
     pub fn share_len(&self) -> usize {
         Share::FRAMING + self.body_len()

@@ -30,7 +30,8 @@ impl Exclusions {
         Arc::make_mut(&mut self.0.lock()).insert(member);
     }
 
-    /// Those so far. A request keeps the set that it started with, so a share that it has counted stays counted.
+    /// The members excluded so far. A request keeps the set that it started with, so a share that it has
+    /// counted stays counted.
     pub(crate) fn snapshot(&self) -> Arc<BTreeSet<MemberId>> {
         self.0.lock().clone()
     }

@@ -32,7 +32,7 @@ pub(crate) struct Presigned {
     pub signers: Vec<MemberId>,
 }
 
-/// An enclave keeps no more than `quota`, and drops its oldest too.
+/// Drops the oldest entry once there are `quota`, as an enclave does with their secrets.
 fn push<T>(queue: &mut VecDeque<T>, quota: usize, entry: T) {
     if queue.len() >= quota {
         queue.pop_front();

@@ -25,6 +25,9 @@ message! {
 /// A client that trusts one committee follows such proofs, one epoch at a time, to today's. Operators who
 /// have retired can forge what followed them, so start from a recent committee.
 ///
+/// A proof rules out a second successor only if `n > 3t` and no honest operator signs two. In a smaller
+/// committee, two sets of `n-t` signers may have only faulty members in common.
+///
 /// ```
 /// use quorate::{Committee, Succession};
 ///

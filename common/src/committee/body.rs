@@ -137,7 +137,7 @@ impl Body {
         if self.terms.is_some() { 2 } else { 1 }
     }
 
-    /// How much weight may be missing from the endorsements. Version 1 let `t` be.
+    /// How much weight may be missing from the endorsements. In version 1 it is always `t`.
     pub fn absent(&self) -> u16 {
         self.terms.as_ref().map_or(self.faults, |terms| terms.absent)
     }
@@ -202,7 +202,8 @@ impl Body {
         self.members.binary_search_by_key(&member, |seat| seat.id).ok()
     }
 
-    /// The hash of the fields. Those of version 1 say where they end, so no two versions share a hash.
+    /// The hash of the fields. It leaves the version out: the fields of version 1 say where they end, and
+    /// version 2 appends to them, so no two versions share a hash.
     pub fn fingerprint(&self) -> Fingerprint {
         let mut out = Writer::default();
         self.write_fields(&mut out);

@@ -17,7 +17,7 @@ use crate::{MemberId, Result};
 pub struct Complaint {
     /// The Diffie-Hellman value of the deal's ephemeral key and the member's deal key.
     pub shared: Ristretto,
-    /// That it is that value.
+    /// The proof that `shared` is that value.
     pub proof: LogProof,
 }
 

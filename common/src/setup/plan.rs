@@ -123,7 +123,8 @@ impl Plan {
         self.old.as_ref().is_some_and(|old| old.version() == 1 && old.enclave != EnclaveKind::Software)
     }
 
-    /// That image takes no release order. It reads the roster itself, and refuses what it does not know.
+    /// The first release's image takes no release order. It reads the roster itself, and refuses what it
+    /// does not know.
     fn check_first_image(&self) -> Result<(), HandoverError> {
         let keys = || self.roster.keys().iter();
         let proved =
@@ -136,7 +137,8 @@ impl Plan {
         }
     }
 
-    /// There can be more old units, which are each reshared, than the roster's own check has counted.
+    /// Each unit of the old weight is reshared, and there can be more of those than of the new units that the
+    /// roster's own check has counted.
     fn check_size(&self) -> Result<(), TooLarge> {
         let old_weights = self.old_seats().map(|seat| self.old_voters.weight(seat.id));
         let (old, heaviest) =

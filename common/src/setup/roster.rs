@@ -17,7 +17,7 @@ use crate::math::transcript::Transcript;
 use crate::{EnclaveKind, Error, Fingerprint, KeySpec, MemberId, Result, Variant, limits};
 
 const VERSION_1: Format = Format { what: "roster", magic: *b"QRro", version: 1 };
-/// Only a roster that uses one of its fields is in version 2, so that all others keep their ids.
+/// A roster is in version 2 only if it uses a field that version 1 lacks, so that all others keep their ids.
 const VERSION_2: Format = Format { version: 2, ..VERSION_1 };
 
 /// What the operators agree on before they run set-up or a handover. Clones are cheap.

@@ -31,7 +31,8 @@ impl Codec<'_> for Role {
 /// One secret that a deal shares.
 #[derive(Clone, Copy, Debug)]
 pub struct DealtSecret {
-    /// Its position among the roster's keys. An old enclave, which knows no roster, counts in its order.
+    /// Its position among the roster's keys. An old enclave knows no roster, and counts among the keys of
+    /// its release order.
     pub key: usize,
     /// If it is carried over, its position among the old committee's keys.
     pub old: Option<usize>,

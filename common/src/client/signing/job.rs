@@ -76,7 +76,7 @@ impl Key<Sign> {
     }
 
     fn public_of(&self, derived: &Derived) -> Result<PublicKey<Sign>> {
-        // The key's own has its tables.
+        // Reusing the committee's key keeps its precomputed tables.
         if derived.public() == self.public().raw() {
             return Ok(self.public().clone());
         }
@@ -96,7 +96,8 @@ impl Job {
             public: key.public_of(&derived)?,
             derived,
             presignatures: 0,
-            // A round of DKLs23 takes each signer a good part of a second for each other one, and CGGMP's proofs many.
+            // In each round a signer works for every other signer: up to a second under DKLs23, and many seconds
+            // under CGGMP.
             patience: match key.spec().protocol {
                 None | Some(Protocol::Djnpo) => PATIENCE,
                 Some(Protocol::Dkls) => PATIENCE * u32::from(key.spec().quorum.get()),
@@ -115,13 +116,14 @@ impl Job {
     /// Sets how long its coordinator waits for a round. It then asks again, or under ECDSA tries without those who
     /// have not answered. Safety never depends on this.
     ///
-    /// Unless set, it is two seconds. For each signer, it is two under DKLs23 and 40 under CGGMP.
+    /// The default is two seconds under FROST and DJNPO20, two for each signer under DKLs23, and 40 for each
+    /// signer under CGGMP.
     #[must_use]
     pub fn patience(self, patience: Duration) -> Self {
         Self { patience, ..self }
     }
 
-    /// That time, as it is now.
+    /// How long its coordinator waits for a round: the [patience](Self::patience) that was set, or the default.
     pub fn round_time(&self) -> Duration {
         self.patience
     }

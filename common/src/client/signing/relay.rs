@@ -39,7 +39,7 @@ enum Answer {
 }
 
 pub(super) struct Relay {
-    /// Each candidate's.
+    /// The strikes against each member who may sign.
     strikes: BTreeMap<MemberId, u32>,
     offers: BTreeMap<MemberId, Vec<u8>>,
     /// Each member's last offer that went into a ticket. It may arrive again.

@@ -1,7 +1,8 @@
 //! Coordinating FROST by ROAST (Ruffing, Ronge, Jin, Schneider-Bensch and Schröder, ePrint 2022/550).
 //!
-//! A signer is *pending* until it has returned a right share, and a ticket goes out whenever a quorum is not. A
-//! faulty member can therefore hold up one ticket at most, and one of the first `n - q + 1` finishes.
+//! A signer is *pending* until it has returned a right share, and a ticket goes out whenever a quorum of signers
+//! are not pending. A faulty member can therefore hold up one ticket at most, and one of the first `n - q + 1`
+//! tickets finishes.
 
 use alloc::boxed::Box;
 use alloc::collections::{BTreeMap, BTreeSet};

@@ -115,7 +115,8 @@ impl Signer {
             (None, Step::Continue(_)) => id.seal(&ToCoordinator::Lost((turn.ticket, None))),
             (Some(_), _) => self.step(to, served, turn, step)?,
             (None, _) => {
-                // No honest coordinator starts more, except to presign.
+                // ROAST starts at most one run for each member and one for each replaced offer, and ECDSA's
+                // coordinator gives up after 32. Presigning takes as many runs as were asked for.
                 let most = if own.input.is_some() {
                     2 * self.job.committee().body().members.len() + 32
                 } else {

@@ -27,7 +27,7 @@ pub(super) struct Desk {
     pub actions: VecDeque<Action>,
     /// The question that each member has yet to answer.
     pub unanswered: BTreeMap<MemberId, Arc<[u8]>>,
-    /// The first time that it was told after the last question.
+    /// The time of the first tick after the last question.
     pub asked_at: Option<Duration>,
     pub is_done: bool,
 }

@@ -1,7 +1,7 @@
 //! The receiver's side of HPKE.
 //!
 //! The `hpke` crate, which encrypts, would derive the public key again for each message and use the
-//! Montgomery ladder. Decrypting without those takes half the time.
+//! Montgomery ladder. Decrypting here does neither.
 
 use alloc::vec::Vec;
 

@@ -261,7 +261,7 @@ group! {
 }
 
 group! {
-    /// The other group. Only [`G2::from_uncompressed`] yields points outside the subgroup.
+    /// The group of long keys, or long signatures. Only [`G2::from_uncompressed`] yields points outside the subgroup.
     G2(blst_p2, blst_p2_affine), 96,
     blst_p2_add_or_double, blst_p2_double, blst_p2_mult, blst_p2_cneg, blst_p2_is_equal, blst_p2_is_inf,
     blst_p2_generator, blst_p2_compress, blst_p2_uncompress, blst_p2_from_affine,

@@ -20,7 +20,7 @@ pub(super) const CACHE_LIMIT: usize = 1024;
 /// How many are filled now.
 static CACHED: AtomicUsize = AtomicUsize::new(0);
 
-/// A point of [`G2`], prepared for any number of pairings. A process has them in one form only.
+/// A point of [`G2`], prepared for any number of pairings. The form suits the processor's back end.
 pub struct Lines(Form);
 
 enum Form {

@@ -5,6 +5,7 @@
 mod generate;
 mod share;
 
+use alloc::boxed::Box;
 use alloc::vec::Vec;
 
 use quorate_common::internal::base::codec::Codec;
@@ -31,7 +32,8 @@ use crate::state::Secret;
 const QUOTA: usize = 256;
 
 pub struct Loose {
-    offers: Slots<Secret>,
+    /// Boxed, so that the queue leaves no copy behind when it grows or gives one up.
+    offers: Slots<Box<Secret>>,
     runs: Slots<(Channels, Worker<Share>)>,
 }
 
@@ -113,13 +115,13 @@ impl Serving<'_> {
             self.opened.secrets.member,
             QUOTA,
             offer_name(0, &offer),
-            secret,
+            Box::new(secret),
         );
         Ok(offer)
     }
 
     /// The secret of this member's offer in a ticket that has been checked.
-    fn use_offer(&self, ticket: &Ticket<'_>) -> Result<Secret, Refusal> {
+    fn use_offer(&self, ticket: &Ticket<'_>) -> Result<Box<Secret>, Refusal> {
         let member = self.opened.secrets.member;
         let take =
             |offer: &[u8]| self.loose.offers.take(self.platform.process(), member, &offer_name(0, offer));
@@ -131,7 +133,8 @@ impl Serving<'_> {
         terms.check_offers(committee, ticket, false)?;
         let origin = terms.generation(committee, label);
         let name = ticket.name(&origin);
-        let channels = Channels::new(member, &*self.use_offer(ticket)?, &ticket.contents(), name)?;
+        let offered = self.use_offer(ticket)?;
+        let channels = Channels::new(member, &offered, &ticket.contents(), name)?;
         let random = Transcript::new("loose randomness").bytes(&*fresh::<64>(self.platform)?).stream();
         let generation =
             Generation { committee: committee.fingerprint(), member, terms, origin, ticket: name, random };
@@ -161,7 +164,8 @@ impl Serving<'_> {
 
     fn import(&self, deal: &Deal<'_>) -> Result<Share, Refusal> {
         let (record, member) = (deal.record(&self.opened.committee)?, self.opened.secrets.member);
-        let key = SecretKey::from_seed(&*self.use_offer(&deal.ticket)?);
+        let offered = self.use_offer(&deal.ticket)?;
+        let key = SecretKey::from_seed(&offered);
         let ciphertext = deal.shares.get(&member).map_or(&[][..], |share| share);
         let wrong = || {
             Refusal::new(

@@ -3,6 +3,8 @@
 mod common;
 #[cfg(feature = "signing")]
 pub mod interactive;
+#[cfg(any(feature = "hybrid", feature = "threads"))]
+pub mod random;
 mod shared;
 mod suite;
 

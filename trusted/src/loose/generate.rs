@@ -10,7 +10,8 @@ use quorate_common::{Fingerprint, MemberId, Refusal};
 
 use super::share::Share;
 use crate::keys::interactive::abort;
-use crate::keys::interactive::worker::{Curve, Random, Turn, Worker};
+use crate::keys::interactive::worker::{Curve, Turn, Worker};
+use crate::keys::random::Random;
 
 /// One holder's part in one generation.
 pub struct Generation {

@@ -16,8 +16,9 @@ use quorate_common::{KeySpec, Refusal, RefusalKind, on_ecdsa_curve};
 use zeroize::Zeroizing;
 
 use super::ecdsa::{Ecdsa, only_share};
-use super::worker::{Curve, Random, Turn, Worker};
+use super::worker::{Curve, Turn, Worker};
 use super::{Letters, Presignature, Progress, Round, Start, abort};
+use crate::keys::random::Random;
 use crate::state::Secret;
 
 /// `None` unless `secrets` are the logarithm of `verification_key`.

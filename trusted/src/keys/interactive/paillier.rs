@@ -18,7 +18,8 @@ use quorate_common::{Fingerprint, MemberId, Refusal, RefusalKind};
 use spin::mutex::SpinMutex;
 use zeroize::Zeroizing;
 
-use super::worker::{Post, Random};
+use super::worker::Post;
+use crate::keys::random::Random;
 use crate::platform::{Platform, fresh};
 
 const FORMAT: Format = Format { what: "sealed primes", magic: *b"QRpr", version: 1 };

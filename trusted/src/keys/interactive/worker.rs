@@ -11,7 +11,6 @@ use core::error::Error;
 use std::sync::mpsc::{Receiver, Sender, channel};
 
 use quorate_common::internal::math::group::{Field, P256, Secp256k1, Weierstrass};
-use quorate_common::internal::math::transcript::Stream;
 use quorate_common::{MemberId, Refusal, RefusalKind};
 use round_based::state_machine::{ProceedResult, StateMachine};
 use round_based::{Incoming, MessageDestination, MessageType, Outgoing};
@@ -43,30 +42,6 @@ impl Curve for Secp256k1 {
 impl Curve for P256 {
     type Theirs = generic_ec::curves::Secp256r1;
 }
-
-/// Our generator, as the crates take one.
-pub struct Random(pub Stream);
-
-impl rand_core::RngCore for Random {
-    fn next_u32(&mut self) -> u32 {
-        u32::from_le_bytes(*self.0.array())
-    }
-
-    fn next_u64(&mut self) -> u64 {
-        u64::from_le_bytes(*self.0.array())
-    }
-
-    fn fill_bytes(&mut self, out: &mut [u8]) {
-        self.0.fill(out);
-    }
-
-    fn try_fill_bytes(&mut self, out: &mut [u8]) -> Result<(), rand_core::Error> {
-        self.0.fill(out);
-        Ok(())
-    }
-}
-
-impl rand_core::CryptoRng for Random {}
 
 /// Where a run stands after a step.
 pub enum Turn<T> {

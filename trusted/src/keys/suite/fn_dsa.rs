@@ -11,12 +11,14 @@ use core::hint::black_box;
 
 use fn_dsa_kgen::{KeyPairGenerator, KeyPairGenerator1024};
 use fn_dsa_sign::{
-    CryptoRng, DOMAIN_NONE, FN_DSA_LOGN_1024 as DEGREE, HASH_ID_RAW, RngCore, RngError, SigningKey,
-    SigningKey1024, sign_key_size, signature_size, vrfy_key_size,
+    DOMAIN_NONE, FN_DSA_LOGN_1024 as DEGREE, HASH_ID_RAW, SigningKey, SigningKey1024, sign_key_size,
+    signature_size, vrfy_key_size,
 };
 use quorate_common::internal::math::transcript::{Stream, Transcript};
 use spin::Mutex;
 use zeroize::Zeroizing;
+
+use crate::keys::random::Random;
 
 /// Names the release of `fn-dsa-sign`. Change it with that, so that other arithmetic gets other salts.
 const NONCE_DOMAIN: &str = "fn-dsa 0.4.0 nonce";
@@ -44,7 +46,7 @@ impl Key {
         let nonces = stream.array();
         let mut encoded = Zeroizing::new(vec![0; sign_key_size(DEGREE)]);
         let mut public = vec![0; vrfy_key_size(DEGREE)];
-        KeyPairGenerator1024::default().keygen(DEGREE, &mut Seeded(stream), &mut encoded, &mut public);
+        KeyPairGenerator1024::default().keygen(DEGREE, &mut Random(stream), &mut encoded, &mut public);
         Self { encoded, public, nonces, idle: Mutex::new(None) }
     }
 
@@ -67,7 +69,7 @@ impl Key {
         }
         let idle = self.idle.lock().take();
         let mut key = idle.or_else(|| self.expand()).ok_or(BAD_KEY)?;
-        let mut random = Seeded(Transcript::new(NONCE_DOMAIN).bytes(&*self.nonces).bytes(message).stream());
+        let mut random = Random(Transcript::new(NONCE_DOMAIN).bytes(&*self.nonces).bytes(message).stream());
         let mut signature = vec![0; signature_size(DEGREE)];
         key.sign(&mut random, &DOMAIN_NONE, &HASH_ID_RAW, message, &mut signature).ok_or(BAD_KEY)?;
         // The one displaced is wiped after the lock is released.
@@ -75,27 +77,3 @@ impl Key {
         Ok(signature)
     }
 }
-
-/// A [`Stream`], under the older `rand_core` that `fn-dsa` takes.
-struct Seeded(Stream);
-
-impl RngCore for Seeded {
-    fn next_u32(&mut self) -> u32 {
-        u32::from_le_bytes(*self.0.array())
-    }
-
-    fn next_u64(&mut self) -> u64 {
-        u64::from_le_bytes(*self.0.array())
-    }
-
-    fn fill_bytes(&mut self, out: &mut [u8]) {
-        self.0.fill(out);
-    }
-
-    fn try_fill_bytes(&mut self, out: &mut [u8]) -> Result<(), RngError> {
-        self.0.fill(out);
-        Ok(())
-    }
-}
-
-impl CryptoRng for Seeded {}

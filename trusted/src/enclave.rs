@@ -11,7 +11,7 @@ use spin::Once;
 use crate::Platform;
 #[cfg(feature = "loose")]
 use crate::loose::Loose;
-pub use crate::member::Opened;
+use crate::member::Opened;
 use crate::setup::Setup;
 #[cfg(feature = "signing")]
 use crate::signing::{Scope, Signing};

@@ -28,7 +28,7 @@ use crate::platform::{Platform, fresh};
 use crate::signing::{Scope, Signing, Slots};
 use crate::state::Secret;
 
-/// How many offers an enclave keeps, and again how many open generations.
+/// The most offers that an enclave keeps, and also the most open generations.
 const QUOTA: usize = 256;
 
 pub struct Loose {

@@ -27,13 +27,13 @@ use crate::platform::{Platform, fresh};
 
 enum Slot {
     Offer(Box<dyn Offer>),
-    Run(Box<dyn Round>, Signs),
-    Presignature(Box<dyn Presignature>, Signs),
+    Run(Box<dyn Round>, KeyAndPath),
+    Presignature(Box<dyn Presignature>, KeyAndPath),
 }
 
 /// The key that a run or a presignature is for.
 #[derive(PartialEq, Eq)]
-struct Signs {
+struct KeyAndPath {
     key: u8,
     path: KeyPath,
 }
@@ -57,7 +57,7 @@ impl<'a> Scope<'a> {
 }
 
 pub struct Signing {
-    passing: Slots<Slot>,
+    offers_and_runs: Slots<Slot>,
     /// They queue apart, so that offers do not push them out.
     presignatures: Slots<Slot>,
     #[cfg(feature = "cggmp")]
@@ -67,7 +67,7 @@ pub struct Signing {
 impl Signing {
     pub const fn new() -> Self {
         Self {
-            passing: Slots::new(),
+            offers_and_runs: Slots::new(),
             presignatures: Slots::new(),
             #[cfg(feature = "cggmp")]
             paillier: spin::Once::new(),
@@ -116,10 +116,12 @@ impl Signing {
             SigningCall::Step(call) => match call.step {
                 Step::Start((task, ticket)) => serving.start(&task, &ticket),
                 Step::Continue((name, letters)) => {
-                    let Some(Slot::Run(round, signs)) = serving.take(&name) else { return Err(gone("run")) };
+                    let Some(Slot::Run(round, bound_to)) = serving.take(&name) else {
+                        return Err(gone("run"));
+                    };
                     let letters =
                         letters.into_iter().map(|(from, letter)| (from, Zeroizing::new(letter.into())));
-                    Ok(serving.keep(name, signs, round.step(&letters.collect())?))
+                    Ok(serving.keep(name, bound_to, round.step(&letters.collect())?))
                 }
                 Step::Spend((name, task)) => serving.spend(&name, &task),
             },
@@ -153,14 +155,14 @@ impl Serving<'_> {
     }
 
     fn take(&self, name: &Name) -> Option<Slot> {
-        let (name, Signing { passing, presignatures, .. }) = (self.slot_name(name), self.signing);
+        let (name, Signing { offers_and_runs, presignatures, .. }) = (self.slot_name(name), self.signing);
         let take = |slots: &Slots<Slot>| slots.take(self.platform.process(), self.coordinator, &name);
-        take(passing).or_else(|| take(presignatures))
+        take(offers_and_runs).or_else(|| take(presignatures))
     }
 
     fn put(&self, name: Name, slot: Slot) {
-        let Signing { passing, presignatures, .. } = self.signing;
-        let slots = if matches!(slot, Slot::Presignature(..)) { presignatures } else { passing };
+        let Signing { offers_and_runs, presignatures, .. } = self.signing;
+        let slots = if matches!(slot, Slot::Presignature(..)) { presignatures } else { offers_and_runs };
         slots.put(
             self.platform.process(),
             self.coordinator,
@@ -218,15 +220,15 @@ impl Serving<'_> {
             }
             (progress, _) => progress,
         };
-        Ok(self.keep(name, Signs { key: task.key, path: task.path.clone() }, progress))
+        Ok(self.keep(name, KeyAndPath { key: task.key, path: task.path.clone() }, progress))
     }
 
     fn spend(&self, name: &Name, task: &Task<'_>) -> Result<Vec<u8>, Refusal> {
-        let Some(Slot::Presignature(presignature, signs)) = self.take(name) else {
+        let Some(Slot::Presignature(presignature, bound_to)) = self.take(name) else {
             return Err(gone("presignature"));
         };
         let spec = &task.check(&self.scope.opened.committee)?.record.spec;
-        let is_its_key = signs == Signs { key: task.key, path: task.path.clone() };
+        let is_its_key = bound_to == KeyAndPath { key: task.key, path: task.path.clone() };
         let Some(input) = task.input.as_deref().filter(|_| is_its_key) else {
             return Err(Refusal::new(
                 RefusalKind::Request,
@@ -237,15 +239,15 @@ impl Serving<'_> {
     }
 
     /// Keeps what the next step needs, and gives the reply.
-    fn keep(&self, name: Name, signs: Signs, progress: Progress) -> Vec<u8> {
+    fn keep(&self, name: Name, bound_to: KeyAndPath, progress: Progress) -> Vec<u8> {
         match progress {
             Progress::Letters(round, letters) => {
-                self.put(name, Slot::Run(round, signs));
+                self.put(name, Slot::Run(round, bound_to));
                 StepReply::Letters(letters.iter().map(|(&to, letter)| (to, letter[..].into())).collect())
                     .to_bytes()
             }
             Progress::Presigned(presignature) => {
-                self.put(name, Slot::Presignature(presignature, signs));
+                self.put(name, Slot::Presignature(presignature, bound_to));
                 StepReply::Presigned([]).to_bytes()
             }
             Progress::Part(part) => StepReply::Part(part.into()).to_bytes(),

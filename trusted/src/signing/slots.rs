@@ -9,7 +9,7 @@ use spin::mutex::SpinMutex;
 /// Oldest first.
 type Queue<T> = VecDeque<(Name, T)>;
 
-/// A queue for each coordinator.
+/// The process that filled the queues, and a queue for each coordinator.
 pub struct Slots<T>(SpinMutex<(u32, BTreeMap<MemberId, Queue<T>>)>);
 
 impl<T> Slots<T> {

@@ -122,9 +122,9 @@ impl<C: Curve> KeyShare<C> {
         // The crate interpolates at its own numbers, so the share is scaled by our coefficient over its own.
         let numbers: Vec<_> = (1..=count).filter_map(|index| MemberId::new(index.into()).ok()).collect();
         let points: Vec<_> = start.shares.iter().map(|share| share.0).collect();
-        let [ours, its] =
+        let [ours, theirs] =
             [&points, &numbers].map(|points| coefficients::<C::Scalar>(points).get(own).copied());
-        let poly_point = start.key.share(*self.0) * ours? * Field::inverse(&its?);
+        let poly_point = start.key.share(*self.0) * ours? * Field::inverse(&theirs?);
 
         let mut encoded = <C::AffinePoint as GroupEncoding>::Repr::default();
         encoded.as_mut().iter_mut().zip(&start.key.point).for_each(|(to, from)| *to = *from);

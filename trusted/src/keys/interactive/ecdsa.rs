@@ -23,7 +23,7 @@ pub trait Ecdsa: Send + Sync {
     fn start(&self, start: Start<'_>) -> Result<Progress, Refusal>;
 }
 
-/// `None` unless `secrets` are one scalar, the logarithm of `verification_key`.
+/// The logarithm of `verification_key`, if `secrets` hold it. Interactive keys have no weights, so there is one.
 pub fn only_share<G: Group>(verification_key: &[u8], secrets: &[Secret]) -> Option<Zeroizing<G::Scalar>> {
     decode::<G>(verification_key, secrets)?.first().copied().map(Zeroizing::new)
 }

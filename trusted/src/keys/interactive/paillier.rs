@@ -24,7 +24,7 @@ use crate::platform::{Platform, fresh};
 
 const FORMAT: Format = Format { what: "sealed primes", magic: *b"QRpr", version: 1 };
 const PRIME_LEN: usize = 192;
-/// How many results of proofs an enclave keeps.
+/// How many sets of proven moduli an enclave keeps.
 const REMEMBERED: usize = 64;
 
 pub struct Paillier {

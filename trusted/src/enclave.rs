@@ -81,7 +81,10 @@ impl<P: Platform> Enclave<P> {
                 unreachable_patterns,
                 reason = "another crate may turn on more of `quorate-common` than this one"
             )]
-            _ => Err(Refusal::new(RefusalKind::Request, "this enclave was built without interactive keys")),
+            _ => Err(Refusal::new(
+                RefusalKind::Request,
+                "this enclave was built without the feature that this call needs",
+            )),
         }
     }
 

@@ -133,7 +133,10 @@ fn check_enough(run: &RunContext, table: &Table, chosen: &Dealers) -> Result<(),
         || !members.contains(&run.member)
         || !plan.count(members.iter().copied(), plan.min_members()).is_reached()
     {
-        return Err(refuse("this member is left out, or more members are than the roster allows"));
+        return Err(refuse(
+            "the members who remain must be in the table and include this one, and no more may be left out \
+             than the roster allows",
+        ));
     }
     // Of the `n-t` who must have dealt, some may since have been left out.
     let dealt = plan

@@ -101,7 +101,9 @@ fn failed(failure: Abort) -> Refusal {
 impl<C: Curve> Ecdsa for KeyShare<C> {
     fn start(&self, start: Start<'_>) -> Result<Progress, Refusal> {
         reseed()?;
-        let mut run = self.run(&start).ok_or_else(|| abort("DKLs23 cannot sign this task"))?;
+        let mut run = self
+            .run(&start)
+            .ok_or_else(|| abort("DKLs23 needs a message, a valid public key and at most 255 signers"))?;
         let mut commitments = Vec::new();
         for &(_, peer) in &run.peers {
             let context = run.context("seed", run.party.party_index, peer);

@@ -52,7 +52,7 @@ fn operands<V: Vector>(x: Fp<V>) -> (Fp<V>, Fp<V>) {
     ((x + other).blend(EVEN, x - other).lift(MAX), (x + x).carry())
 }
 
-/// It is at most `72p`.
+/// The result is at most `72p`.
 #[inline(always)]
 fn next_a<V: Vector>(a: Fp<V>) -> Fp<V> {
     const SQUARE: [Term; 3] = [
@@ -68,7 +68,7 @@ fn next_a<V: Vector>(a: Fp<V>) -> Fp<V> {
     (left.wide(&right).reduce().mix(&SQUARE) + conjugate).lift(19)
 }
 
-/// It is at most `56p`.
+/// The result is at most `56p`.
 #[inline(always)]
 fn next_b_c<V: Vector>(b_c: Fp<V>) -> Fp<V> {
     // `s·C²` and `B²`, times three.

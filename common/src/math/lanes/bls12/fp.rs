@@ -65,7 +65,7 @@ impl<V: Vector> Wide<V> {
     /// Divides by `R`. The result is not carried. It is below `5p`, and above `-p` if this is negative.
     ///
     /// Montgomery's eight rounds would each wait for the one before. Here the seven low limbs are
-    /// divided by `2^364` side by side, through [`FOLDS`], and only the last round is his.
+    /// divided by `2^364` side by side, through [`FOLDS`], and only the eighth takes such a round.
     /// The folds add less than `3.51p`, that round less than `p`, and the rest is at most `0.41p`.
     #[inline(always)]
     pub fn reduce(self) -> Fp<V> {
@@ -245,7 +245,7 @@ impl<V: Vector> Fp<V> {
         kernel!(a.cpu(), a.wide(b).add_product(c, d).reduce().carry())
     }
 
-    /// It has the bounds of a product.
+    /// The result has the bounds of a product.
     pub fn square(&self) -> Self {
         kernel!(self.cpu(), {
             let (x, mut z) = (self.limbs, [self.cpu().splat(0); 16]);
@@ -344,7 +344,7 @@ impl<V: Vector> Fp<V> {
         })
     }
 
-    /// It has the bounds of a product.
+    /// The result has the bounds of a product.
     pub fn from_blst(cpu: V::Cpu, elements: &[blst_fp; 8]) -> Self {
         kernel!(cpu, {
             let words = V::transpose(eight!(lane => {

@@ -137,7 +137,7 @@ impl<V: Vector> Fp12<V> {
         })
     }
 
-    /// It is at most `6p`.
+    /// The result is at most `6p`.
     pub fn square(&self) -> Self {
         // An odd power of `w` has no square terms, so one of its doubled products is taken twice.
         const PRODUCTS: [Product; 4] = [
@@ -192,7 +192,7 @@ impl<V: Vector> Fp12<V> {
 impl<V: Vector> Mul for &Fp12<V> {
     type Output = Fp12<V>;
 
-    /// It is at most `6p`.
+    /// The result is at most `6p`.
     fn mul(self, other: Self) -> Fp12<V> {
         const PRODUCTS: [Product; 6] = unrolled!(k => Product::shifted(k as u64, k as u64); 0 1 2 3 4 5);
         self.sum_of_products(&Factors::new(&other.re, &other.im), &PRODUCTS, 0, None)

@@ -104,7 +104,7 @@ fn power_z<V: Vector>(base: &Fp12<V>) -> Fp12<V> {
     cyclotomic::square(&power, reached).conjugate()
 }
 
-/// The power `3(p¹² - 1)/r`. Three does not divide `r`, so only one has the cube one.
+/// The power `3(p¹² - 1)/r`. Three does not divide `r`, so this is one exactly if the pairing is.
 ///
 /// Hayashida, Hayasaka and Teruya, "Efficient final exponentiation via cyclotomic structure for pairings
 /// over families of elliptic curves" (ePrint 2020/875), write that exponent as

@@ -58,7 +58,7 @@ impl<V: Vector> Point<V> {
 }
 
 impl<V: Vector> Law for Point<V> {
-    /// It is at most `15p`.
+    /// The result is at most `15p`.
     fn add(&self, other: &Self) -> Self {
         const XX: u64 = 0;
         const YY: u64 = 1;
@@ -81,7 +81,7 @@ impl<V: Vector> Law for Point<V> {
         })
     }
 
-    /// It is at most `10p`, unless `count` is zero.
+    /// The result is at most `10p`, unless `count` is zero.
     fn double(&self, count: u32) -> Self {
         const YY: u64 = 0;
         const ZZ: u64 = 1;

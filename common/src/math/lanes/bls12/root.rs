@@ -5,7 +5,8 @@ use super::fp::Fp;
 use crate::math::lanes::cpu::Vector;
 
 impl<V: Vector> Fp<V> {
-    /// The power `(p - 3)/4`, whose square is the inverse or its opposite. It has the bounds of a product.
+    /// The power `(p - 3)/4`, whose square is the inverse or its opposite.
+    /// The result has the bounds of a product.
     ///
     /// That exponent is `p` without its lowest two bits, and is taken in windows of up to four.
     pub fn inverse_root(&self) -> Self {

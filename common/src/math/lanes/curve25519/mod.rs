@@ -111,7 +111,7 @@ pub trait Backend: Send + Sync {
     fn decode_edwards(&self, encodings: &[[u8; 32]]) -> Vec<Option<Point>>;
     /// Reads the canonical encodings of ristretto255, that of the identity among them.
     fn decode_ristretto(&self, encodings: &[[u8; 32]]) -> Vec<Option<Point>>;
-    /// Writes them.
+    /// Writes the canonical encodings of ristretto255.
     fn encode_ristretto(&self, points: &[Point], encodings: &mut [[u8; 32]]);
     /// The element of ristretto255 that each 64 uniform bytes give.
     fn derive_ristretto(&self, uniform: &[[u8; 64]]) -> Vec<Point>;

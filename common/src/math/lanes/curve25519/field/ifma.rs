@@ -40,7 +40,7 @@ impl<C: Ifma> Eight<C> {
         Self(limbs!(i => columns[i] + columns[i + 5].wrapping_mul(nineteen)))
     }
 
-    /// Turns each half of four vectors, as a four by four matrix.
+    /// Transposes each half of four vectors, as a four by four matrix.
     #[inline(always)]
     fn transpose_halves([a, b, c, d]: [C::Vector; 4]) -> [C::Vector; 4] {
         let cpu = a.cpu();

@@ -55,7 +55,7 @@ use crate::math::lanes::cpu::Cpu;
 /// A number as little-endian words. This is how elements are stored, and pass between back ends.
 pub type Words = [u64; 4];
 
-/// The most lanes that a back end has. Arrays by lane have this length, and the others ignore the rest.
+/// The most lanes that a back end has. Arrays by lane have this length; a narrower one uses their start.
 pub const MAX_LANES: usize = 8;
 
 pub const ZERO: Words = [0; 4];

@@ -1,7 +1,8 @@
 //! What the fuzz targets share: the fault tests' committees, and a way to read an input as edits.
 //!
 //! Random bytes never get past a signature, so each target starts from valid objects that it makes
-//! when it starts. They are the same in every run, so a saved input always replays.
+//! when it starts. Most are the same in every run, so that a saved input replays. Where members draw
+//! the system's randomness, its edits fall on the same positions of other bytes.
 
 #[path = "../../untrusted/tests/faults/rig/mod.rs"]
 pub mod rig;

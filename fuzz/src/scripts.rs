@@ -75,9 +75,8 @@ impl Host {
     }
 
     pub fn open(&mut self, sealed: &[u8], committee: &Committee) {
-        let mut request = call::start(call::OPEN, 0);
-        request.bytes(sealed).raw(&committee.to_bytes());
-        self.send(request.finish());
+        let committee = committee.to_bytes();
+        self.send(call::Call::Open(call::Open { sealed, committee: &committee }).to_bytes());
     }
 }
 

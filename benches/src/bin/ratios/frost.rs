@@ -11,7 +11,7 @@ use quorate_benches::{Side, timed};
 use rand::seq::IteratorRandom;
 
 pub fn side<C: Ciphersuite>(t: u16) -> Side {
-    // The crate takes the same old version of `rand` as this one does.
+    // `frost-core` takes the older `rand` that `blsttc` re-exports.
     let mut rng = blsttc::rand::thread_rng();
     let (shares, public) =
         generate_with_dealer::<C, _>(2 * t + 1, t + 1, IdentifierList::Default, &mut rng).unwrap();

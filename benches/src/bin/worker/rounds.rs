@@ -14,7 +14,7 @@ pub fn named(name: &str, t: u16) -> Side {
     let (scheme, suffix) = name.rsplit_once('-').unwrap();
     let (mut key, mut mode) = (spec(scheme.parse().unwrap(), t), Mode::Tuned);
     match suffix {
-        // Before this setting had a name, it was a split coin's only one.
+        // A base commit may not know this name. Its split coin then has no forensics by default.
         "none" => key.forensics = "none".parse().unwrap_or(key.forensics),
         "mac" => key.approvals = Approvals::Mac,
         "garbage" => mode = Mode::Attacked(Attack::Garbage),

@@ -42,7 +42,8 @@ impl Record {
     }
 
     pub fn choose(&mut self, operator: &[u8; 32], directory: &Path) {
-        self.chosen = Some(directory.join(name(operator)));
+        // An earlier choice is still read, or a roster that it records could be run again.
+        self.defaults.extend(self.chosen.replace(directory.join(name(operator))));
     }
 
     /// The mark with this name, if any place has it.

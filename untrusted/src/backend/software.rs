@@ -6,7 +6,7 @@ use quorate_trusted::{Enclave, Platform};
 use zeroize::Zeroizing;
 
 use super::Instance;
-use crate::Passphrase;
+use crate::passphrase::{Passphrase, fill_random};
 
 /// What a member's keys are encrypted as, so that no other file under the same passphrase passes for them.
 const PURPOSE: &str = "sealed state";
@@ -21,9 +21,7 @@ impl Platform for Software {
     }
 
     fn random(&self, out: &mut [u8]) -> Result<(), Refusal> {
-        getrandom::fill(out).map_err(|error| {
-            Refusal::new(RefusalKind::Platform, format!("the system gave no randomness: {error}"))
-        })
+        fill_random(out)
     }
 
     fn process(&self) -> u32 {

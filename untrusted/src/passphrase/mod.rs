@@ -24,7 +24,7 @@ const TAG: usize = 16;
 /// The most bytes in a passphrase file.
 const MAX_FILE: usize = 64 << 10;
 
-/// How many keys a passphrase remembers. A handover needs three: for the identity, the old keys and the new.
+/// How many keys a passphrase remembers. A handover needs two: for the old keys and for the new.
 const REMEMBERED: usize = 8;
 
 type FileKey = Zeroizing<[u8; 32]>;
@@ -103,7 +103,7 @@ impl Passphrase {
     }
 
     /// The passphrase itself, for formats that have a key derivation of their own.
-    #[allow(dead_code, reason = "for identity files")]
+    #[cfg(feature = "files")]
     pub(crate) fn as_bytes(&self) -> &[u8] {
         &self.0.line
     }
@@ -126,8 +126,8 @@ impl Passphrase {
     }
 }
 
-/// For the `quorate` command, whose identity files are encrypted in the same way. `purpose` says what the
-/// plaintext is, and a file opens only for the purpose that it was written for.
+/// For the software back end and the fuzzer. `purpose` says what the plaintext is, and a file opens only
+/// for the purpose that it was written for.
 #[doc(hidden)]
 impl Passphrase {
     /// Whether `bytes` claim to be what [`Passphrase::encrypt`] gives.
@@ -189,7 +189,12 @@ impl<'a> Encrypted<'a> {
 
 fn random<const N: usize>() -> Result<[u8; N], Refusal> {
     let mut bytes = [0; N];
-    getrandom::fill(&mut bytes).map(|()| bytes).map_err(|error| {
+    fill_random(&mut bytes).map(|()| bytes)
+}
+
+/// Fills `out` from the system's randomness.
+pub(crate) fn fill_random(out: &mut [u8]) -> Result<(), Refusal> {
+    getrandom::fill(out).map_err(|error| {
         Refusal::new(RefusalKind::Platform, format!("the system gave no randomness: {error}"))
     })
 }

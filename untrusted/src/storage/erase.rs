@@ -13,7 +13,7 @@ use quorate_common::internal::math::transcript::Transcript;
 use quorate_common::{Committee, Error, Fingerprint, Result};
 use rustix::fs::{AtFlags, Mode, OFlags, openat, unlinkat};
 
-use super::location::{Location, entries, same_file, secured_for};
+use super::location::{Location, entries, name_of, same_file, secured_for};
 use super::read::{COMMITTEE_FILE, SEALED_FILE, read_committee, read_sealed};
 use super::{RunFile, loose};
 use crate::file::{self, at};
@@ -273,8 +273,4 @@ impl Erasure {
 fn open_in(folder: &File, name: &OsStr, access: OFlags) -> io::Result<File> {
     let flags = access | OFlags::NOFOLLOW | OFlags::NONBLOCK | OFlags::CLOEXEC;
     Ok(openat(folder, name, flags, Mode::empty())?.into())
-}
-
-fn name_of(path: &Path) -> &OsStr {
-    path.file_name().unwrap_or_default()
 }

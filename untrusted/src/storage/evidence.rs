@@ -52,12 +52,9 @@ fn convicts(path: &Path, committee: &Committee) -> Result<Option<MemberId>> {
 }
 
 pub(crate) fn write(location: &Location, evidence: &Evidence) -> Result<PathBuf> {
-    let (name, share) = (location.named(EXTENSION), evidence.share());
+    let share = evidence.share();
     let stem = format!("member-{}-{:.8}", share.member(), share.fingerprint());
-    let [better, _] = location.folders();
-    location
-        .store(|folder| keep_evidence(&folder.join(&name), &stem, evidence))
-        .map_err(at(&better.join(&name)))
+    location.store_named(EXTENSION, |folder| keep_evidence(folder, &stem, evidence))
 }
 
 /// Writes evidence into `folder` under the first free name that begins with `stem`, or finds it there.

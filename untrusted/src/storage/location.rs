@@ -1,6 +1,6 @@
 //! Where a member's directory is, and the names of the files that belong with it.
 
-use std::ffi::OsString;
+use std::ffi::{OsStr, OsString};
 use std::fmt::Display;
 use std::fs::{self, Metadata};
 use std::io::{self, ErrorKind};
@@ -8,7 +8,7 @@ use std::os::unix::ffi::OsStrExt;
 use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 
-use quorate_common::Fingerprint;
+use quorate_common::{Fingerprint, Result};
 
 use crate::file;
 
@@ -26,7 +26,7 @@ impl Location {
     }
 
     pub fn new(path: PathBuf) -> Self {
-        Self { name: path.file_name().unwrap_or_default().into(), path }
+        Self { name: name_of(&path).into(), path }
     }
 
     pub fn parent(&self) -> &Path {
@@ -51,6 +51,12 @@ impl Location {
             ErrorKind::PermissionDenied | ErrorKind::ReadOnlyFilesystem => write(other).or(Err(error)),
             _ => Err(error),
         })
+    }
+
+    /// As [`Self::store`], but gives `write` the path of `DIR.suffix`. An error names it in the better folder.
+    pub fn store_named<T>(&self, suffix: &str, write: impl Fn(&Path) -> io::Result<T>) -> Result<T> {
+        let (name, [better, _]) = (self.named(suffix), self.folders());
+        self.store(|folder| write(&folder.join(&name))).map_err(file::at(&better.join(&name)))
     }
 
     fn is_mount_point(&self) -> bool {
@@ -95,7 +101,7 @@ impl Location {
     /// Whether `path` is something unfinished that was meant for this directory. One that is inside
     /// it may have been written while the directory was mounted under another name.
     pub fn owns_partial(&self, path: &Path) -> bool {
-        let name = name_of(path);
+        let name = name_of(path).as_bytes();
         name.starts_with(self.partial_prefix().as_bytes())
             || (file::parent(path) == self.path
                 && name.starts_with(b".")
@@ -104,7 +110,7 @@ impl Location {
 
     /// Whether the name of `path` begins with `DIR.suffix`.
     pub fn owns(&self, path: &Path, suffix: &str) -> bool {
-        name_of(path).starts_with(self.named(suffix).as_bytes())
+        name_of(path).as_bytes().starts_with(self.named(suffix).as_bytes())
     }
 }
 
@@ -115,8 +121,8 @@ pub(super) fn secured_for(path: &Path) -> Option<&str> {
     (fits && digits.bytes().all(|digit| digit.is_ascii_hexdigit())).then_some(digits)
 }
 
-fn name_of(path: &Path) -> &[u8] {
-    path.file_name().unwrap_or_default().as_bytes()
+pub(super) fn name_of(path: &Path) -> &OsStr {
+    path.file_name().unwrap_or_default()
 }
 
 /// What a folder holds, in order.

@@ -11,6 +11,7 @@
 //! | Name | Holds |
 //! |---|---|
 //! | `DIR.FINGERPRINT.sealed` | the keys, from [`NewDirectory::secure`] until the directory is written |
+//! | `DIR.run` | the [`RunFile`] of a run over a log, which is always beside the directory |
 //! | `DIR.evidence/` | the evidence given to [`Member::convict`](crate::Member::convict) |
 //! | `DIR.successor-FINGERPRINT.json` | for a member that has left, the next epoch's committee |
 //! | `DIR.succession-FINGERPRINT` | this operator's signature of the next epoch, from `quorate succeed` |

@@ -16,10 +16,8 @@ pub fn record_succession(old_directory: &Path, succession: &Succession) -> Resul
         return Ok(());
     }
     let location = Location::of(old_directory).map_err(at(old_directory))?;
-    let name = location.named(format_args!("succession-{:.8}", succession.successor()));
-    let [better, _] = location.folders();
-    let write = |folder: &Path| file::create(&folder.join(&name), &succession.to_bytes(), Access::Public);
-    location.store(write).map_err(at(&better.join(&name)))
+    let suffix = format!("succession-{:.8}", succession.successor());
+    location.store_named(&suffix, |path| file::create(path, &succession.to_bytes(), Access::Public))
 }
 
 /// Whether [`record_succession`] has stored a signature of this successor.

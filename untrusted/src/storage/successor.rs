@@ -33,19 +33,15 @@ impl Successor {
 /// directory to show that the handover ended. Gives the file's path.
 pub fn record_successor(old_directory: &Path, new: &Committee) -> Result<PathBuf> {
     let location = Location::of(old_directory).map_err(at(old_directory))?;
-    let name = location.named(format_args!("successor-{:.8}.json", new.fingerprint()));
-    let write = |folder: &Path| {
-        let path = folder.join(&name);
-        match file::create(&path, new.to_json().as_bytes(), Access::Public) {
+    location.store_named(&format!("successor-{:.8}.json", new.fingerprint()), |path| {
+        match file::create(path, new.to_json().as_bytes(), Access::Public) {
             Err(error)
                 if error.kind() == ErrorKind::AlreadyExists
-                    && read_committee(&path).is_ok_and(|there| there == *new) => {}
+                    && read_committee(path).is_ok_and(|there| there == *new) => {}
             created => created?,
         }
-        Ok(path)
-    };
-    let [better, _] = location.folders();
-    location.store(write).map_err(at(&better.join(&name)))
+        Ok(path.to_path_buf())
+    })
 }
 
 /// Fails if [`record_successor`] would find no place that it can write.

@@ -52,7 +52,10 @@ impl LooseKey {
         let sealed = file::read_regular(&path, "a loose key", file::SEALED_LIMIT).map_err(at(&path))?;
         let named = |key: Self| match key.record.id() == id {
             true => Ok(key),
-            false => Err(Error::invalid("loose key", format!("it is key {}", key.record.id()))),
+            false => Err(Error::invalid(
+                "loose key",
+                format!("the file holds key {}, and is named for another", key.record.id()),
+            )),
         };
         Self::unseal(member, sealed.into()).and_then(named).map_err(|error| error.in_file(path.display()))
     }

@@ -25,7 +25,7 @@ impl Keyring {
     pub fn of(member: &Member) -> Result<Self> {
         let refuse = |problem| Error::invalid("member for loose keys", problem);
         if member.committee().enclave_kind() != EnclaveKind::Software {
-            return Err(refuse("no SGX image has them"));
+            return Err(refuse("it runs in SGX, and only the software back end has loose keys"));
         }
         let directory =
             member.directory().ok_or_else(|| refuse("it has no directory; use `Member::open`"))?;

@@ -369,8 +369,7 @@ impl Reading<'_> {
         let quorum = if fields.quorum.is_none() && scheme.purpose() != Purpose::Sign {
             quorum("t+1").map_err(RosterFileError::new)?
         } else {
-            let example =
-                "quorum = \"n-t\" for consensus certificates, or \"t+1\". A signature key has no default.";
+            let example = "quorum = \"n-t\" for consensus certificates (if n > 3t), or \"t+1\". A signature key has no default.";
             self.require(&fields.quorum, section, example)?.read(quorum)?
         };
         let mut spec = KeySpec::new(name, scheme, quorum);

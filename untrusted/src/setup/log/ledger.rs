@@ -50,7 +50,7 @@ pub enum EntryError {
     #[error("the log already has such an entry from member {0}")]
     Repeated(MemberId),
     /// The run has ended, or has not yet succeeded and the entry is for after that.
-    #[error("the run is in no state for this entry")]
+    #[error("the run has ended, or the entry signs a succession before the run has succeeded")]
     OutOfTurn,
 }
 

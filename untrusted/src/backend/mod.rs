@@ -85,7 +85,7 @@ impl Backend {
     ///
     /// Set-up and handover encrypt what they store. Keys that were stored unencrypted still open, and stay
     /// as they are. A wrong or missing passphrase is a [`Refusal`](crate::Refusal) of the kind
-    /// [`Sealed`](crate::RefusalKind::Sealed). Open keys are in this process's memory, as before.
+    /// [`Sealed`](crate::RefusalKind::Sealed). Keys that are open lie unencrypted in this process's memory.
     pub fn software_with_passphrase(passphrase: Passphrase) -> Self {
         Self {
             #[cfg(feature = "sgx")]
@@ -97,7 +97,8 @@ impl Backend {
     /// Runs the trusted code in SGX enclaves, loaded from the signed image at this path.
     ///
     /// The file is read once, now. Any number of threads can use one enclave, and one that a suspend
-    /// has destroyed is loaded again. A child that `fork` makes loads its own. An image for Intel's simulator hides nothing from its host.
+    /// has destroyed is loaded again. A child that `fork` makes loads its own. An image for Intel's
+    /// simulator hides nothing from its host.
     ///
     /// # Errors
     ///

@@ -43,8 +43,9 @@ pub struct Making {
     stage: Stage,
     /// The others' offers and letters, by round.
     rounds: BTreeMap<u8, BTreeMap<MemberId, Vec<u8>>>,
-    /// The receipts that have yet to be checked, and the holders whose receipts hold.
+    /// The receipts that have yet to be checked.
     claims: BTreeMap<MemberId, (Fingerprint, [u8; 64])>,
+    /// The holders whose receipts hold.
     stored_by: BTreeSet<MemberId>,
     sent: Vec<Step>,
     steps: VecDeque<Step>,

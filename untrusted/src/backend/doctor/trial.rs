@@ -102,7 +102,7 @@ pub(super) fn rate(
     Ok(())
 }
 
-pub(super) fn status(tcb: &Tcb) -> Check {
+fn status(tcb: &Tcb) -> Check {
     const NAME: &str = "tcb";
     let found = match tcb.advisories.as_slice() {
         [] => tcb.status.to_string(),

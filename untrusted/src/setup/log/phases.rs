@@ -17,7 +17,7 @@ type Result<T> = std::result::Result<T, SetupError>;
 pub struct Phases {
     pub steps: Steps,
     patience: u64,
-    /// The open phase. The ledger, and not this, closes the last.
+    /// The open phase. The last never closes here: the ledger says when the run has ended.
     pub open: Kind,
     /// Those who are still in the run and have not posted in it.
     pub awaited: BTreeSet<MemberId>,

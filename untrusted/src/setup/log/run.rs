@@ -146,7 +146,7 @@ impl Run {
         &self.ledger
     }
 
-    /// The most bytes in a letter. It holds at most two letters from each operator.
+    /// The most bytes in a letter. The run holds at most two letters from each operator.
     pub fn max_letter_len(&self) -> usize {
         OVERHEAD + LETTER_LIMIT
     }

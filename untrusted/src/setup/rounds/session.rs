@@ -126,7 +126,7 @@ pub struct Session {
     outputs: VecDeque<Output>,
     /// The first step in which this member's own message missed an honest member's deadline.
     late: Option<Step>,
-    /// Whether the roster is still to be used up.
+    /// Whether the identity has yet to record that it runs this roster.
     unused: bool,
 }
 

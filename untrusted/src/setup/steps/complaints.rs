@@ -53,7 +53,7 @@ impl Steps {
         if self.plan.needs_contributions() { self.choose_contributors(&reports) } else { Ok(()) }
     }
 
-    /// Each complaint that is judged ends a dealer or an accuser, so the work is linear.
+    /// Each complaint that is judged disqualifies a dealer or its accuser, so the work is linear.
     fn hear_complaints(&mut self, reports: &BTreeMap<MemberId, Report>) -> Result<()> {
         let (plan, table, deals) = (self.plan.clone(), self.table()?, std::mem::take(&mut self.deals));
         let mut convicted = BTreeSet::new();

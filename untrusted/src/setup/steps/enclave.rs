@@ -50,6 +50,9 @@ fn address<'a>(
     recipients.copied().zip(letters.into_iter().map(Vec::from)).collect()
 }
 
+/// The first byte of a [`FirstImageRelease`].
+const FIRST_IMAGE_RELEASE: u8 = 0x48;
+
 message! {
     /// How the first release's image is asked for its keys. It has no release order, and reads the roster.
     pub struct FirstImageRelease<'a> {
@@ -67,7 +70,7 @@ pub fn release(old: &Member, plan: &Plan, table: &Table, signatures: &Endorsemen
         Some(order) => SetupCall::Release(Release { order, signatures }).to_bytes(),
         None => {
             let (roster, enclaves) = (plan.roster.to_bytes().into(), table.enclaves.clone());
-            FirstImageRelease { name: 0x48, roster, enclaves, signatures }.to_bytes()
+            FirstImageRelease { name: FIRST_IMAGE_RELEASE, roster, enclaves, signatures }.to_bytes()
         }
     };
     Reply(old.call(&call)?.into()).dealt(table)

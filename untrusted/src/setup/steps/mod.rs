@@ -54,7 +54,7 @@ pub struct Steps {
     /// What there is to tell the operator.
     pub events: Vec<Event>,
     pub released: Option<Released>,
-    /// The new members who are not left out, and whose deals have counted so far.
+    /// The new members who are not left out, and the dealers whose deals have counted so far.
     dealers: Dealers,
     left_out: BTreeMap<MemberId, Reason>,
     /// The enclaves announced, until they become the table.

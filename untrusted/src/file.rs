@@ -13,8 +13,9 @@ use zeroize::Zeroizing;
 
 /// The most bytes in a committee file. With the most members and keys, one has 14 MB.
 pub const COMMITTEE_LIMIT: usize = 16 << 20;
-/// The most bytes in a file of sealed keys. With the most keys that a committee can have, they take 3 KiB.
-pub const SEALED_LIMIT: usize = 64 << 10;
+/// The most bytes in a file of sealed keys. Each of up to 64 keys takes 32 bytes for each of the member's
+/// units of weight, of which it has at most 511.
+pub const SEALED_LIMIT: usize = 1 << 20;
 /// The most bytes in evidence: the largest input, its labels and a share of the largest batch.
 pub const EVIDENCE_LIMIT: usize = quorate_common::limits::FILE;
 

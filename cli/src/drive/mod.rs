@@ -16,7 +16,7 @@ use tokio::signal::unix::{Signal, SignalKind, signal};
 
 use crate::failure::{Failure, Result};
 use crate::net::{self, Network, Peer};
-use crate::{spelling, text, ui};
+use crate::{text, ui};
 use rounds::Driver;
 use sockets::Own;
 use watch::Watch;
@@ -64,8 +64,7 @@ pub struct Station {
 
 impl Station {
     pub fn new(file: &RosterFile, session: &Session, listen: Option<&str>) -> Result<Self> {
-        let listen = listen.map(spelling::address).transpose();
-        let listen = listen.map_err(|problem| Failure::usage(format_args!("--listen: {problem}")))?;
+        let listen = sockets::listen_flag(listen)?;
         let address = |id| file.addresses.get(&id).cloned().unwrap_or_default();
         let peers: Vec<Peer> = session
             .peers()

@@ -10,7 +10,7 @@ use tokio::task::JoinSet;
 
 use crate::failure::{Failure, Result};
 use crate::net::{Peer, Resolver};
-use crate::ui;
+use crate::{spelling, ui};
 
 /// Open files that are no links: the standard streams, the runtime, the listeners, the enclave and the keys.
 const OTHER_FILES: usize = 40;
@@ -47,6 +47,12 @@ pub struct Own {
     pub bound: Vec<SocketAddr>,
     /// The `--listen` that takes calls at all of this machine's addresses.
     pub wildcard: String,
+}
+
+/// Checks the address that `--listen` names, if it is given.
+pub fn listen_flag(flag: Option<&str>) -> Result<Option<String>> {
+    let address = flag.map(spelling::address).transpose();
+    address.map_err(|problem| Failure::usage(format_args!("--listen: {problem}")))
 }
 
 /// Listens on each of this machine's addresses that `listen`, or else `address`, stands for.
@@ -87,18 +93,12 @@ pub async fn listen(
         ));
     }
 
-    let (mut listeners, mut refusal) = (Vec::new(), None);
-    for local in locals {
-        match bind(local) {
-            Ok(listener) => listeners.push(listener),
-            // Another program would get some of the calls.
-            Err(error) if error.kind() == ErrorKind::AddrInUse => return Err(cannot(&local, error)),
-            // A name may also have a router's address, or one of a family that this machine lacks.
-            Err(error) => refusal = Some(error),
-        }
-    }
+    let listeners = bind_all(&locals).map_err(|(local, error)| match error.kind() {
+        ErrorKind::AddrInUse => cannot(&local, error),
+        _ => cannot(&name, error),
+    })?;
     if listeners.is_empty() {
-        return Err(cannot(&name, refusal.unwrap_or(ErrorKind::AddrNotAvailable.into())));
+        return Err(cannot(&name, ErrorKind::AddrNotAvailable.into()));
     }
     let bound = listeners.iter().map(TcpListener::local_addr).collect::<io::Result<_>>()?;
     Ok((listeners, Own { address: address.into(), bound, wildcard }))
@@ -111,14 +111,32 @@ fn wildcard(name: &str, addresses: &[SocketAddr]) -> String {
     ui::shell(format!("{host}:{}", name.rsplit(':').next().unwrap_or_default()))
 }
 
-pub fn bind(local: SocketAddr) -> io::Result<TcpListener> {
+/// Listens on those of a name's addresses that this machine has. An error names the address that was refused.
+pub fn bind_all(locals: &[SocketAddr]) -> Result<Vec<TcpListener>, (SocketAddr, io::Error)> {
+    let (mut listeners, mut refusal) = (Vec::new(), None);
+    for &local in locals {
+        match bind(local) {
+            Ok(listener) => listeners.push(listener),
+            // Another program would get some of the calls, and any tokens in them.
+            Err(error) if error.kind() == ErrorKind::AddrInUse => return Err((local, error)),
+            // A name may also have a router's address, or one of a family that this machine lacks.
+            Err(error) => refusal = Some((local, error)),
+        }
+    }
+    match refusal {
+        Some(refusal) if listeners.is_empty() => Err(refusal),
+        _ => Ok(listeners),
+    }
+}
+
+fn bind(local: SocketAddr) -> io::Result<TcpListener> {
     let socket = if local.is_ipv4() { TcpSocket::new_v4() } else { TcpSocket::new_v6() }?;
     socket.set_reuseaddr(true)?;
     socket.bind(local)?;
     socket.listen(1024)
 }
 
-fn is_loopback(ip: IpAddr) -> bool {
+pub fn is_loopback(ip: IpAddr) -> bool {
     ip.to_canonical().is_loopback()
 }
 

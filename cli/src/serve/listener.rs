@@ -26,6 +26,7 @@ use super::calls::Caller;
 use super::limits::{ARRIVAL, CONNECTIONS, HEAD, IDLE, STRANGERS};
 use super::session::{Cause, Refusal};
 use super::{Phase, Service, lock, routes};
+use crate::drive::sockets;
 use crate::failure::{Failure, Result};
 use crate::files::{self, MIB};
 use crate::net::{self, listen};
@@ -48,7 +49,7 @@ impl Endpoint {
         addresses.sort_unstable();
         addresses.dedup();
         let tls = args.tls_cert.as_deref().zip(args.tls_key.as_deref()).map(acceptor).transpose()?;
-        if tls.is_none() && !addresses.iter().all(|address| address.ip().to_canonical().is_loopback()) {
+        if tls.is_none() && !addresses.iter().all(|address| sockets::is_loopback(address.ip())) {
             return Err(wrong(format!("{name} is not a loopback address, so it needs a certificate")).hint(
                 "Plain HTTP would show tokens and plaintexts to the network. Pass --tls-cert and --tls-key.",
             ));
@@ -57,21 +58,10 @@ impl Endpoint {
     }
 
     pub async fn bind(self) -> Result<Listener> {
-        let (mut ports, mut refusal) = (Vec::new(), None);
-        for address in self.addresses {
-            match crate::drive::sockets::bind(address) {
-                Ok(port) => ports.push(port),
-                Err(error) => {
-                    let failure = Failure::system(format_args!("--api: cannot listen on {address}: {error}"));
-                    // Another program would get some of the calls, with their tokens.
-                    if error.kind() == std::io::ErrorKind::AddrInUse {
-                        return Err(failure);
-                    }
-                    refusal = Some(failure);
-                }
-            }
-        }
-        refusal.filter(|_| ports.is_empty()).map_or(Ok(Listener { ports, tls: self.tls }), Err)
+        let ports = sockets::bind_all(&self.addresses).map_err(|(address, error)| {
+            Failure::system(format_args!("--api: cannot listen on {address}: {error}"))
+        })?;
+        Ok(Listener { ports, tls: self.tls })
     }
 }
 

@@ -39,7 +39,7 @@ use crate::drive::{Signals, sockets};
 use crate::failure::{Failure, InFile, Result};
 use crate::files::{self, KIB};
 use crate::net::{self, Network, Peer};
-use crate::{args, identity, load, roster, spelling};
+use crate::{args, identity, load, roster};
 use audit::Audit;
 use calls::Caller;
 use lane::Lane;
@@ -76,8 +76,7 @@ fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
 
 pub fn serve(args: &args::Serve) -> Result {
     let endpoint = Endpoint::new(args)?;
-    let listen = args.listen.as_deref().map(spelling::address).transpose();
-    let listen = listen.map_err(|problem| Failure::usage(format_args!("--listen: {problem}")))?;
+    let listen = sockets::listen_flag(args.listen.as_deref())?;
     let member = load::member(&args.dir, &args.fingerprint, &args.enclave)?;
     let committee = member.committee();
     let callers = callers(&args.token_file, committee)?;

@@ -32,10 +32,10 @@ pub fn open(path: &Path, passphrase_file: Option<&Path>, record: Option<&Path>) 
     if !file.is_encrypted() {
         files::warn_if_shared(path);
     }
-    let identity =
-        file.open(load::passphrase(passphrase_file)?.as_ref()).in_file(path).map_err(|failure| {
-            failure.hint("--passphrase-file names the file whose first line is the passphrase.")
-        })?;
+    let identity = file
+        .open(load::passphrase(passphrase_file)?.as_ref())
+        .in_file(path)
+        .map_err(|failure| failure.hint(load::PASSPHRASE_HINT))?;
     Ok(record.into_iter().fold(identity, Identity::with_record))
 }
 

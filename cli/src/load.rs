@@ -12,6 +12,8 @@ use crate::failure::{Exit, Failure, InFile, Result};
 use crate::files::{self, KIB};
 use crate::{args, text, ui};
 
+pub const PASSPHRASE_HINT: &str = "--passphrase-file names the file whose first line is the passphrase.";
+
 /// Reads a committee file, or the one in a directory.
 pub fn committee(path: &Path) -> Result<Committee> {
     let path =
@@ -125,9 +127,7 @@ pub fn unseal(
             Ok(kind) if kind != EnclaveKind::Software && failure.exit == Exit::Usage => {
                 failure.hint(format_args!("{flag} names the image."))
             }
-            _ if keys.is_encrypted() && failure.exit == Exit::Usage => {
-                failure.hint("--passphrase-file names the file whose first line is the passphrase.")
-            }
+            _ if keys.is_encrypted() && failure.exit == Exit::Usage => failure.hint(PASSPHRASE_HINT),
             _ => failure,
         }
     })

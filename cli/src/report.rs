@@ -6,8 +6,16 @@ use serde_json::{Map, Value, json};
 use crate::failure::{Failure, Result};
 use crate::{text, ui};
 
+/// Warns of the keys that do not suit a committee of this size and these faults.
+pub fn warn_of_keys<'a>(members: u16, faults: u16, keys: impl Iterator<Item = &'a KeySpec> + Clone) {
+    if let Some(warning) = certificates_warning(members, faults, keys.clone()) {
+        ui::warn(warning);
+    }
+    signers_warnings(members, faults, keys).for_each(ui::warn);
+}
+
 /// The warning for signature keys that look like votes, where two quorums need share no honest member.
-pub fn certificates_warning<'a>(
+fn certificates_warning<'a>(
     members: u16,
     faults: u16,
     keys: impl IntoIterator<Item = &'a KeySpec>,
@@ -68,6 +76,12 @@ pub fn warn_of_members(committee: &Committee) {
     }
 }
 
+/// Prints the fingerprint of a committee whose keys have just been stored.
+pub fn print_fingerprint(committee: &Committee) {
+    ui::note("compare this fingerprint with every other operator's before you use the keys:");
+    ui::after_the_fact(ui::print(committee.fingerprint()));
+}
+
 /// The fields that name a committee and its members without keys.
 pub fn committee(committee: &Committee) -> Value {
     let entry = |reason| move |member: MemberId| json!({ "member": member.get(), "reason": reason });
@@ -98,6 +112,14 @@ impl Report {
         outcome
     }
 
+    /// Runs a command whose report is its result, so that it fails if that cannot be printed.
+    pub fn of_check(json: bool, work: impl FnOnce(&mut Self) -> Result) -> Result {
+        let mut report = Self::default();
+        let outcome = work(&mut report);
+        let printed = if json { report.print(outcome.as_ref().err()) } else { Ok(()) };
+        outcome.and(printed)
+    }
+
     /// Adds the fields of an object.
     pub fn add(&mut self, fields: Value) {
         if let Value::Object(fields) = fields {
@@ -106,7 +128,7 @@ impl Report {
     }
 
     /// Prints the fields after `outcome`, which is `done` or `failed`.
-    pub fn print(self, failure: Option<&Failure>) -> Result {
+    fn print(self, failure: Option<&Failure>) -> Result {
         let mut whole = Self::default();
         whole.add(match failure {
             None => json!({ "outcome": "done" }),

@@ -51,8 +51,5 @@ pub fn runners(roster: &Roster) -> &'static str {
 }
 
 pub fn warn_of_keys(roster: &Roster) {
-    report::certificates_warning(roster.size(), roster.faults(), roster.keys())
-        .into_iter()
-        .for_each(ui::warn);
-    report::signers_warnings(roster.size(), roster.faults(), roster.keys()).for_each(ui::warn);
+    report::warn_of_keys(roster.size(), roster.faults(), roster.keys().iter());
 }

@@ -17,10 +17,7 @@ use crate::{args, load, text, ui};
 const PROBE: &[u8; 32] = b"quorate check: does this key go?";
 
 pub fn check(args: &args::Check) -> Result {
-    let mut report = Report::default();
-    let outcome = try_keys(args, &mut report);
-    let printed = if args.json { report.print(outcome.as_ref().err()) } else { Ok(()) };
-    outcome.and(printed)
+    Report::of_check(args.json, |report| try_keys(args, report))
 }
 
 fn try_keys(args: &args::Check, report: &mut Report) -> Result {

@@ -36,8 +36,7 @@ fn write_directory(args: &args::Recover, report: &mut Report) -> Result {
     }
     report::warn_of_members(&committee);
     if !args.json {
-        ui::note("compare this fingerprint with every other operator's before you use the keys:");
-        ui::after_the_fact(ui::print(committee.fingerprint()));
+        report::print_fingerprint(&committee);
     }
     Ok(())
 }

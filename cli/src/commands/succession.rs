@@ -88,13 +88,7 @@ fn refusal(error: SucceedError, args: &args::Succeed, new: &Committee, report: &
 }
 
 pub fn verify(args: &args::Verify, successor: &Path) -> Result {
-    let mut report = Report::default();
-    let outcome = check(args, successor, &mut report);
-    if !args.json {
-        return outcome;
-    }
-    let printed = report.print(outcome.as_ref().err());
-    outcome.and(printed)
+    Report::of_check(args.json, |report| check(args, successor, report))
 }
 
 fn check(args: &args::Verify, successor: &Path, report: &mut Report) -> Result {

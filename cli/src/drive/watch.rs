@@ -175,6 +175,10 @@ impl Watch {
         self.contacts.values().filter(|contact| contact.is_connected()).count()
     }
 
+    fn unconnected(&self) -> Vec<u16> {
+        self.contacts.iter().filter(|(_, contact)| !contact.is_connected()).map(|(id, _)| *id).collect()
+    }
+
     fn troubles(&self) -> impl Iterator<Item = String> {
         self.contacts
             .iter()
@@ -204,8 +208,7 @@ impl Watch {
     }
 
     pub fn refresh(&mut self) {
-        let missing: Vec<u16> =
-            self.contacts.iter().filter(|(_, contact)| !contact.is_connected()).map(|(id, _)| *id).collect();
+        let missing = self.unconnected();
         if self.round <= 1 && !missing.is_empty() {
             let left = ui::duration((self.start + self.round_length).saturating_sub(since_1970()));
             let waiting = format!("waiting for {}, for at most {left}", text::members(missing));
@@ -256,9 +259,7 @@ impl Watch {
             .sum();
         let now = since_1970();
         if now >= self.start + self.round_length {
-            let missing =
-                self.contacts.iter().filter(|(_, contact)| !contact.is_connected()).map(|(id, _)| *id);
-            let missing = text::members(missing);
+            let missing = text::members(self.unconnected());
             return Err(Failure::system(format_args!(
                 "the start has passed with too few members: no link with {missing}"
             ))

@@ -6,8 +6,9 @@ use serde_json::{Map, Value, json};
 use super::risk;
 use crate::commands::public::Encodings;
 use crate::failure::Result;
-use crate::{report, ui};
+use crate::report;
 
+/// A key's settings, and then the field `last`.
 pub fn key(spec: &KeySpec, last: (&str, Value)) -> Value {
     let mut facts = Map::new();
     let mut add = |name: &str, value: Value| facts.insert(name.into(), value);
@@ -30,6 +31,7 @@ pub fn key(spec: &KeySpec, last: (&str, Value)) -> Value {
     facts.into()
 }
 
+/// Adds a field to an object, if there is a value for it.
 pub fn with(mut facts: Value, name: &str, value: Option<Value>) -> Value {
     if let (Some(facts), Some(value)) = (facts.as_object_mut(), value) {
         facts.insert(name.into(), value);
@@ -38,12 +40,7 @@ pub fn with(mut facts: Value, name: &str, value: Option<Value>) -> Value {
 }
 
 pub fn facts(kind: &str, committee: &Committee) -> Result<Value> {
-    if let Some(warning) =
-        report::certificates_warning(committee.size(), committee.faults(), committee.keys())
-    {
-        ui::warn(warning);
-    }
-    report::signers_warnings(committee.size(), committee.faults(), committee.keys()).for_each(ui::warn);
+    report::warn_of_keys(committee.size(), committee.faults(), committee.keys());
     let member = |id: MemberId| {
         let facts = json!({ "id": id.get(), "operator": committee.operator(id).map(hex::encode) });
         with(facts, "weight", committee.weight(id).filter(|_| committee.is_weighted()).map(Value::from))
@@ -59,11 +56,9 @@ pub fn facts(kind: &str, committee: &Committee) -> Result<Value> {
         )
     };
     let key_facts = |spec: &KeySpec| {
-        let mut facts = key(spec, ("public_key", hex::encode(Encodings::of(committee, spec)?.raw).into()));
-        if let (Value::Object(facts), Variant::Common) = (&mut facts, spec.scheme.variant()) {
-            facts.insert("exposed".into(), committee.is_exposed(&spec.name).into());
-        }
-        Ok(facts)
+        let facts = key(spec, ("public_key", hex::encode(Encodings::of(committee, spec)?.raw).into()));
+        let is_common = spec.scheme.variant() == Variant::Common;
+        Ok(with(facts, "exposed", is_common.then(|| Value::from(committee.is_exposed(&spec.name)))))
     };
     Ok(json!({
         "kind": kind,

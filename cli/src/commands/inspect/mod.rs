@@ -49,14 +49,13 @@ fn directory(path: &Path) -> Result<Value> {
     if !keys.exists() {
         return committee::facts("committee", &committee);
     }
-    let mut facts = committee::facts("member directory", &committee)?;
+    let facts = committee::facts("member directory", &committee)?;
     // The public facts are worth showing to a user who may not read the keys.
     let read = file::read_regular(&keys, "a file of sealed keys", file::SEALED_LIMIT).in_file(&keys);
     let keys =
         read.and_then(|bytes| sealed(&bytes.into(), &keys)).inspect_err(|failure| ui::warn(&failure.message));
     let encrypted = keys.ok().and_then(|keys| keys.get("encrypted").cloned());
-    facts.as_object_mut().and_then(|facts| facts.insert("encrypted".into(), encrypted.into()));
-    Ok(facts)
+    Ok(committee::with(facts, "encrypted", Some(Value::from(encrypted))))
 }
 
 #[derive(Clone, Copy)]

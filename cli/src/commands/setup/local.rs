@@ -60,7 +60,7 @@ pub fn local(args: &args::Setup, report: &mut Report) -> Result {
     if args.faults.is_some() {
         roster::warn_of_keys(&roster);
     } else {
-        crate::report::signers_warnings(size, faults, &keys).for_each(ui::warn);
+        report::signers_warnings(size, faults, &keys).for_each(ui::warn);
     }
     // The claim is given up again, since an interrupt during the work would leave its lock file.
     NewDirectory::new(&args.dir)?;

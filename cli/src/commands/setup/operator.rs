@@ -228,8 +228,7 @@ impl<'a> Operator<'a> {
             ui::note(format_args!("  quorate retire --dir {} --successor {successor}", advice::path(old)));
         }
         if !call.run.json {
-            ui::note("compare this fingerprint with every other operator's before you use the keys:");
-            ui::after_the_fact(ui::print(committee.fingerprint()));
+            report::print_fingerprint(committee);
         }
     }
 }

@@ -42,10 +42,11 @@ fn sign(args: &args::Succeed, report: &mut Report) -> Result {
         old.epoch(),
         old.fingerprint()
     ));
-    ui::note(format_args!(
-        "`quorate verify --succession` merges the files of {} into a proof",
-        text::count(needed(&old).into(), "old operator")
-    ));
+    let signers = match old.is_weighted() {
+        true => format!("old operators who weigh {} together", needed(&old)),
+        false => text::count(needed(&old).into(), "old operator"),
+    };
+    ui::note(format_args!("`quorate verify --succession` merges the files of {signers} into a proof"));
     Ok(())
 }
 
@@ -148,6 +149,7 @@ pub fn proof(
     }
 }
 
+/// The weight of old operators that a proof takes.
 fn needed(old: &Committee) -> u16 {
     old.size() - old.faults()
 }

@@ -9,7 +9,7 @@ pub fn count(n: usize, noun: &str) -> String {
 }
 
 /// Ascending ids, with runs shortened: "1-4, 7".
-pub fn id_list(ids: impl IntoIterator<Item = u16>) -> String {
+fn id_list(ids: impl IntoIterator<Item = u16>) -> String {
     let mut ids: Vec<u16> = ids.into_iter().collect();
     ids.sort_unstable();
     ids.dedup();

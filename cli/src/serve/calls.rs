@@ -22,7 +22,7 @@ use super::tokens::{ANY_LOOSE, Token};
 use super::{Phase, Service, audit, lock};
 use crate::text;
 
-/// With this many more slots in use, a token's sessions wait once more as long for their peers.
+/// A call's [pace](Call::pace) is 1, and 1 more for each this many slots that its token has in use.
 const SLOTS_PER_PACE: usize = 32;
 
 /// Whoever holds one token.
@@ -68,7 +68,7 @@ pub struct Call {
     pub service: Arc<Service>,
     pub caller: Arc<Caller>,
     pub from: SocketAddr,
-    /// The key's name. In metrics, all loose keys share one.
+    /// The key's name.
     pub key: String,
     pub verb: &'static str,
 }
@@ -114,11 +114,12 @@ impl Call {
         Ok(hold(answer, slots))
     }
 
+    /// The key's label in metrics. All loose keys share one, so that callers cannot add series.
     fn series(&self) -> &str {
         if self.key.contains('/') { ANY_LOOSE } else { &self.key }
     }
 
-    /// By how much its sessions stretch their delays.
+    /// The factor by which its session stretches each delay, since a busy member's peers are slow too.
     pub fn pace(&self) -> u32 {
         (1 + (SLOTS - self.caller.slots.available_permits()) / SLOTS_PER_PACE) as u32
     }

@@ -178,7 +178,8 @@ fn addresses(args: &args::Serve, member: &Member, identity: &Identity) -> Result
 }
 
 impl Service {
-    /// Those that no caller asks for, and that never end.
+    /// Starts the sessions that have no caller and never end: one for peers' evidence, and one for each key
+    /// that presigns.
     fn start_standing_sessions(&self, stock: usize) -> Result {
         let start = |approved, key: &str| -> Result {
             let account =

@@ -7,9 +7,10 @@ use std::collections::BTreeSet;
 use ctutils::CtEq;
 use sha2::{Digest, Sha256};
 
-/// What a token may do unless it lists its verbs, and what it may do only if it lists them.
-const USUAL: [&str; 6] = ["sign", "decrypt", "toss", "generate", "import", "add"];
-const FINAL: [&str; 2] = ["export", "delete"];
+/// What a token may do if it lists no verbs.
+const DEFAULT_VERBS: [&str; 6] = ["sign", "decrypt", "toss", "generate", "import", "add"];
+/// What cannot be undone, and so is allowed only to a token that lists it.
+const OPT_IN_VERBS: [&str; 2] = ["export", "delete"];
 /// In `keys=`, every loose key. One is `loose/ID`.
 pub const ANY_LOOSE: &str = "loose/*";
 
@@ -61,7 +62,8 @@ impl Token {
             ));
         }
         let hash = Sha256::digest(secret).into();
-        let mut token = Self { hash, name: format!("line-{number}"), keys: None, verbs: USUAL.into() };
+        let mut token =
+            Self { hash, name: format!("line-{number}"), keys: None, verbs: DEFAULT_VERBS.into() };
         let mut seen = BTreeSet::new();
         for option in options {
             let (name, value) = option.split_once('=').unwrap_or_default();
@@ -79,7 +81,7 @@ impl Token {
                     ));
                 }
                 "verbs" => {
-                    let all = [&USUAL[..], &FINAL].concat();
+                    let all = [&DEFAULT_VERBS[..], &OPT_IN_VERBS].concat();
                     let verbs = value.split(',').map(|verb| all.iter().copied().find(|known| *known == verb));
                     let verbs = verbs.collect::<Option<_>>();
                     token.verbs =

@@ -66,7 +66,7 @@ impl<'a> Tally<'a> {
             Progress::Done(done) => done.bad_shares.clone(),
             _ => collector.bad_shares().cloned().collect(),
         };
-        bad_shares.into_iter().for_each(|bad| self.apply(bad));
+        bad_shares.into_iter().for_each(|bad| self.reject_bad_share(bad));
         let accepted = self.good.iter().map(|(_, share)| share.member());
         let (have, need) = (key.committee().signed().voters().count(accepted, 0).have(), self.quorum);
         let more = match key.committee().is_weighted() {
@@ -129,12 +129,13 @@ impl<'a> Tally<'a> {
         Ok(())
     }
 
-    /// Finds the file of a bad share. Of two shares in one name, it drops the later.
-    fn apply(&mut self, BadShare { member, reason, evidence, .. }: BadShare) {
+    /// Rejects the file of a share that the collector found bad. Without evidence that shows which share it
+    /// was, that is the member's last.
+    fn reject_bad_share(&mut self, BadShare { member, reason, evidence, .. }: BadShare) {
         let accused = evidence.as_ref().map(Evidence::share);
-        let is_it =
+        let is_accused =
             |(_, share): &(_, Share)| accused.map_or(share.member() == member, |accused| accused == share);
-        if let Some(index) = self.good.iter().rposition(is_it) {
+        if let Some(index) = self.good.iter().rposition(is_accused) {
             let (file, share) = self.good.remove(index);
             self.reject(file, Some(&share), Error::Share { member, reason }, evidence);
         }

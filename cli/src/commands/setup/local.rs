@@ -130,7 +130,8 @@ fn weights(args: &args::Setup, members: u16) -> Result<Vec<u16>> {
     }
 }
 
-/// A key that is asked for as `n-t` signs certificates, which need `n > 3t`.
+/// `t`, for members whose weights sum to `members`. A key that is asked for as `n-t` signs certificates, which
+/// need `n > 3t`.
 fn faults(args: &args::Setup, members: u16) -> Result<u16> {
     let most = (members - 1) / 2;
     match (args.faults, args.keys.iter().find(|key| spelling::is_for_certificates(key))) {

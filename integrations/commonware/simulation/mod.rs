@@ -1,4 +1,4 @@
-//! Validators on the engine's deterministic runtime and simulated network. The tests, the example and
+//! Validators on the engine's deterministic runtime and simulated network. The tests, an example and
 //! the benchmark share this, and each uses a part of it.
 #![allow(dead_code)]
 
@@ -35,7 +35,7 @@ pub fn faults(validators: u16) -> u16 {
     (validators - 1) / 3
 }
 
-/// A key with the engine's quorum.
+/// A key with the engine's quorum: `n - f`, where `n > 3f`.
 pub fn spec(name: &str, scheme: quorate::Scheme, validators: u16) -> KeySpec {
     KeySpec::new(name, scheme, Quorum::new(validators - faults(validators)).unwrap())
 }

@@ -2,7 +2,7 @@
 //!
 //! The engine takes its own vote for verified, and panics if a verified quorum does not assemble.
 //! But this validator's enclave may be broken, or fail when a common key is to sign. So the engine
-//! is never let to hold a verified quorum before the certificate exists: [`Ballots::count`] holds
+//! must never hold a verified quorum before the certificate exists: [`Ballots::count`] holds
 //! back the last good vote, and [`Ballots::vote`] abstains rather than be the last.
 
 use std::sync::{Arc, Mutex, MutexGuard};
@@ -80,11 +80,11 @@ fn certificate(signature: &Signature, coin: Option<&CoinValue>) -> Certificate {
 }
 
 impl Ballot<'_> {
-    fn hope(&mut self, votes: &[Cast<'_>]) -> Result<Option<Certificate>> {
-        if self.signature.hope(&signatures(votes))?.is_some()
+    fn try_combine(&mut self, votes: &[Cast<'_>]) -> Result<Option<Certificate>> {
+        if self.signature.try_combine(&signatures(votes))?.is_some()
             && let Some(coin) = &mut self.coin
         {
-            coin.hope(&coins(votes))?;
+            coin.try_combine(&coins(votes))?;
         }
         Ok(self.certificate())
     }
@@ -223,8 +223,8 @@ impl Ballots {
 
     fn try_count(&self, motion: &Motion, new: &[Cast<'_>], holds: &[Cast<'_>]) -> Option<Count> {
         self.with_ballot(motion, Origin::Engine, |ballot| {
-            let hoped = ballot.hope(&[new, holds].concat());
-            if let Ok(Some(certificate)) = hoped {
+            let optimistic = ballot.try_combine(&[new, holds].concat());
+            if let Ok(Some(certificate)) = optimistic {
                 return Ok(Count { certificate: Some(certificate), ..Count::default() });
             }
             // An own vote that is still on its way to the engine's count will be taken as verified.
@@ -234,7 +234,7 @@ impl Ballots {
 
             let mut verdicts = ballot.verify(&votes)?;
             verdicts.truncate(new.len());
-            let combined = self.or_report(hoped.and_then(|_| ballot.combine()));
+            let combined = self.or_report(optimistic.and_then(|_| ballot.combine()));
             let (enclave_failed, certificate) = (combined.is_none(), combined.flatten());
             let room = (self.quorum - 1).saturating_sub(votes.len() - new.len());
             let release = if certificate.is_some() { new.len() } else { room };

@@ -19,7 +19,7 @@ pub struct Tally<O: Operation> {
     verified: BTreeMap<MemberId, Verified>,
     pub result: Option<O::Output>,
     /// Whether a quorum has failed. From then on shares are verified before they are combined.
-    troubled: bool,
+    has_failed: bool,
 }
 
 impl<O: Operation> Tally<O> {
@@ -49,14 +49,14 @@ impl<O: Operation> Tally<O> {
     }
 
     /// Combines unchecked shares, and checks only the result.
-    pub fn hope(&mut self, bodies: &[Body<'_>]) -> Result<Option<O::Output>> {
-        if self.result.is_none() && !self.troubled {
+    pub fn try_combine(&mut self, bodies: &[Body<'_>]) -> Result<Option<O::Output>> {
+        if self.result.is_none() && !self.has_failed {
             self.result = match self.request.try_combine(&self.shares(bodies)?) {
                 Err(Error::TooFewShares { .. }) => None,
                 tried => tried?,
             };
-            self.troubled = self.result.is_none();
-            if self.troubled {
+            self.has_failed = self.result.is_none();
+            if self.has_failed {
                 tracing::info!(request = ?self.request, "a quorum of votes gave no result; verifying each");
             }
         }
@@ -131,7 +131,7 @@ impl<K: PartialEq + Clone, O: Operation> Tallies<K, O> {
                 own: None,
                 verified: BTreeMap::new(),
                 result: None,
-                troubled: false,
+                has_failed: false,
             })),
         };
         home.put(key.clone(), tally.clone());
@@ -148,7 +148,7 @@ impl<K: PartialEq + Clone, O: Operation> Tallies<K, O> {
         let Some(mut tally) = find(Tally::is_verified).or_else(|| find(Tally::is_own)) else {
             return Ok(None);
         };
-        if tally.hope(bodies)?.is_none() {
+        if tally.try_combine(bodies)?.is_none() {
             tally.verify(bodies, reports)?;
         }
         tally.combine()

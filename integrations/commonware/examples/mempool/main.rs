@@ -49,7 +49,7 @@ fn main() -> ExitCode {
 }
 
 async fn run(mut context: Context) -> Result<(), Failure> {
-    // Certificates need n-f. Secrecy needs only f+1, since no honest member shares before finality.
+    // Certificates need n-f, with n > 3f. Secrecy needs only f+1, since no honest member shares before finality.
     let keys = [
         spec("votes", SplitSignature, VALIDATORS),
         spec("leaders", SplitCoinBls, VALIDATORS),

@@ -80,7 +80,10 @@ macro_rules! take_key {
             QUORATE_DECRYPT => AnyKey::Decrypt(holder.key(name)?),
             QUORATE_SIGN => AnyKey::Sign(holder.key(name)?),
             QUORATE_COIN => AnyKey::Coin(holder.key(name)?),
-            other => return Err(Failure::invalid("purpose", format!("{other} is none of the three"))),
+            other => {
+                let problem = format!("{other} is not QUORATE_DECRYPT, QUORATE_SIGN or QUORATE_COIN");
+                return Err(Failure::invalid("purpose", problem));
+            }
         }))
     }};
 }

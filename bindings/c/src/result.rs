@@ -138,7 +138,7 @@ pub extern "C" fn quorate_coin_pick(
 ) -> Option<Box<QuorateError>> {
     give(out, || {
         let choices =
-            NonZeroU64::new(choices).ok_or_else(|| Failure::invalid("choices", "there are none"))?;
+            NonZeroU64::new(choices).ok_or_else(|| Failure::invalid("choices", "it must be at least 1"))?;
         let item = ItemResult::from(Ok(coin.array::<32>("coin")?.to_vec()));
         // A pick depends on the value alone, whatever the scheme.
         Ok(Coin::output(Scheme::StandardCoin, vec![item]).pick(choices))

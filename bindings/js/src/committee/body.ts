@@ -159,7 +159,7 @@ function checkTerms(file: CommitteeFile, terms: Terms, listed: Set<number>): voi
   );
   need(
     terms.advisories.every((id) => /^[A-Z\d-]{1,64}$/.test(id)),
-    "an advisory's id is not one",
+    "an advisory's id is not 1 to 64 capital letters, digits or '-'",
   );
   need(utf8ToBytes(terms.chain ?? "").length <= limits.name, "its chain's name is too long");
 }

@@ -13,7 +13,8 @@ import { absent, size, weightOf } from "./weights.js";
 
 type Signed = CommitteeFile["signatures"][number];
 
-function isOperators(file: CommitteeFile, { member, signature }: Signed, statement: Uint8Array): boolean {
+/** Whether the member has a seat in `file`, and its operator made the signature. */
+function isGenuine(file: CommitteeFile, { member, signature }: Signed, statement: Uint8Array): boolean {
   const seat = file.members.find(({ id }) => id === member);
   return !!seat && !!ed25519Key(seat.operator)?.verify(statement, signature);
 }
@@ -26,7 +27,7 @@ export function checkEndorsements(file: CommitteeFile): void {
   if (have < need) throw invalid("committee", `its signers weigh ${have}, and it needs ${need}`);
 
   const statement = hash("committee endorsement", file.fingerprint);
-  const forged = file.signatures.find((signed) => !isOperators(file, signed, statement));
+  const forged = file.signatures.find((signed) => !isGenuine(file, signed, statement));
   if (forged) throw invalid("committee", `the signature of ${forged.member} is not that member's operator's`);
   const weak = file.members.find(({ validity }) => !ed25519Key(validity));
   if (weak) throw invalid("committee", `member ${weak.id}'s validity key is not a point of prime order`);
@@ -62,7 +63,7 @@ export function checkSuccession(
     if (!equalBytes(from, old.fingerprint) || !equalBytes(to, next.fingerprint)) {
       throw notValid("succession", "it is about other committees; compare the fingerprints");
     }
-    if (!signatures.every((signed) => isOperators(old, signed, statement))) {
+    if (!signatures.every((signed) => isGenuine(old, signed, statement))) {
       throw notValid("succession", "it holds a signature that is not its old operator's");
     }
     for (const { member } of signatures) signers.add(member);

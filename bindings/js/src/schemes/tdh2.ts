@@ -20,8 +20,10 @@ let cachedSecondGenerator: Point | undefined;
 
 /** `Ḡ`, whose logarithm nobody knows. */
 function secondGenerator(): Point {
+  if (cachedSecondGenerator) return cachedSecondGenerator;
   const seed = hash("ristretto", utf8ToBytes("tdh2 generator"), new Uint8Array());
-  return (cachedSecondGenerator ??= ristretto255_hasher.deriveToCurve?.(seed) as Point);
+  cachedSecondGenerator = ristretto255_hasher.deriveToCurve?.(seed) as Point;
+  return cachedSecondGenerator;
 }
 
 function hashToScalar(domain: string, ...fields: Uint8Array[]): bigint {

@@ -6,10 +6,10 @@ use quorate_common::internal::calls::setup::SetupCall;
 use quorate_common::internal::setup::Role;
 
 use super::hosts::{Hosts, assert_refused};
-use super::{cheap_keys, draft, id};
+use super::{four, id};
 
 fn hosts() -> Hosts {
-    Hosts::new(draft(&[1, 2, 3, 4], 1, cheap_keys(2)), None, &[])
+    Hosts::new(four(), None, &[])
 }
 
 #[test]

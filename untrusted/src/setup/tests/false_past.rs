@@ -3,16 +3,14 @@
 use quorate_common::internal::calls::setup::TransferKind;
 use quorate_common::internal::committee::Body;
 use quorate_common::internal::setup::{Plan, Role};
-use quorate_common::{Committee, KeySpec, Scheme};
+use quorate_common::{KeySpec, Scheme};
 use quorate_trusted::testing::forgery::Source;
 
-use super::hosts::{Hosts, assert_refused, forge, letter, signatures, start};
-use super::{draft, id, identity, key};
+use super::hosts::{Hosts, assert_refused, endorsed, forge, letter, signatures, start};
+use super::{FOUR, draft, id, identity, key};
 use crate::setup::steps::enclave::{Dealt, NewEnclave};
 use crate::setup::{Policy, Roster};
 use crate::testing::Dealer;
-
-const FOUR: &[u16] = &[1, 2, 3, 4];
 
 fn keys() -> Vec<KeySpec> {
     vec![key("coin", Scheme::StandardCoin, 2), key("wallet", Scheme::CommonSignatureP256, 2)]
@@ -35,9 +33,7 @@ fn with_a_false_key(position: usize) -> Hosts {
     let (dealer, other) = (dealer(1), dealer(2));
     let mut body = body(&dealer);
     body.keys[position].public = other.committee().body().keys[position].public.clone();
-    let endorsements = signatures(FOUR, &Body::endorsement(&body.fingerprint()));
-    let mut hosts =
-        Hosts::new(draft(FOUR, 1, keys()), Some(&Committee::new(body, endorsements).unwrap()), &[]);
+    let mut hosts = Hosts::new(draft(FOUR, 1, keys()), Some(&endorsed(body, FOUR)), &[]);
     for member in [1, 2] {
         let (context, secrets) =
             (hosts.context(Role::Carried, member), &dealer.secrets(id(member)).unwrap().keys);

@@ -35,25 +35,26 @@ pub fn start() -> Arc<dyn Instance> {
     }
 }
 
-/// The enclave's words, if it refused.
-#[track_caller]
-pub fn refusal<T>(reply: Result<T>) -> String {
-    match reply {
-        Err(Error::Enclave(refusal)) => refusal.detail,
-        Err(other) => panic!("the enclave did not answer: {other}"),
-        Ok(_) => panic!("the enclave did not refuse"),
-    }
-}
-
+/// Asserts that the enclave itself refused, and that its reason holds `words`.
 #[track_caller]
 pub fn assert_refused<T>(reply: Result<T>, words: &str, case: impl Debug) {
-    assert!(reply.is_err(), "the enclave did not refuse: {case:?}");
-    let detail = refusal(reply);
-    assert!(detail.contains(words), "{case:?}: {detail}");
+    match reply {
+        Err(Error::Enclave(refusal)) => {
+            assert!(refusal.detail.contains(words), "{case:?}: {}", refusal.detail)
+        }
+        Err(other) => panic!("the enclave did not answer: {case:?}: {other}"),
+        Ok(_) => panic!("the enclave did not refuse: {case:?}"),
+    }
 }
 
 pub fn signatures(signers: &[u16], statement: &[u8; 64]) -> Endorsements {
     signers.iter().map(|&signer| (id(signer), identity(id(signer)).sign(statement))).collect()
+}
+
+/// `body` as a committee that these operators have signed.
+pub fn endorsed(body: Body, signers: &[u16]) -> Committee {
+    let endorsements = signatures(signers, &Body::endorsement(&body.fingerprint()));
+    Committee::new(body, endorsements).unwrap()
 }
 
 /// `secret`, encrypted to `to` as if the enclave of the context's dealer had sent it.
@@ -247,10 +248,9 @@ impl Hosts {
                 enclave.receive(TransferKind::Forwarded, from, &letters[member]).unwrap();
             }
             let (sealed, body) = enclave.finish().unwrap();
-            let endorsements = signatures(&self.ids(), &Body::endorsement(&body.fingerprint()));
             let broken = self.stolen.contains_key(member);
             let reopened = if broken { Seeded::start(EnclaveKind::Simulation, 0) } else { start() };
-            open(reopened, &Committee::new(body, endorsements).unwrap(), &sealed)
+            open(reopened, &endorsed(body, &self.ids()), &sealed)
         };
         let members: Vec<_> = self.enclaves.iter().map(finish).collect();
         assert!(members.iter().all(|member| member.committee() == members[0].committee()));

@@ -4,21 +4,16 @@ use std::sync::Arc;
 
 use quorate_common::internal::base::codec::Codec;
 use quorate_common::internal::base::message::Rest;
-use quorate_common::internal::committee::Body;
 use quorate_common::internal::math::ed25519::SigningKey;
 use quorate_common::internal::math::group::{Group, Ristretto};
 use quorate_common::internal::setup::{Complaint, LogProof, Role};
-use quorate_common::{Committee, EnclaveKind, MemberId};
+use quorate_common::{EnclaveKind, MemberId};
 
-use super::hosts::signatures;
-use super::{cheap_keys, draft, id, identity, plan, rogue, stream};
+use super::hosts::endorsed;
+use super::{FOUR, cheap_keys, draft, four, id, identity, plan, rogue, stream};
 use crate::setup::steps::Steps;
 use crate::setup::steps::messages::{Accusation, Announcement, PerRole, Report};
-use crate::setup::{Draft, Reason, SetupError, Step};
-
-fn four() -> Draft {
-    draft(&[1, 2, 3, 4], 1, cheap_keys(2))
-}
+use crate::setup::{Reason, SetupError, Step};
 
 fn host(member: u16) -> Steps {
     rogue::steps(&four(), None, id(member), &[], (0, 0), &Arc::default())
@@ -184,9 +179,7 @@ fn a_resharing_from_a_member_who_holds_no_old_keys_is_passed_over() {
     );
     exchange(&mut first, |host| host.certify().into(), Steps::take_certification);
     first[0].activate().unwrap();
-    let body = first[0].seal().unwrap().1;
-    let endorsements = signatures(&[1, 2, 3, 4], &Body::endorsement(&body.fingerprint()));
-    let old = Committee::new(body, endorsements).unwrap();
+    let old = endorsed(first[0].seal().unwrap().1, FOUR);
 
     let mut next = draft(&[1, 2, 3, 5], 1, cheap_keys(2));
     next.previous = Some(old.fingerprint());

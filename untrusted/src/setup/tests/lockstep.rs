@@ -8,22 +8,18 @@ use quorate_common::{Committee, EnclaveKind, Scheme};
 
 use super::faults::Fault;
 use super::network::{Node, Run, Scenario};
-use super::{Seeded, cheap_keys, draft, id, identity, key, plan, session};
+use super::{Seeded, draft, four, id, identity, key, next_epoch, plan, session};
 use crate::setup::rounds::broadcast::Value;
 use crate::setup::rounds::bundle::{Bundle, Header, Parts};
 use crate::setup::steps::limits::LETTER_LIMIT;
 use crate::setup::steps::messages::PerRole;
 use crate::setup::{Draft, Event, Output, Reason, Session, SetupError, Step};
 
-fn four() -> Draft {
-    draft(&[1, 2, 3, 4], 1, cheap_keys(2))
-}
-
 /// A first epoch, and a handover from it that carries no key. Member 4 leaves, and 5 joins.
 fn handover() -> (Run, Draft) {
     let old = Scenario::new(0, draft(&[1, 2, 3, 4], 1, vec![key("dropped", Scheme::StandardCoin, 2)])).run();
-    let mut next = draft(&[1, 2, 3, 5], 1, cheap_keys(2));
-    (next.leaving, next.previous) = (vec![id(4)], Some(old.committee().fingerprint()));
+    let mut next = next_epoch();
+    next.previous = Some(old.committee().fingerprint());
     (old, next)
 }
 

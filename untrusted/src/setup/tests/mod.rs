@@ -51,6 +51,11 @@ use crate::member::Opened;
 const START: Duration = Duration::from_secs(1_800_000_000);
 const ROUND: Duration = Duration::from_secs(1);
 
+const FOUR: &[u16] = &[1, 2, 3, 4];
+const FIVE: &[u16] = &[1, 2, 5, 9, 700];
+/// The smallest committee in which two members may be absent.
+const SEVEN: &[u16] = &[1, 2, 3, 4, 5, 9, 700];
+
 fn time(since_1970: Duration) -> UnixTime {
     UnixTime::new(since_1970).unwrap()
 }
@@ -136,6 +141,18 @@ fn weighted(members: &[(u16, u16)], faults: u16, keys: Vec<KeySpec>) -> Draft {
     let mut draft = draft(&ids, faults, keys);
     draft.members.iter_mut().zip(&weights).for_each(|(member, &weight)| member.weight = weight);
     draft.absent = most_absent(weights.iter().sum(), faults);
+    draft
+}
+
+/// Members 1 to 4, of whom one may be faulty.
+fn four() -> Draft {
+    draft(FOUR, 1, cheap_keys(2))
+}
+
+/// Old members 1 to 3 stay, 4 leaves, and 5 joins.
+fn next_epoch() -> Draft {
+    let mut draft = draft(&[1, 2, 3, 5], 1, cheap_keys(2));
+    draft.leaving = vec![id(4)];
     draft
 }
 

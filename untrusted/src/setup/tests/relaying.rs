@@ -2,14 +2,14 @@
 
 use std::sync::Arc;
 
-use super::{cheap_keys, draft, id, identity, plan};
+use super::{four, id, identity, plan};
 use crate::setup::rounds::broadcast::{Broadcast, Value};
 use crate::setup::steps::Parties;
 use crate::setup::{Reason, Step};
 
 /// Member 1's broadcast, in the round where a value needs two signatures. Members 2 and 3 may send.
 fn relaying() -> (Broadcast, [u8; 32]) {
-    let plan = plan(&draft(&[1, 2, 3, 4], 1, cheap_keys(2)), None);
+    let plan = plan(&four(), None);
     let parties = Arc::new(Parties::new(&plan, &identity(id(1))).unwrap());
     let mut broadcast = Broadcast::new(parties, Step::Deal, [(id(2), 8), (id(3), 8)].into(), None);
     assert!(!broadcast.end_round() && !broadcast.end_round());
@@ -48,7 +48,7 @@ fn a_value_counts_only_if_its_sender_and_enough_others_truly_signed_it() {
 
 #[test]
 fn a_member_relays_no_more_than_two_values_of_one_sender() {
-    let plan = plan(&draft(&[1, 2, 3, 4], 1, cheap_keys(2)), None);
+    let plan = plan(&four(), None);
     let parties = Arc::new(Parties::new(&plan, &identity(id(1))).unwrap());
     let relayed = |values: u8| {
         let mut broadcast = Broadcast::new(parties.clone(), Step::Deal, [(id(2), 8)].into(), None);

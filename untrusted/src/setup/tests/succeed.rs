@@ -5,21 +5,16 @@ use quorate_common::{Committee, Succession};
 use tempfile::TempDir;
 
 use super::chain::Scenario;
-use super::{cheap_keys, draft, id, identity};
+use super::hosts::endorsed;
+use super::{four, id, identity};
 use crate::setup::{Consent, Identity, SucceedError, succeed};
-
-fn endorsed(body: Body, signers: &[u16]) -> Committee {
-    let message = Body::endorsement(&body.fingerprint());
-    let signatures = signers.iter().map(|&signer| (id(signer), identity(id(signer)).sign(&message)));
-    Committee::new(body, signatures.collect()).unwrap()
-}
 
 /// A committee of members 1 to 4, and the records of its operators.
 struct Old(Committee, TempDir);
 
 impl Old {
     fn new() -> Self {
-        let made = Scenario::new(0, draft(&[1, 2, 3, 4], 1, cheap_keys(2))).run();
+        let made = Scenario::new(0, four()).run();
         Self(made.committee().clone(), TempDir::new().unwrap())
     }
 

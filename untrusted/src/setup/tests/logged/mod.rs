@@ -15,26 +15,15 @@ use quorate_common::internal::base::codec::Codec;
 use quorate_common::{KeySpec, MemberId};
 
 use super::chain::{Chain, Scenario};
-use super::{assert_no_secret_in, cheap_keys, draft, id, results};
+use super::{FOUR, SEVEN, assert_no_secret_in, draft, next_epoch, results};
+use crate::setup::Reason;
 use crate::setup::log::Status;
 use crate::setup::log::entry::{Endorsement, Envelope, Kind};
-use crate::setup::{Draft, Reason};
-
-const FOUR: &[u16] = &[1, 2, 3, 4];
-/// The smallest committee in which two members may be absent.
-const SEVEN: &[u16] = &[1, 2, 3, 4, 5, 9, 700];
 
 fn first_epoch(keys: Vec<KeySpec>) -> (Chain, Vec<Vec<u8>>) {
     let chain = Scenario::new(0, draft(FOUR, 1, keys)).run();
     let results = assert_sound(&chain);
     (chain, results)
-}
-
-/// Old members 1 to 3 stay, 4 leaves, and 5 joins.
-fn next_epoch() -> Draft {
-    let mut draft = draft(&[1, 2, 3, 5], 1, cheap_keys(2));
-    draft.leaving = vec![id(4)];
-    draft
 }
 
 /// Checks what must hold whatever the timing: one committee at most, a succession only to that one, no

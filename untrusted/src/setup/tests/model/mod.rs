@@ -18,7 +18,7 @@ use quorate_common::{Committee, EnclaveKind, MemberId};
 use stateright::{Checker, Model, Property};
 
 use super::network::{self, Scenario};
-use super::{Seeded, cheap_keys, draft, id, open, rogue};
+use super::{Seeded, cheap_keys, draft, id, next_epoch, open, rogue};
 use crate::setup::steps::Steps;
 use crate::setup::{Draft, Roster};
 
@@ -236,9 +236,7 @@ fn members(count: u16, faults: u16) -> Draft {
 
 /// An old committee of four, of which member 4 leaves and the others stay with a new member 5.
 fn handover() -> (Draft, Arc<network::Run>) {
-    let mut next = draft(&[1, 2, 3, 5], 1, cheap_keys(2));
-    next.leaving = vec![id(4)];
-    (next, Scenario::new(0, members(4, 1)).run().into())
+    (next_epoch(), Scenario::new(0, members(4, 1)).run().into())
 }
 
 #[test]

@@ -5,12 +5,9 @@ use quorate_common::MemberId;
 use super::{assert_sound, cheap_keys, fingerprints, left_out, seeds};
 use crate::setup::tests::faults::{Fault, Padding, all_faults};
 use crate::setup::tests::network::{Dice, Run, Scenario, deadline};
-use crate::setup::tests::{draft, id, keys, stream};
+use crate::setup::tests::{FIVE, SEVEN, draft, id, keys, stream};
 use crate::setup::{Event, Reason, SetupError, Step};
 
-const FIVE: &[u16] = &[1, 2, 5, 9, 700];
-/// The smallest committee in which two members may be absent.
-const SEVEN: &[u16] = &[1, 2, 3, 4, 5, 9, 700];
 const BROADCASTS: [Step; 3] = [Step::Enclaves, Step::Deal, Step::Complain];
 
 fn with_one(fault: Fault) -> Run {

@@ -4,11 +4,9 @@ use std::collections::BTreeSet;
 
 use super::{assert_no_secret_travels, cheap_keys, secrets, seeds};
 use crate::setup::tests::faults::{Fault, all_faults};
-use crate::setup::tests::network::{Dice, Scenario, Sent, deadline};
-use crate::setup::tests::{draft, id, stream};
+use crate::setup::tests::network::{Dice, Run, Scenario, Sent, deadline};
+use crate::setup::tests::{FIVE, draft, id, results, stream};
 use crate::setup::{Event, Problem, Reason, Roster, SetupError, Step};
-
-const FIVE: &[u16] = &[1, 2, 5, 9, 700];
 
 #[test]
 fn a_member_whose_messages_are_slow_is_told_so() {
@@ -115,8 +113,8 @@ fn with_nobody_absent_a_member_who_stalls_in_the_last_steps_is_waited_for_or_nob
     }
 }
 
-fn assert_sound_but_late(run: &crate::setup::tests::network::Run) {
+fn assert_sound_but_late(run: &Run) {
     assert_eq!(run.agreed().unwrap().unconfirmed, []);
     assert_eq!(run.members().len(), 4);
-    crate::setup::tests::results(&run.members());
+    results(&run.members());
 }

@@ -9,8 +9,8 @@ use quorate_common::internal::committee::Body;
 use quorate_common::internal::math::ed25519::SigningKey;
 use quorate_common::internal::setup::Plan;
 
-use crate::epochs::{consenting, first_epoch, hand_over, next_draft, session};
-use crate::{draft, id, identity, key, open, result, seed};
+use crate::epochs::{consenting, first_epoch, hand_over, next_draft, session, unedited};
+use crate::{id, identity, key, open, result, seed};
 
 #[test]
 fn a_lower_quorum_a_drop_and_a_rotation_each_need_consent() {
@@ -60,11 +60,6 @@ fn a_lower_quorum_a_drop_and_a_rotation_each_need_consent() {
     assert!(new[0].committee().keys().eq(&keys) && result(&new, &keys[0], &[]).is_some());
     assert_eq!(result(&new[1..], &keys[1], &[]).unwrap(), result(&old, &keys[1], &[]).unwrap());
     assert_ne!(result(&new, &keys[2], &[]).unwrap(), result(&old, &keys[2], &[]).unwrap());
-}
-
-fn unedited(old: &Committee) -> Draft {
-    let Draft { start, round, policy, .. } = draft(&[], 0, &[]);
-    Draft::handover(old, start, round, policy)
 }
 
 /// The changes that need consent, as the operator reads them.

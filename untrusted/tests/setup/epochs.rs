@@ -1,14 +1,26 @@
 //! A first epoch, and handovers from it.
 
-use quorate::setup::{self, Consent, Draft, Local, Previous, Roster, Session, SetupError};
-use quorate::{KeySpec, Member};
+use quorate::setup::{self, Consent, Draft, Local, Previous, Roster, RosterMember, Session, SetupError};
+use quorate::{Committee, KeySpec, Member};
 
 use crate::{backend, draft, id, identity, open};
 
+/// Runs a set-up with all of the draft's members.
+pub fn set_up(draft: Draft) -> Local {
+    let roster = Roster::new(draft).unwrap();
+    let start =
+        |member: &RosterMember| Session::setup(&roster, &identity(member.id.get()), &backend()).unwrap();
+    setup::run_local(roster.members().iter().map(start).collect()).unwrap()
+}
+
 pub fn first_epoch(keys: &[KeySpec]) -> Vec<Member> {
-    let roster = Roster::new(draft(&[1, 2, 3, 4], 1, keys)).unwrap();
-    let sessions = (1..=4).map(|member| Session::setup(&roster, &identity(member), &backend()).unwrap());
-    open(&setup::run_local(sessions.collect()).unwrap())
+    open(&set_up(draft(&[1, 2, 3, 4], 1, keys)))
+}
+
+/// The draft of a handover that changes nothing.
+pub fn unedited(old: &Committee) -> Draft {
+    let Draft { start, round, policy, .. } = draft(&[], 0, &[]);
+    Draft::handover(old, start, round, policy)
 }
 
 pub fn next_draft(old: &[Member], members: &[u16], leaving: &[u16], faults: u16, keys: &[KeySpec]) -> Draft {

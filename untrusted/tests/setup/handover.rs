@@ -6,7 +6,7 @@ use quorate_common::internal::math::group::{Group, Ristretto};
 use quorate_common::internal::math::lagrange::Interpolator;
 use quorate_common::internal::setup::Plan;
 
-use crate::epochs::{consenting, first_epoch, hand_over, next_draft, session};
+use crate::epochs::{consenting, first_epoch, hand_over, next_draft, session, unedited};
 use crate::{backend, ciphertext, draft, every_scheme, id, identity, key, offer, open, result};
 
 #[test]
@@ -79,8 +79,7 @@ fn keys_pass_through_several_epochs_to_a_wholly_new_committee() {
 fn an_unedited_handover_draft_changes_only_the_shares() {
     let keys = [key("coin", Scheme::CommonCoin, 2), key("votes", Scheme::SplitSignature, 3)];
     let old = first_epoch(&keys);
-    let Draft { start, round, policy, .. } = draft(&[], 0, &[]);
-    let draft = Draft::handover(old[0].committee(), start, round, policy);
+    let draft = unedited(old[0].committee());
     let mut reviewer = setup::Reviewer::default();
     reviewer.images.extend(backend().measurement());
     let changes = setup::review(old[0].committee(), &Roster::new(draft.clone()).unwrap(), &reviewer).unwrap();

@@ -39,7 +39,7 @@ fn key(name: &str, scheme: Scheme, quorum: u16) -> KeySpec {
     KeySpec::new(name, scheme, Quorum::new(quorum).unwrap())
 }
 
-/// Those of one round.
+/// A key of each scheme that is not interactive.
 fn every_scheme(quorum: u16) -> Vec<KeySpec> {
     Scheme::ALL
         .iter()

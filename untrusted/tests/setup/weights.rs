@@ -2,10 +2,11 @@
 
 use proptest::prelude::*;
 use proptest::test_runner::{Config, RngSeed};
-use quorate::setup::{self, Change, Consent, Draft, Field, Roster, Session, apportion};
+use quorate::setup::{self, Change, Consent, Draft, Field, Roster, apportion};
 use quorate::{Forensics, KeySpec, Scheme};
 
-use crate::{backend, ciphertext, draft, every_scheme, id, identity, key, open, result};
+use crate::epochs::{set_up, unedited};
+use crate::{ciphertext, draft, every_scheme, id, key, open, result};
 
 fn weighted(weights: &[u16], faults: u16, keys: &[KeySpec]) -> Draft {
     let mut draft = draft(&Vec::from_iter(1..=weights.len() as u16), faults, keys);
@@ -13,18 +14,10 @@ fn weighted(weights: &[u16], faults: u16, keys: &[KeySpec]) -> Draft {
     draft
 }
 
-fn run(draft: Draft) -> setup::Local {
-    let roster = Roster::new(draft).unwrap();
-    let start = |member: &setup::RosterMember| {
-        Session::setup(&roster, &identity(member.id.get()), &backend()).unwrap()
-    };
-    setup::run_local(roster.members().iter().map(start).collect()).unwrap()
-}
-
 #[test]
 fn every_scheme_is_set_up_with_weights_and_needs_its_quorum_of_them() {
     let keys = every_scheme(4);
-    let members = open(&run(weighted(&[2, 2, 1, 1], 2, &keys)));
+    let members = open(&set_up(weighted(&[2, 2, 1, 1], 2, &keys)));
     for spec in &keys {
         let ciphertext = ciphertext(members[0].committee(), &spec.name);
         assert!(result(&members[..2], spec, &ciphertext).is_some(), "{}", spec.name);
@@ -65,10 +58,9 @@ fn weights_of_one_change_no_byte_and_others_change_the_id() {
 
 #[test]
 fn more_new_weight_than_t_needs_consent_whoever_gets_it() {
-    let old = run(weighted(&[2, 2, 2, 1], 2, &[key("a", Scheme::StandardCoin, 4)])).committee;
-    let template = draft(&[], 0, &[]);
+    let old = set_up(weighted(&[2, 2, 2, 1], 2, &[key("a", Scheme::StandardCoin, 4)])).committee;
     let changes = |weights: [u16; 4]| {
-        let mut draft = Draft::handover(&old, template.start, template.round, template.policy.clone());
+        let mut draft = unedited(&old);
         assert_eq!(Vec::from_iter(draft.members.iter().map(|member| member.weight)), [2, 2, 2, 1]);
         draft.members.iter_mut().zip(weights).for_each(|(member, weight)| member.weight = weight);
         draft.faults = 3;

@@ -30,7 +30,7 @@ struct Table {
 }
 
 fn three(scheme: Scheme) -> Vec<Member> {
-    members(&dealer(scheme, 3, 0, if FROST.contains(&scheme) { 3 } else { 2 }), &[])
+    members(&dealer(scheme, 3, 0, quorum_for_three(scheme)), &[])
 }
 
 fn presigning(members: &[Member], count: usize) -> Vec<Job> {

@@ -4,7 +4,7 @@ use quorate::Evidence;
 use quorate::signing::Outcome;
 use quorate_common::internal::math::transcript::Transcript;
 
-use super::network::{KIND, LOST, Network, OFFER, Packet, REPLY, TICKET};
+use super::network::{KIND, LOST, Network, OFFER, Packet, REPLY, SIGNED, TICKET};
 use super::*;
 
 /// Each pair of seven members.
@@ -48,7 +48,7 @@ fn frost_signs_while_t_enclaves_are_broken_and_convicts_only_those() {
             convictions += 1;
         }
     }
-    assert!(convictions > 21);
+    assert!(convictions > pairs().count());
 }
 
 #[test]
@@ -120,7 +120,7 @@ fn a_host_that_spoils_its_shares_or_offers_holds_nothing_up_and_convicts_nobody(
 #[test]
 fn a_member_that_restarts_is_asked_again_and_signs() {
     for scheme in ALL {
-        let dealer = dealer(scheme, 3, 0, if FROST.contains(&scheme) { 3 } else { 2 });
+        let dealer = dealer(scheme, 3, 0, quorum_for_three(scheme));
         let mut has_restarted = false;
         let done = Network::new(&jobs(&members(&dealer, &[]), scheme)).run_with(|network, packet| {
             if packet.kind() == TICKET
@@ -252,7 +252,7 @@ fn a_signer_takes_no_other_jobs_messages_no_strangers_and_no_false_signature() {
 
     let mut signer = job(&members[1], ED25519).approve().unwrap();
     assert_says(signer.receive(id(4), ticket), "not in the committee");
-    let mut signed = packets.iter().find(|packet| packet.kind() == 5).unwrap().bytes.clone();
+    let mut signed = packets.iter().find(|packet| packet.kind() == SIGNED).unwrap().bytes.clone();
     signed[KIND + 9] ^= 1;
     assert_says(signer.receive(id(1), &signed), "signature is not valid");
     assert_eq!((other.poll(), signer.poll()), (None, None));

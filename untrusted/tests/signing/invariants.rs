@@ -16,10 +16,9 @@ use super::network::Network;
 use super::planted::{Planted, with_key};
 use super::*;
 
-/// Members from a set-up, of whom exactly these many sign.
+/// Three members from a set-up. A signature needs all of them.
 fn signers(scheme: Scheme) -> (setup::Local, Vec<Member>) {
-    let made =
-        setup::local(3, 0, &[spec(scheme, if FROST.contains(&scheme) { 3 } else { 2 })], &backend()).unwrap();
+    let made = setup::local(3, 0, &[spec(scheme, quorum_for_three(scheme))], &backend()).unwrap();
     let members = made.open(&backend()).unwrap();
     (made, members)
 }

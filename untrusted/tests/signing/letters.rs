@@ -5,7 +5,7 @@ use quorate_trusted::testing::trial::Trial;
 
 use super::*;
 
-/// Why the run ends, once `change` has had its way with the last signer's letters of one round.
+/// Why the run ends, once `change` has altered the last signer's letters of one round.
 fn cause(protocol: Protocol, quorum: u16, round: usize, change: impl Fn(&mut Vec<u8>, MemberId)) -> String {
     let mut key = spec(SECP256K1, quorum);
     key.protocol = Some(protocol);

@@ -49,6 +49,11 @@ fn spec(scheme: Scheme, quorum: u16) -> KeySpec {
     spec
 }
 
+/// The quorum at which a signature takes exactly three signers.
+fn quorum_for_three(scheme: Scheme) -> u16 {
+    if FROST.contains(&scheme) { 3 } else { 2 }
+}
+
 fn dealer(scheme: Scheme, members: u16, faults: u16, quorum: u16) -> Dealer {
     Dealer::new(22, 1..=members, faults, &[spec(scheme, quorum)]).unwrap()
 }

@@ -13,6 +13,7 @@ pub const KIND: usize = 37;
 pub const INVITE: u8 = 1;
 pub const TICKET: u8 = 2;
 pub const LETTERS: u8 = 3;
+pub const SIGNED: u8 = 5;
 pub const OFFER: u8 = 0x80;
 pub const REPLY: u8 = 0x81;
 pub const LOST: u8 = 0x82;

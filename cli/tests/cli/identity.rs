@@ -1,7 +1,5 @@
 //! Identity files: encrypted, piped, and with their record of used rosters.
 
-use std::process::Command;
-
 use crate::harness::{Plan, Sandbox, agreed, finish, setup_line};
 use crate::network::with_roster;
 
@@ -31,12 +29,7 @@ fn an_encrypted_identity_shows_its_public_key_and_opens_only_with_its_passphrase
 #[ignore = "needs OpenSSL"]
 fn encrypted_identities_are_interchangeable_with_openssl() {
     let sandbox = Sandbox::new();
-    let openssl = |line: &str| {
-        let run =
-            Command::new("openssl").args(line.split(' ')).current_dir(sandbox.path(".")).output().unwrap();
-        assert!(run.status.success(), "{}", String::from_utf8_lossy(&run.stderr));
-        run.stdout
-    };
+    let openssl = |line: &str| sandbox.script(&format!("openssl {line}")).ok().stdout.clone();
     sandbox.write("pass", "correct horse\n");
     let ours = sandbox.run("identity new --out ours.pem --passphrase-file pass").ok().line();
     assert_eq!(hex::encode(&openssl("pkey -in ours.pem -passin file:pass -pubout -outform DER")[12..]), ours);

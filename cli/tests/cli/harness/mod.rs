@@ -68,9 +68,7 @@ impl Sandbox {
     }
 
     pub fn run_with(&self, line: &str, stdin: &[u8]) -> Run {
-        let mut process = self.spawn(line);
-        process.give(stdin);
-        process.finish()
+        self.spawn(line).with_input(stdin)
     }
 
     pub fn spawn(&self, line: &str) -> Process {

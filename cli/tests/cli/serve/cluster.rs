@@ -96,11 +96,16 @@ impl Cluster {
         }
     }
 
-    /// Sends a call such as `bls/sign`. Unless the body says otherwise, it waits as long as a loaded machine may need.
+    /// Sends a call such as `bls/sign`.
     pub fn begin(&self, id: u16, call: &str, body: &Value) -> Http {
+        self.post(id, TOKEN, &format!("/v1/keys/{call}"), body)
+    }
+
+    /// Unless the body says otherwise, the member waits as long as a loaded machine may need.
+    pub fn post(&self, id: u16, token: &str, path: &str, body: &Value) -> Http {
         let (mut http, mut body) = (self.connect(id), body.clone());
         body.as_object_mut().unwrap().entry("timeout_ms").or_insert(120_000.into());
-        http.send(&format!("POST /v1/keys/{call}"), TOKEN, &body.to_string());
+        http.send(&format!("POST {path}"), token, &body.to_string());
         http
     }
 

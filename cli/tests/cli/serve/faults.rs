@@ -8,7 +8,7 @@ use super::cluster::{ALL, Cluster, plaintext, signing};
 const KEYS: &str = "--key bids=split-encryption:n-t --key ed=split-signature-ed25519:n-t \
                     --key ecdsa=standard-signature-p256,protocol=djnpo";
 
-/// Enough messages that each member comes first for some, more often than not.
+/// Signs several messages with each key, since a job's id decides which member coordinates it. Then decrypts.
 fn all_is_answered(cluster: &Cluster, ids: &[u16], when: &str) {
     for key in ["bls", "ed", "ecdsa"] {
         (0..3).for_each(|number| cluster.sign(ids, key, &format!("{when} {number}")));

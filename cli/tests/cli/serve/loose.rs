@@ -22,10 +22,7 @@ fn cluster(ids: &[u16]) -> Cluster {
 }
 
 fn begin(cluster: &Cluster, id: u16, token: &str, call: &str, body: &Value) -> Http {
-    let (mut http, mut body) = (cluster.connect(id), body.clone());
-    body.as_object_mut().unwrap().entry("timeout_ms").or_insert(120_000.into());
-    http.send(&format!("POST /v1/loose/{call}"), token, &body.to_string());
-    http
+    cluster.post(id, token, &format!("/v1/loose/{call}"), body)
 }
 
 fn ask(cluster: &Cluster, ids: &[u16], token: &str, call: &str, body: &Value) -> Vec<Reply> {

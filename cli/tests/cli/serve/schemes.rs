@@ -76,7 +76,7 @@ fn a_derived_key_signs_and_a_presignature_leaves_one_round() {
     let total = |series: &str| {
         ALL.map(|id| cluster.metric(id, &format!("{series}_total{{key=\"p256\"}}"))).iter().sum::<f64>()
     };
-    // On a loaded machine a signer may miss its second, and that run starts afresh.
+    // On a loaded machine a signer may answer too late. That run starts afresh, so this tries several times.
     let took_one_round = |number: u32| {
         stock_up();
         let before = total("coordinated_rounds") - total("coordinated");

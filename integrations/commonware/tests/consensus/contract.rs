@@ -22,14 +22,6 @@ use crate::simulation::{Digest, NAMESPACE, Peer, validators};
 type Attestation = certificate::Attestation<Scheme>;
 type Verification = certificate::Verification<Scheme>;
 
-fn round(view: u64) -> Round {
-    Round::new(Epoch::new(1), View::new(view))
-}
-
-fn skip(view: u64) -> Subject<'static, Digest> {
-    Subject::Nullify { round: round(view) }
-}
-
 fn block() -> Proposal<Digest> {
     Proposal::new(round(1), View::zero(), Sha256::hash(&[b"block"]))
 }

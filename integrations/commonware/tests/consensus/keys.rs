@@ -1,14 +1,15 @@
-//! The keys that the tests vote with.
+//! The keys that the tests vote with, and the subjects that they vote on.
 
 use std::sync::{Arc, Mutex};
 
-use commonware_consensus::types::Round;
+use commonware_consensus::simplex::types::Subject;
+use commonware_consensus::types::{Epoch, Round, View};
 use quorate::Scheme::*;
 use quorate::testing::Dealer;
 use quorate::{Approvals, Committee, KeySpec, Member, MemberId};
 use quorate_commonware::{Config, Event, Verifier};
 
-use crate::simulation::{NAMESPACE, Peer, faults, spec, validators};
+use crate::simulation::{Digest, NAMESPACE, Peer, faults, spec, validators};
 
 /// One type for every variant, so that the engine is compiled once.
 pub type Scheme = quorate_commonware::Scheme<Peer>;
@@ -28,8 +29,20 @@ pub const COMMON_BLS: Keys = Keys(CommonSignatureBls, Approvals::Signed, None);
 pub const ALL: [Keys; 8] =
     [STANDARD, STANDARD_WITH_COIN, SPLIT, SPLIT_WITH_COIN, COMMON, MAC, MAC_WITH_COIN, COMMON_BLS];
 
+/// One setting of each variant, and of each kind of approval.
+pub const VARIANTS: [Keys; 4] = [STANDARD, SPLIT_WITH_COIN, COMMON, MAC];
+
 pub fn id(number: u16) -> MemberId {
     MemberId::new(number).unwrap()
+}
+
+/// A view of the first epoch.
+pub fn round(view: u64) -> Round {
+    Round::new(Epoch::new(1), View::new(view))
+}
+
+pub fn skip(view: u64) -> Subject<'static, Digest> {
+    Subject::Nullify { round: round(view) }
 }
 
 impl Keys {

@@ -42,8 +42,6 @@ macro_rules! scenarios {
     )+};
 }
 
-const VARIANTS: [Keys; 4] = [STANDARD, SPLIT_WITH_COIN, COMMON, MAC];
-
 scenarios! {
     honest_validators_agree: ALL, STANDARD_WITH_COIN;
     f_offline_do_not_stop_the_chain: VARIANTS, STANDARD;

@@ -7,8 +7,8 @@ use std::time::Duration;
 
 use commonware_codec::{DecodeExt, Encode};
 use commonware_consensus::Viewable;
-use commonware_consensus::simplex::types::{Certificate, Notarization, Notarize, Proposal, Subject, Vote};
-use commonware_consensus::types::{Epoch, Round, View};
+use commonware_consensus::simplex::types::{Certificate, Notarization, Notarize, Proposal, Vote};
+use commonware_consensus::types::View;
 use commonware_cryptography::certificate::Scheme as _;
 use commonware_cryptography::{Hasher, Sha256};
 use commonware_p2p::{Receiver as _, Recipients, Sender as _};
@@ -20,14 +20,6 @@ use quorate_commonware::Config;
 use crate::cluster::simulate;
 use crate::keys::*;
 use crate::simulation::{Digest, NAMESPACE, peer, validators};
-
-fn round(view: u64) -> Round {
-    Round::new(Epoch::new(1), View::new(view))
-}
-
-fn skip(view: u64) -> Subject<'static, Digest> {
-    Subject::Nullify { round: round(view) }
-}
 
 /// A validator sits alone in view 1 and tries to skip it after 200 ms, then every 300 ms. Its enclave
 /// is down in each 300 ms whose bit is set in `outages`. Then, restarted or not, it learns that the
@@ -79,7 +71,7 @@ fn votes_heard(keys: Keys, outages: u8, restart: bool) -> Vec<&'static str> {
 
 #[test]
 fn it_never_votes_both_to_skip_and_to_finalize_a_view() {
-    for keys in [STANDARD, SPLIT_WITH_COIN, COMMON, MAC] {
+    for keys in VARIANTS {
         for (outages, restart) in (0..16).flat_map(|outages| [(outages, true), (outages, false)]) {
             let expected: &[_] = match (outages & 1 == 1, restart) {
                 (false, _) => &["nullify"],
@@ -108,7 +100,7 @@ fn the_first_answer_for_a_view_stands_however_many_views_follow() {
 /// One validator is offline, so every certificate needs the votes of all the others.
 #[test]
 fn a_chain_that_an_outage_halted_goes_on_after_the_restart_that_it_asks_for() {
-    for keys in [STANDARD, SPLIT_WITH_COIN, COMMON, MAC] {
+    for keys in VARIANTS {
         let (dealer, down) = (keys.deal(4), Arc::new(AtomicBool::new(false)));
         simulate(dealer.committee(), 4, 100, async |mut cluster| {
             cluster.start(dealer.failing_member(id(1), down.clone())).await;

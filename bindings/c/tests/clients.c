@@ -116,6 +116,7 @@ static void results_are_those_of_rust(void) {
     uint64_t pick;
     OK(quorate_coin_pick(result->outputs.items[0].value, 1000000, &pick));
     QuorateBytes expected = fixture("coin.pick");
+    CHECK(expected.len == sizeof pick);
     for (size_t i = 0; i < expected.len; i++) {
         CHECK(expected.data[i] == (uint8_t)(pick >> (56 - 8 * i)));
     }

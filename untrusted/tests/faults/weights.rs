@@ -3,7 +3,7 @@
 use std::sync::LazyLock;
 
 use quorate::testing::Dealer;
-use quorate::{Committee, Error, Flaw, Rejection, Share, Sign, Variant, limits};
+use quorate::{Committee, Error, Flaw, Purpose, Rejection, Share, Sign, Variant, limits};
 use quorate_common::internal::calls as call;
 use quorate_common::internal::committee::Body;
 
@@ -165,8 +165,8 @@ fn a_ciphertext_with_a_wrong_seed_is_malformed_for_every_quorum_and_blames_no_on
 
 #[test]
 fn bare_bodies_count_by_weight_too() {
-    for case in weighted(|case| case.is_bls() && !case.batch) {
-        let Ok(key) = case.committee().key::<Sign>(&case.spec.name) else { continue };
+    for case in weighted(|case| case.is_bls() && case.spec.scheme.purpose() == Purpose::Sign && !case.batch) {
+        let key = case.committee().key::<Sign>(&case.spec.name).unwrap();
         let input = case.input(1);
         let shares = case.shares(&input);
         let join = |seats: &[usize]| {

@@ -120,7 +120,11 @@ impl Sample for Coin {
 
 /// Runs `test` with all members' handles on each key of this operation.
 pub fn each_key<O: Sample>(test: impl Fn(&[Key<O>])) {
-    for spec in FIXTURE.members[0].committee().keys().filter(|spec| spec.scheme.purpose() == O::PURPOSE) {
+    let specs = Vec::from_iter(
+        FIXTURE.members[0].committee().keys().filter(|spec| spec.scheme.purpose() == O::PURPOSE),
+    );
+    assert!(!specs.is_empty());
+    for spec in specs {
         println!("key {}", spec.name);
         test(&FIXTURE.members.iter().map(|member| member.key(&spec.name).unwrap()).collect::<Vec<_>>());
     }

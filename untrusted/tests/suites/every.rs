@@ -57,6 +57,7 @@ fn keys_and_signatures_have_their_documented_lengths() {
         (33, 65),
         (33, 65),
     ];
+    assert_eq!(specs().len(), lengths.len());
     for (spec, (public, signature)) in specs().into_iter().zip(lengths) {
         let keys = deal(&spec);
         assert_eq!(keys[0].public().raw().len(), public, "{}", spec.name);

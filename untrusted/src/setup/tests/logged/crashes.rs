@@ -21,7 +21,9 @@ fn a_member_that_crashes_before_during_or_after_any_write_resumes_and_never_cont
     let calm = scenario().run();
     // One who stays, one who leaves and one who joins.
     for member in [1, 4, 5] {
-        for write in 0..calm.nodes[&id(member)].writes {
+        let writes = calm.nodes[&id(member)].writes;
+        assert!(writes > 0, "member {member} saves nothing");
+        for write in 0..writes {
             for crash in [Crash::Before, Crash::Torn, Crash::After] {
                 println!("member {member}, write {write}: {crash:?}");
                 let chain = Scenario { crashes: [((member, write), crash)].into(), ..scenario() }.run();
@@ -47,7 +49,9 @@ fn a_run_survives_every_member_crashing_after_every_write() {
 fn a_run_file_that_is_put_back_leaks_nothing_and_harms_no_other_member() {
     let (old, before) = first_epoch(cheap_keys(2));
     let scenario = || Scenario::new(0, next_epoch()).after(&old);
-    for write in 0..scenario().run().nodes[&id(1)].writes {
+    let writes = scenario().run().nodes[&id(1)].writes;
+    assert!(writes > 0);
+    for write in 0..writes {
         for kept in BTreeSet::from([0, 1, write]) {
             println!("after write {write}, back to {kept}");
             let chain =

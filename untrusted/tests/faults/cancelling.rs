@@ -52,7 +52,7 @@ fn two_members_proofs_or_points_cannot_cancel() {
     }
 }
 
-/// `share` with its proof made anew over whatever points it has, as its author can.
+/// The first member's `share` with a new proof. Unlike [`Case::reprove`], it proves with any `secret`.
 fn reprove(case: &Case, share: &Share, bases: &[u8], secret: Scalar) -> Share {
     let key = case.committee().body().keys[usize::from(case.index())].verification_key(0).unwrap();
     let statement = Statement::new(&share.header().to_bytes(), key, bases, &share.body()[..bases.len()]);

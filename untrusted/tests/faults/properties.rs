@@ -213,7 +213,8 @@ fn play(setting: &Case, scenario: &Scenario) -> usize {
             assert!(!state.is_undecided() || unopenable && case.is_combinatorial());
         }
 
-        // All honest members reach the one true outcome. Only the search alone may reach none.
+        // All honest members reach the one true outcome. With combinatorial forensics, a ciphertext
+        // with a wrong seed gives none.
         let done = if unopenable && case.is_combinatorial() {
             assert!(!matches!(state, State::Done(_)));
             Done {

@@ -2,10 +2,11 @@
 
 use std::fs::{self, DirBuilder};
 use std::io::{self, ErrorKind};
-use std::os::unix::fs::{DirBuilderExt, PermissionsExt};
+use std::os::unix::fs::{DirBuilderExt, MetadataExt};
 use std::path::{Path, PathBuf};
 
 use quorate_common::{Error, Result};
+use rustix::process::geteuid;
 
 use crate::file::{self, Access};
 
@@ -85,6 +86,8 @@ impl Record {
         let missing = place.ancestors().take_while(|ancestor| !ancestor.exists()).count();
         let create = || {
             DirBuilder::new().recursive(true).mode(0o700).create(place)?;
+            // Someone else may have made it since it was tried.
+            require_trusted(place)?;
             // A new directory survives a power cut only once its own parent is synced.
             fs::canonicalize(place)?.ancestors().skip(1).take(missing).try_for_each(file::sync)?;
             file::create(&path, content, Access::Keys)
@@ -97,20 +100,23 @@ impl Record {
     }
 }
 
-/// Anyone can make a directory of any name in the last resort. One that is closed to others, and that
-/// this user can list, is this user's.
+/// Anyone can make a directory of any name in the last resort. There, only this user's own counts.
 fn is_trusted(place: &Path) -> bool {
-    let is_own = |found: fs::Metadata| {
-        found.is_dir() && found.permissions().mode() & 0o077 == 0 && fs::read_dir(place).is_ok()
-    };
-    place.parent() != Some(Path::new(LAST_RESORT)) || fs::symlink_metadata(place).map_or(true, is_own)
+    place.parent() != Some(Path::new(LAST_RESORT)) || is_private_or_absent(place, geteuid().as_raw())
+}
+
+fn require_trusted(place: &Path) -> io::Result<()> {
+    is_trusted(place).then_some(()).ok_or_else(|| io::Error::other("it is another user's, or open to others"))
+}
+
+fn is_private_or_absent(place: &Path, user: u32) -> bool {
+    let is_private = |found: fs::Metadata| found.is_dir() && found.uid() == user && found.mode() & 0o077 == 0;
+    fs::symlink_metadata(place).map_or(true, is_private)
 }
 
 /// Makes and syncs a file as near to `place` as exists, and leaves nothing behind.
 fn probe(place: &Path) -> io::Result<()> {
-    if !is_trusted(place) {
-        return Err(io::Error::other("it is another user's"));
-    }
+    require_trusted(place)?;
     let place = std::path::absolute(place)?;
     let nearest = place.ancestors().find(|ancestor| fs::symlink_metadata(ancestor).is_ok()).unwrap_or(&place);
     let trial = nearest.join(format!(".quorate.partial-{:x}", getrandom::u64().unwrap_or_default()));
@@ -119,4 +125,46 @@ fn probe(place: &Path) -> io::Result<()> {
 
 fn unusable(place: &Path, error: &io::Error) -> Error {
     Error::invalid("place for the record of used rosters", error.to_string()).in_file(place.display())
+}
+
+#[cfg(test)]
+mod tests {
+    use std::os::unix::fs::{PermissionsExt, symlink};
+
+    use super::*;
+
+    const OPERATOR: [u8; 32] = [7; 32];
+
+    #[test]
+    fn a_directory_that_another_user_could_have_made_is_not_private() {
+        let (root, user) = (tempfile::tempdir().unwrap(), geteuid().as_raw());
+        let [own, link, file] = ["own", "link", "file"].map(|name| root.path().join(name));
+        DirBuilder::new().mode(0o700).create(&own).unwrap();
+        symlink(&own, &link).unwrap();
+        file::create(&file, &[], Access::Keys).unwrap();
+        assert!(is_private_or_absent(&own, user) && !is_private_or_absent(&own, user + 1));
+        assert!(!is_private_or_absent(&link, user) && !is_private_or_absent(&file, user));
+        fs::set_permissions(&own, fs::Permissions::from_mode(0o707)).unwrap();
+        assert!(!is_private_or_absent(&own, user));
+    }
+
+    #[test]
+    fn a_shared_directory_in_the_last_resort_is_neither_read_nor_written() {
+        let place = tempfile::tempdir_in(LAST_RESORT).unwrap();
+        let record = Record { chosen: None, defaults: vec![place.path().into()] };
+        let set_mode = |mode| fs::set_permissions(&place, fs::Permissions::from_mode(mode)).unwrap();
+        set_mode(0o700);
+        assert!(record.add("mark").unwrap().is_none() && record.find("mark").unwrap().is_some());
+        set_mode(0o777);
+        assert!(record.find("mark").unwrap().is_none() && record.place().is_err());
+    }
+
+    #[test]
+    fn a_mark_in_a_directory_that_was_chosen_earlier_still_counts() {
+        let (root, mut record) = (tempfile::tempdir().unwrap(), Record::default());
+        record.choose(&OPERATOR, &root.path().join("first"));
+        assert!(record.add("mark").unwrap().is_none());
+        record.choose(&OPERATOR, &root.path().join("second"));
+        assert!(record.add("mark").unwrap().is_some());
+    }
 }

@@ -34,7 +34,11 @@ impl RunFile {
             file.try_lock()
                 .map_err(|_| io::Error::new(ErrorKind::AlreadyExists, "another process has this run open"))?;
             sync(parent(path))?;
-            let content = read_from(&file, Some(file.metadata()?.len()), "a run file", 2 * limits::FILE)?;
+            let mut content = read_from(&file, Some(file.metadata()?.len()), "a run file", 2 * limits::FILE)?;
+            // A crash in the middle of `erase` leaves zeros, which stand for no file at all.
+            if content.iter().all(|&byte| byte == 0) {
+                content.clear();
+            }
             Ok((Self { path: path.into(), file }, content.into()))
         };
         open().map_err(at(path))

@@ -251,3 +251,26 @@ fn a_conviction_that_cannot_be_stored_still_holds_and_can_be_stored_later() {
     member.convict(&evidence).unwrap();
     assert_eq!(open().convicted(), [id(3)]);
 }
+
+#[test]
+fn a_run_file_that_a_crash_left_half_erased_opens_empty() {
+    let root = TempDir::new().unwrap();
+    let path = root.path().join("epoch.run");
+    for (stored, given) in [(&[0, 0, 0][..], &[][..]), (&[0, 0, 1], &[0, 0, 1])] {
+        fs::write(&path, stored).unwrap();
+        assert_eq!(*RunFile::open(&path).unwrap().1, *given);
+    }
+}
+
+#[test]
+fn a_heavy_member_with_the_most_keys_opens_what_it_stored() {
+    let key = |number| KeySpec::new(format!("key-{number}"), Scheme::StandardCoin, Quorum::new(34).unwrap());
+    let keys = Vec::from_iter((0..crate::limits::KEYS).map(key));
+    let (dealer, root) =
+        (Dealer::weighted(1, [(1, 33), (2, 33), (3, 1)], 33, &keys).unwrap(), TempDir::new().unwrap());
+    let sealed = dealer.sealed(id(1)).unwrap();
+    assert!(sealed.len() > 64 << 10);
+    fs::write(root.path().join(COMMITTEE_FILE), dealer.committee().to_json()).unwrap();
+    fs::write(root.path().join(SEALED_FILE), &*sealed).unwrap();
+    assert_eq!(Member::open(root.path(), &Backend::software()).unwrap().id(), id(1));
+}

@@ -196,7 +196,7 @@ impl Operator {
         };
         self.files.iter_mut().for_each(|files| _ = files.insert(attempt));
         let (file, saved) = RunFile::open(self.home.run_file(attempt))?;
-        if !handover.is_open() && saved.iter().all(|&byte| byte == 0) {
+        if !handover.is_open() && saved.is_empty() {
             // A crash came between overwriting the file and removing it.
             file.erase()?;
             return Ok(None);

@@ -125,12 +125,16 @@ pub fn proof(
     let mut rejected = Vec::new();
     for path in paths {
         let merged = match files::read_unnamed(path, "a succession", SUCCESSION_LIMIT) {
-            Ok(bytes) => Succession::from_bytes(&bytes).and_then(|part| proof.merge(old, &part)),
+            Ok(bytes) => {
+                Succession::from_bytes(&bytes).and_then(|part| proof.merge(old, &part)).map_err(Failure::from)
+            }
+            // A faulty operator can send too long a file. A name of no file is this user's own slip.
+            Err(failure) if path.is_file() => Err(failure),
             Err(failure) => return Err(failure.in_file(path)),
         };
-        if let Err(error) = merged {
+        if let Err(Failure { message: error, .. }) = merged {
             ui::warn(format_args!("rejected {}: {error}", path.display()));
-            rejected.push(json!({ "file": path.to_string_lossy(), "reason": error.to_string() }));
+            rejected.push(json!({ "file": path.to_string_lossy(), "reason": error }));
         }
     }
     let signers = Vec::from_iter(proof.signers().map(MemberId::get));

@@ -61,6 +61,8 @@ fn the_old_n_minus_t_prove_one_successor() {
     sandbox.write("forged.s", forged);
     sandbox.run(&format!("{VERIFY} 1.s 2.s 2.s forged.s --out proof")).exits(3).says("members 3, 4");
     sandbox.run(&format!("{VERIFY} forged.s next.toml")).exits(1).says("rejected forged.s");
+    sandbox.write("long.s", vec![0; 1 << 20]);
+    sandbox.run(&format!("{VERIFY} 1.s long.s 2.s 3.s")).ok().says("rejected long.s");
     sandbox.run(&format!("{VERIFY} 1.s missing.s")).exits(2).says("missing.s");
     let report = sandbox.run(&format!("{VERIFY} 1.s --json")).exits(3).json();
     assert_eq!((&report["signers"], &report["needed"]), (&json!([1]), &json!(3)));

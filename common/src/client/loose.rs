@@ -84,8 +84,9 @@ pub fn deal(
         let zero = Field::from_u128(0);
         let secret = from_big_endian::<<G as Group>::Scalar>(secret).filter(|secret| *secret != zero);
         let secret = secret
+            .map(Zeroizing::new)
             .ok_or_else(|| Error::invalid("secret key", "it is zero, or not below the curve's order"))?;
-        let coefficient = |degree| if degree == 0 { secret } else { random.scalar() };
+        let coefficient = |degree| if degree == 0 { *secret } else { random.scalar() };
         let polynomial = Zeroizing::new(Vec::from_iter((0..terms.quorum.count()).map(coefficient)));
         let commitments = polynomial.iter().map(|coefficient| G::mul_base(coefficient).to_bytes()).collect();
 

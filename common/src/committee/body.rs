@@ -373,7 +373,10 @@ impl Body {
                     && terms.ppids.iter().all(|&(id, _)| is_listed(id)),
                 "its PPIDs are not its members', in rising order",
             ),
-            (terms.advisories.iter().all(|id| terms::is_advisory(id)), "an advisory's id is not one"),
+            (
+                terms.advisories.iter().all(|id| terms::is_advisory(id)),
+                "an advisory's id is not 1 to 64 capital letters, digits or '-'",
+            ),
             (terms.chain.iter().all(|chain| chain.len() <= limits::NAME), "its chain's name is too long"),
         ];
         checks.into_iter().try_for_each(|(holds, problem)| holds.then_some(()).ok_or(problem))

@@ -96,7 +96,8 @@ def main() -> None:
             entry = asyncio.run(fetch(arguments.url, arguments.track, path))
             if entry not in entries:
                 entries.append(entry)
-        arguments.out.write_text(json.dumps(entries, indent=2, sort_keys=True) + "\n")
+        path = arguments.out
+        path.write_text(json.dumps(entries, indent=2, sort_keys=True) + "\n")
     except (OSError, ValueError) as error:
         sys.exit(f"error: {str(path)!r}: {error}")
 

@@ -56,7 +56,7 @@ impl Job {
 impl Signer {
     /// Takes a message from the coordinator `from`, whom the link must have authenticated.
     ///
-    /// An error changes nothing. [`Error::Enclave`] and [`Error::Backend`] are about this member's own enclave, and
+    /// After an error the job can go on, though an offer may be lost. [`Error::Enclave`] and [`Error::Backend`] are about this member's own enclave, and
     /// any other is about the message.
     pub fn receive(&mut self, from: MemberId, bytes: &[u8]) -> Result<()> {
         self.job.state().voter(from, &self.job.state().memory.exclusions.snapshot())?;

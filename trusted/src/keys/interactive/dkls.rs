@@ -29,7 +29,7 @@ use quorate_common::internal::schemes::ecdsa::{Part, digest};
 use quorate_common::{KeySpec, MemberId, Refusal, RefusalKind};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
-use zeroize::Zeroizing;
+use zeroize::{Zeroize, Zeroizing};
 
 use super::ecdsa::{Ecdsa, only_share};
 use super::{Letters, Progress, Round, Start, abort};
@@ -285,15 +285,15 @@ impl<C: Curve> Run<C> {
     fn finish_transfers(
         &mut self,
         kept: &[([u8; 32], KeepInitMulPhase3to4<C>)],
-        received: Vec<Transfer<C>>,
+        mut received: Vec<Transfer<C>>,
     ) -> Result<(), Refusal> {
         let (own, mut pairs) = (self.party.party_index, Vec::with_capacity(kept.len()));
-        let peers = self.peers.iter().zip(&self.seeds).zip(kept).zip(received);
-        for (((&(member, peer), (own_seed, _)), (commitment, kept)), (seed, salt, theirs)) in peers {
-            let (seed, wrong) = (Secret::new(seed), || {
-                abort(format!("member {member}'s seed or base transfers fail their check"))
-            });
-            if !ZeroShare::verify_bound_seed(&seed, &self.context("seed", peer, own), commitment, &salt) {
+        let peers = self.peers.iter().zip(&self.seeds).zip(kept).zip(&mut received);
+        for (((&(member, peer), (own_seed, _)), (commitment, kept)), (sent, salt, theirs)) in peers {
+            let seed = Secret::new(*sent);
+            sent.zeroize();
+            let wrong = || abort(format!("member {member}'s seed or base transfers fail their check"));
+            if !ZeroShare::verify_bound_seed(&seed, &self.context("seed", peer, own), commitment, salt) {
                 return Err(wrong());
             }
             pairs.push(ZeroShare::generate_seed_pair(own, peer, own_seed, &seed));

@@ -5,7 +5,7 @@ web_command := $(abspath $(or $(CARGO_TARGET_DIR),target)/debug/quorate)
 js_tools := bindings/js/node_modules/.package-lock.json
 solidity_tools := bindings/solidity/node_modules/.package-lock.json
 
-.PHONY: fuzz-js lint-js lint-solidity test-js test-solidity web-fixtures
+.PHONY: fuzz-js install-check-js lint-js lint-solidity test-js test-solidity web-fixtures
 
 bindings/%/node_modules/.package-lock.json: bindings/%/package-lock.json
 	cd bindings/$* && $(NPM) ci --ignore-scripts --no-audit --no-fund --loglevel=error
@@ -17,6 +17,9 @@ web-fixtures: $(js_tools)
 
 test-js: web-fixtures ## Test the npm package from its tarball, in Node and Chromium, against Rust
 	cd bindings/js && QUORATE='$(web_command)' $(NPM) test
+
+install-check-js: web-fixtures ## Use the npm package of HEAD from outside the checkout, as a tarball and by git URL
+	NPM='$(NPM)' tests/release/install-js.sh '$(web_command)'
 
 fuzz-js: web-fixtures ## Compare the npm package with Rust on more damaged inputs, from a new SEED
 	cd bindings/js && QUORATE='$(web_command)' SEED='$(or $(SEED),$(shell date +%s))' EFFORT='$(or $(EFFORT),20)' \

@@ -161,9 +161,12 @@ impl<C: Curve> Drop for Opening<C> {
 ///
 /// The share at `x` is committed to by `Σⱼ commitmentsⱼ·xʲ`. So however many shares there are, their fold takes
 /// one sum: `Σⱼ commitmentsⱼ·(Σₖ factorsₖ·xₖʲ)`.
+///
+/// A commitment may be any point of its curve, and stands for its part in the group. Taking that part of the result
+/// costs one check, where checking the commitments would cost one each.
 pub fn commitment_at<G: Group>(commitments: &[G], indices: &[ShareIndex], factors: &[G::Scalar]) -> G {
     if let [only] = indices {
-        return G::vartime_evaluate(commitments, only.get());
+        return G::vartime_evaluate(commitments, only.get()).vartime_prime_part();
     }
     let xs: Vec<_> = indices.iter().map(|index| G::Scalar::from_u128(index.get().into())).collect();
     let mut terms = factors.to_vec();
@@ -172,5 +175,5 @@ pub fn commitment_at<G: Group>(commitments: &[G], indices: &[ShareIndex], factor
         terms.iter_mut().zip(&xs).for_each(|(term, &x)| *term = *term * x);
         sum
     };
-    G::vartime_sum(&commitments.iter().map(next_power).collect::<Vec<_>>(), commitments)
+    G::vartime_sum(&commitments.iter().map(next_power).collect::<Vec<_>>(), commitments).vartime_prime_part()
 }

@@ -174,7 +174,7 @@ pub struct Deal<'a> {
     ephemeral_bytes: [u8; 32],
     /// The hash of the dealer's contribution.
     pub contribution: Option<[u8; 32]>,
-    /// GJKR's `Cᵢₖ`.
+    /// GJKR's `Cᵢₖ`, as [`commitment_at`] takes them.
     pub commitments: PerCurve<Commitments>,
     shares: &'a [u8],
     /// The challenge of its proof, which is a hash of all the rest.
@@ -258,10 +258,12 @@ fn read_commitments<C: Curve>(
             return Err(DealFlaw::Degree);
         }
         let encoded = reader.raw(secret.quorum * C::Commitment::LEN)?;
-        let commitments = C::Commitment::from_bytes_all(encoded).ok_or(DealFlaw::Encoding)?;
+        let commitments = C::Commitment::curve_points_from_bytes(encoded).ok_or(DealFlaw::Encoding)?;
         if context.role == Role::Carried {
             let proof = LinkProof::read(reader)?;
-            let links = |(&constant, key)| proof.holds::<C>(context.link(secret), constant, key);
+            let links = |(constant, key): (&C::Commitment, _)| {
+                proof.holds::<C>(context.link(secret), constant.vartime_prime_part(), key)
+            };
             if !commitments.first().zip(context.old_key::<C>(secret, unit)).is_some_and(links) {
                 return Err(DealFlaw::Resharing);
             }

@@ -133,6 +133,16 @@ pub trait Group:
     fn from_bytes_all(bytes: &[u8]) -> Option<Vec<Self>> {
         bytes.chunks(Self::LEN).map(Self::from_bytes).collect()
     }
+    /// The same, but where the test for the prime-order group is slow, it may read other points of the curve. Only
+    /// sums may be made of them, and only a sum's [prime part](Group::vartime_prime_part) means anything.
+    fn curve_points_from_bytes(bytes: &[u8]) -> Option<Vec<Self>> {
+        Self::from_bytes_all(bytes)
+    }
+    /// The `P` of the prime-order group with `self = P + T`, for a `T` whose order divides the cofactor.
+    /// The part of a sum is the sum of the parts.
+    fn vartime_prime_part(self) -> Self {
+        self
+    }
     /// `Σ scalars[i]·points[i]`, over as many terms as the shorter slice has.
     fn vartime_sum(scalars: &[Self::Scalar], points: &[Self]) -> Self;
     /// The same for machine integers, in time that falls with their length.

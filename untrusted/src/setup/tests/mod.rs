@@ -22,6 +22,7 @@ mod pinned;
 mod relaying;
 mod rogue;
 mod simulated;
+mod small_order;
 mod succeed;
 mod zero_share;
 

@@ -123,6 +123,25 @@ pub(super) fn decompress(cpu: Option<Avx512>, encodings: &[[u8; 48]]) -> Option<
     }
 }
 
+pub(super) fn decompress_on_curve(cpu: Option<Avx512>, encodings: &[[u8; 48]]) -> Option<Vec<G1>> {
+    let on_curve = |bytes: &[u8; 48]| {
+        let mut affine = blst_p1_affine::default();
+        // SAFETY: `bytes` has the length of a compressed point.
+        let status = unsafe { blst_p1_uncompress(&mut affine, bytes.as_ptr()) };
+        let point = G1(output!(blst_p1_from_affine(&affine)));
+        (status == BLST_ERROR::BLST_SUCCESS && !point.is_identity()).then_some(point)
+    };
+    // The lanes read only points of G1, which is all that honest members send.
+    let members = cpu.and_then(|cpu| decompress(Some(cpu), encodings));
+    members.or_else(|| parallel::map(encodings, on_curve).into_iter().collect())
+}
+
+pub(super) fn prime_part(point: G1) -> G1 {
+    /// `1 - z`, which takes every point of the curve into G1 (RFC 9380, section 8.8.1).
+    const CLEARING: u128 = 0xd201_0000_0001_0001;
+    if point.in_subgroup() { point } else { times(point, CLEARING) * Fr::from_u128(CLEARING).inverse() }
+}
+
 pub(super) fn hash(cpu: Option<Avx512>, domain: &[u8], messages: &[&[u8]]) -> Vec<G1> {
     match cpu {
         Some(cpu) => parallel::map_chunks(messages, |messages| wrapped(lanes::hash(cpu, domain, messages))),

@@ -228,7 +228,8 @@ macro_rules! group {
 }
 
 group! {
-    /// The group of short signatures, or short keys. Only [`G1::from_uncompressed`] yields points outside the subgroup.
+    /// The group of short signatures, or short keys. Only [`G1::from_uncompressed`] and
+    /// [`Group::curve_points_from_bytes`] yield points outside the subgroup.
     G1(blst_p1, blst_p1_affine), 48,
     blst_p1_add_or_double, blst_p1_double, blst_p1_mult, blst_p1_cneg, blst_p1_is_equal, blst_p1_is_inf,
     blst_p1_generator, blst_p1_compress, blst_p1_uncompress, blst_p1_from_affine,
@@ -241,6 +242,15 @@ group! {
     fn from_bytes_all(bytes: &[u8]) -> Option<Vec<Self>> {
         let (encodings, []) = bytes.as_chunks() else { return None };
         g1::decompress(ifma(), encodings)
+    }
+
+    fn curve_points_from_bytes(bytes: &[u8]) -> Option<Vec<Self>> {
+        let (encodings, []) = bytes.as_chunks() else { return None };
+        g1::decompress_on_curve(ifma(), encodings)
+    }
+
+    fn vartime_prime_part(self) -> Self {
+        g1::prime_part(self)
     }
 
     fn vartime_evaluate(coefficients: &[Self], x: u16) -> Self {

@@ -112,6 +112,26 @@ fn every_back_end_decodes_only_lists_of_members() {
 }
 
 #[test]
+fn every_back_end_reads_points_of_the_curve_and_finds_their_prime_parts() {
+    let mut stream = Transcript::new("test").stream();
+    let member = G1::mul_base(&stream.scalar());
+    // With `x = 1`, `x³ + 4` is not a square.
+    let mut off_curve = [0; 48];
+    (off_curve[0], off_curve[47]) = (0x80, 1);
+    for small in SMALL_ORDERS.map(|order| G1(oracle::of_order(order, *stream.array()))) {
+        let points = [member, member + small];
+        assert_eq!(points.map(G1::vartime_prime_part), [member; 2]);
+        assert_eq!(small.vartime_prime_part(), G1::identity());
+        for cpu in back_ends() {
+            assert_eq!(g1::decompress_on_curve(cpu, &points.map(|it| it.to_bytes())).unwrap(), points);
+            for bad in [off_curve, G1::identity().to_bytes()] {
+                assert_eq!(g1::decompress_on_curve(cpu, &[member.to_bytes(), bad]), None);
+            }
+        }
+    }
+}
+
+#[test]
 fn every_back_end_gives_a_pairing_check_the_same_verdict() {
     let secret: Fr = Transcript::new("test").scalar();
     let (hash, nothing) = (G1::hash(b"test", b"message"), G1::identity());

@@ -67,10 +67,13 @@ impl<P: SharePoint> Bases<P> {
     /// Runs the public check of each item of `input`.
     pub fn new<K: Threshold<Point = P>>(key: &K, input: &Input) -> Self {
         let checked = parallel::map_chunks(&input.items(), |items| key.bases(items));
-        Self {
-            flaws: checked.iter().map(|base| base.as_ref().err().copied()).collect(),
-            points: checked.iter().flatten().map(|base| base.0).collect(),
-            bytes: checked.iter().flatten().flat_map(|base| base.1.as_ref()).copied().collect(),
+        // Vectors that grew could take twice the room, and an enclave's heap is fixed.
+        let (mut points, mut bytes) =
+            (Vec::with_capacity(checked.len()), Vec::with_capacity(checked.len() * P::WIDTH));
+        for (point, wire) in checked.iter().flatten() {
+            points.push(*point);
+            bytes.extend_from_slice(wire.as_ref());
         }
+        Self { flaws: checked.iter().map(|base| base.as_ref().err().copied()).collect(), points, bytes }
     }
 }

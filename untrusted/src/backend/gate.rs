@@ -14,7 +14,7 @@ const PER_THREAD: usize = 2 << 20;
 const SHARED: usize = HEAP - RESIDENT - THREADS * PER_THREAD;
 
 /// The most heap that one call can be sure of.
-#[cfg(all(test, feature = "sgx"))]
+#[cfg(test)]
 pub(super) const LARGEST_CALL: usize = SHARED + PER_THREAD;
 
 struct State {

@@ -5,6 +5,8 @@ pub(crate) mod collateral;
 pub mod doctor;
 #[cfg(any(test, feature = "sgx"))]
 mod gate;
+#[cfg(any(test, feature = "sgx"))]
+mod heap;
 mod image;
 #[cfg(any(test, feature = "sgx"))]
 mod pages;
@@ -16,6 +18,8 @@ mod remedies;
 #[allow(unsafe_code, reason = "calls Intel's C libraries")]
 mod sgx;
 mod software;
+#[cfg(test)]
+mod workload;
 
 use std::path::Path;
 use std::sync::Arc;

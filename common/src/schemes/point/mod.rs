@@ -107,7 +107,7 @@ pub trait SharePoint: Group {
     /// Each base times `secret`, encoded and back to back. The multiplications take constant time.
     fn write_products(bases: &[Self], secret: &Self::Scalar) -> Vec<u8> {
         let products = parallel::map(bases, |&base| (base * *secret).write());
-        products.iter().flat_map(|point| point.as_ref()).copied().collect()
+        products.iter().map(AsRef::as_ref).collect::<Vec<_>>().concat()
     }
 
     /// Decodes points that lie back to back, none of which is the identity.

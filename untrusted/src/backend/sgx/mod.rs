@@ -1,6 +1,5 @@
 //! The SGX back end: shares an enclave among threads, and replaces it when it is lost.
 
-mod heap;
 mod provider;
 mod quoting;
 mod runtime;
@@ -19,6 +18,7 @@ pub(super) use self::provider::fetch_collateral;
 use self::runtime::Enclave;
 use super::doctor::lacks;
 use super::gate::Gate;
+use super::heap;
 use super::process::PerProcess;
 use super::{Instance, LINKED_KIND, SgxImage, image};
 

@@ -2,41 +2,18 @@
 
 use std::sync::Arc;
 
-use quorate_common::internal::calls::signing::{MakeOffer, SigningCall, Step, TakeStep};
-use quorate_common::internal::calls::{self, Codec};
-use quorate_common::internal::ticket::{Task, Ticket};
+use quorate_common::internal::ticket::Ticket;
 use quorate_edl::THREADS;
 
 use super::super::Running;
 use super::running::{at_once, lose, open_sealed};
-use super::{backend, interactive_schemes, sign_together, specs};
+use super::{backend, interactive_schemes, offer, sign_together, specs, start};
 use crate::signing::KeyPath;
-use crate::{Error, Member, MemberId, RefusalKind, Result, Scheme, limits, setup};
+use crate::{Error, Member, RefusalKind, Scheme, limits, setup};
 
 fn three_members(schemes: &[Scheme]) -> (Vec<Member>, Vec<Arc<Running>>) {
     let local = setup::local(3, 1, &specs(schemes, 2), &backend()).unwrap();
     local.members.iter().map(|member| open_sealed(local.committee.clone(), &member.sealed)).unzip()
-}
-
-fn ask(member: &Member, call: &SigningCall<'_>) -> Result<Vec<u8>> {
-    calls::payload(&member.call(&call.to_bytes())?).map(|mut reply| reply.rest().into())
-}
-
-/// A fresh offer under the key at this position.
-pub(super) fn offer(member: &Member, coordinator: MemberId, key: u8) -> Vec<u8> {
-    ask(member, &SigningCall::Offer(MakeOffer { coordinator, key })).unwrap()
-}
-
-/// The first step of signing with the key at the end of `path`.
-pub(super) fn start(
-    member: &Member,
-    coordinator: MemberId,
-    key: u8,
-    path: &KeyPath,
-    ticket: &Ticket<'_>,
-) -> Result<Vec<u8>> {
-    let task = Task { key, path: path.clone(), input: Some(b"block".as_slice().into()) };
-    ask(member, &SigningCall::Step(TakeStep { coordinator, step: Step::Start((task, ticket.clone())) }))
 }
 
 #[test]

@@ -1,6 +1,10 @@
 //! How much of the enclave's heap a call can take. Running out would crash the enclave.
 
+#[cfg(test)]
+mod tests;
+
 use quorate_common::internal::calls::{Call, Codec};
+#[cfg(feature = "sgx")]
 use quorate_common::internal::committee::SignedCommittee;
 use quorate_common::internal::schemes::input::Input;
 use quorate_common::limits;
@@ -25,6 +29,7 @@ const PER_POINT: usize = 192 * 6;
 const LONGEST_TICKET: usize = limits::MEMBERS * (6 + quorate_common::internal::ticket::OFFER_LIMIT);
 
 /// The greatest weight in the committee that `open` names.
+#[cfg(feature = "sgx")]
 pub(super) fn heaviest(open: &[u8]) -> usize {
     let Ok(Call::Open(open)) = Call::from_bytes("call", open) else { return 1 };
     SignedCommittee::from_bytes(open.committee).map_or(1, |committee| committee.heaviest())

@@ -6,10 +6,11 @@ use std::sync::atomic::{AtomicI64, Ordering};
 use quorate_common::internal::client::EnclaveHandle;
 use quorate_common::internal::ticket::{Ticket, quota};
 
-use super::super::heap::need;
-use super::signing::{offer, start};
-use super::{exercise, interactive_schemes, one_round_schemes, sign_together, specs};
+use super::need;
 use crate::backend::gate::{LARGEST_CALL, RESIDENT};
+use crate::backend::workload::{
+    exercise, interactive_schemes, offer, one_round_schemes, sign_together, specs, start,
+};
 use crate::signing::{KeyPath, Outcome};
 use crate::testing::{Dealer, run_job};
 use crate::{Member, MemberId, Result, Scheme, Sign, limits};

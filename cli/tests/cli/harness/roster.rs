@@ -64,12 +64,15 @@ pub fn free_port() -> u16 {
 fn policy() -> String {
     match enclave().map(|image| quorate::SgxImage::from_bytes(&std::fs::read(image).unwrap()).unwrap()) {
         None => "kind = \"software\"".into(),
-        Some(image) if image.kind() == quorate::EnclaveKind::Simulation => "kind = \"simulation\"".into(),
+        Some(image) if image.kind() == quorate::EnclaveKind::Simulation => {
+            format!("kind = \"simulation\"\nmeasurements = [{:?}]", hex::encode(image.measurement()))
+        }
         Some(image) => format!(
             r#"kind = "dcap"
                measurements = [{:?}]
                tcb_statuses = ["UpToDate", "SWHardeningNeeded", "ConfigurationNeeded", "OutOfDate",
                                "ConfigurationAndSWHardeningNeeded", "OutOfDateConfigurationNeeded"]
+               advisories = ["INTEL-SA-00615"]
                collateral = {:?}"#,
             hex::encode(image.measurement()),
             std::env::var("QUORATE_COLLATERAL").unwrap()

@@ -138,8 +138,9 @@ fn health(service: &Service) -> Result<Bytes, Refusal> {
     let have = weight(member.id()) + peers.iter().copied().map(weight).sum::<usize>();
     let need = service.keys.values().map(|key| key.spec().signers()).min().unwrap_or(0);
     if have < need {
-        let problem =
-            format_args!("too few members are linked: they count for {have}, and a quorum takes {need}");
+        let problem = format_args!(
+            "too few members are linked: they count for {have} of the {need} that a quorum takes"
+        );
         return Err(Refusal::new(Cause::Unavailable, problem));
     }
     Ok(format!("{}\n", json!({ "member": member.id().get(), "linked_peers": peers.len() })).into())

@@ -4,7 +4,7 @@ use quorate::signing::Outcome;
 use quorate::testing::run_job;
 use quorate::{Backend, Member, Sign};
 
-use crate::harness::Sandbox;
+use crate::harness::{Sandbox, enclave};
 
 const KEYS: &str = "--faults 1 --key ed=split-signature-ed25519 --key btc=split-signature-bip340 \
                     --key eth=standard-signature-secp256k1,protocol=djnpo,digests=true";
@@ -12,8 +12,8 @@ const KEYS: &str = "--faults 1 --key ed=split-signature-ed25519 --key btc=split-
 #[test]
 fn a_derived_key_is_printed_and_verifies_what_its_path_signed() {
     let sandbox = Sandbox::with_committee(KEYS);
-    let members =
-        [1, 2, 3].map(|id| Member::open(sandbox.path(&format!("net/{id}")), &Backend::software()).unwrap());
+    let backend = enclave().map_or_else(Backend::software, |image| Backend::sgx(image).unwrap());
+    let members = [1, 2, 3].map(|id| Member::open(sandbox.path(&format!("net/{id}")), &backend).unwrap());
     sandbox.write("digest", [7; 32]);
     for (key, path, digits) in [("ed", "m", 64), ("btc", "m/0/7/tr", 64), ("eth", "m/0/7", 66)] {
         let job = |member: &Member| member.key::<Sign>(key)?.job(&[7; 32])?.path(&path.parse()?);

@@ -125,3 +125,18 @@ fn weighted_sum(bases: &[Ristretto], proofs: &[Proof<'_>]) -> Option<Ristretto> 
     points.extend(bases.iter().copied().chain([Ristretto::generator()]));
     Some(Ristretto::vartime_sum(&scalars, &points))
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_proof_whose_nonce_is_zero_fails() {
+        let (secret, bases) = (Scalar::from_u128(7), [Ristretto::hash(b"test", b"base")]);
+        let statement = || Statement::new(b"", b"", b"", b"");
+        let (keys, images) = (&[Ristretto::mul_base(&secret)], &[bases[0] * secret]);
+        let holds = |bytes: &[u8]| verify(&bases, &[Proof { statement: statement(), keys, images, bytes }]);
+        assert!(holds(&statement().prove(&secret, &bases)));
+        assert!(!holds(&[[0; 32], [0; 32], (statement().challenge(&[0; 64]) * secret).encode()].concat()));
+    }
+}

@@ -77,3 +77,28 @@ impl<P: SharePoint> Bases<P> {
         Self { flaws: checked.iter().map(|base| base.as_ref().err().copied()).collect(), points, bytes }
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::math::group::{G1, G2, Group};
+    use crate::schemes::{bls, bls_g2};
+
+    fn assert_the_identity_is_no_result<K: Threshold>(key: &K) {
+        let (item, base) = (Item { label: &[], data: &[] }, K::Point::generator());
+        let finish = |points: [K::Point; 2]| {
+            let results = key.finish(&points.map(|point| Combined { item, base, point }), Trust::Verified);
+            results.iter().flatten().count()
+        };
+        assert_eq!((finish([base, base]), finish([base, Group::identity()])), (2, 0));
+        assert!(key.release(&base).is_some() && key.release(&Group::identity()).is_none());
+    }
+
+    #[test]
+    fn the_identity_is_no_bls_signature_and_spoils_its_batch() {
+        assert_the_identity_is_no_result(
+            &bls::Key::parse(bls::Use::Signature, &G2::generator().to_bytes()).unwrap(),
+        );
+        assert_the_identity_is_no_result(&bls_g2::Key::parse(&G1::generator().to_bytes()).unwrap());
+    }
+}

@@ -283,3 +283,34 @@ fn a_signer_whose_platform_fails_tells_its_own_host_and_does_not_blame_the_run()
     assert!(matches!(aborted, Ok(Some(Action::Send { bytes, .. })) if bytes[KIND] == ABORTED));
     assert_says(receive(RefusalKind::Platform), "no step today");
 }
+
+#[test]
+fn a_signer_repeats_its_last_answer_and_ignores_an_earlier_request() {
+    let mut table = Table::invited(P256).started();
+    let ticket = table.asked[&2].clone();
+    assert_eq!(table.true_answer(2), table.true_answer(2));
+    table.answer_truly(&EVERYONE);
+    assert_eq!(table.poll(), Some(LETTERS));
+    table.answer_truly(&EVERYONE);
+    table.signers[1].receive(id(1), &ticket).unwrap();
+    assert!(table.signers[1].poll().is_none());
+    assert_eq!(table.poll(), Some(LETTERS));
+}
+
+#[test]
+fn the_others_sign_although_one_offer_is_not_signed() {
+    let mut table = Table::of(&jobs(&members(&dealer(P256, 4, 1, 2), &[]), P256));
+    table.answer_truly(&[1, 2]);
+    table.say(3, OFFER, &zeros(96).to_bytes());
+    assert_eq!((table.poll(), &table.outcome), (None, &None));
+    table.answer_truly(&[4]);
+    assert_eq!(table.poll(), Some(TICKET));
+}
+
+#[test]
+fn a_presignature_with_a_signer_who_has_been_excluded_is_not_spent() {
+    let all = members(&dealer(P256, 4, 1, 2), &[]);
+    assert_eq!(Network::new(&presigning(&all[..3], 1)).run().outcome, Some(Outcome::Presigned));
+    job(&all[0], P256).key().exclude(id(3));
+    assert!(!Table::of(&jobs(&all, P256)).asked.contains_key(&3));
+}

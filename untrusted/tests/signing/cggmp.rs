@@ -1,6 +1,9 @@
 //! ECDSA by CGGMP. Finding primes and proving moduli are slow, so most of this runs only when asked for.
 
+use quorate::Fingerprint;
 use quorate::signing::Outcome;
+use quorate_common::internal::calls::signing::Prepare;
+use quorate_common::internal::calls::{self, Call, Codec};
 
 use super::host::{Enclave, task, ticket};
 use super::network::Network;
@@ -17,6 +20,9 @@ fn a_member_signs_only_with_its_own_primes() {
     let members = members(&Dealer::new(24, 1..=3, 1, &[key(SECP256K1, 2)]).unwrap(), &[]);
     assert_says(members[0].start(&task(Some(MESSAGE)), &ticket(&members[..2])), "call `Member::prepare`");
     assert_says(members[0].prepare(Some(&primes::sealed(&members[1]))), "not this member's primes");
+    let sealed = Some(primes::sealed(&members[0]).into());
+    let stray = Call::Prepare(Prepare { committee: Fingerprint::from_bytes([0; 32]), sealed });
+    assert_says(calls::payload(&members[0].send(&stray.to_bytes())).map(drop), "another committee's keys");
     members[0].prepare(Some(&primes::sealed(&members[0]))).unwrap();
     members[0].start(&task(Some(MESSAGE)), &ticket(&members[..2])).unwrap();
     assert_says(Dealer::new(24, 1..=18, 1, &[key(SECP256K1, 17)]), "a quorum of at most 16");

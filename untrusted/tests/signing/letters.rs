@@ -59,3 +59,10 @@ fn in_cggmp_a_modulus_that_is_too_long_or_negative_is_not_read() {
         assert!(cause.contains("member 2's letter is not this round's message"), "{cause}");
     }
 }
+
+#[test]
+fn in_djnpo_the_sharings_of_zero_are_masks_and_not_zero_themselves() {
+    let shares = std::cell::RefCell::new(std::collections::BTreeSet::new());
+    cause(Protocol::Djnpo, 3, 1, |letter, _| shares.borrow_mut().extend(letter.as_chunks::<32>().0.to_vec()));
+    assert_eq!(shares.borrow().len(), 4 * 5, "each of four others gets five shares, all different");
+}

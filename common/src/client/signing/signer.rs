@@ -56,8 +56,8 @@ impl Job {
 impl Signer {
     /// Takes a message from the coordinator `from`, whom the link must have authenticated.
     ///
-    /// After an error the job can go on, though an offer may be lost. [`Error::Enclave`] and [`Error::Backend`] are about this member's own enclave, and
-    /// any other is about the message.
+    /// After an error the job can go on, though an offer may be lost. [`Error::Enclave`] and [`Error::Backend`] are
+    /// about this member's own enclave, and any other is about the message.
     pub fn receive(&mut self, from: MemberId, bytes: &[u8]) -> Result<()> {
         self.job.state().voter(from, &self.job.state().memory.exclusions.snapshot())?;
         let message = self.job.id().open(bytes)?;

@@ -54,3 +54,38 @@ fn in_subgroup(points: &Points) -> bool {
         *verdict.call_once(|| found)
     })
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::math::group::{CachedLines, Group};
+
+    const ORDER_13: [&str; 4] = [
+        "0e074268358ced055a27ab8de3bbdeb6d0c2949685103095e491dc537fc8ee474a73ce0b2826fae8eabfb3078a910b64",
+        "157573f4c77585787c2c988585c1f6afe39f5b91aacb37509b42ec71fceb51a1576fda15dac1031f8d26785d6b139784",
+        "09e0bb9c42f9ea2b05b2db46e0b0d8b48039fdad6642504847e80587d42075ea04ad3374ae459a306b03f82bea7838e4",
+        "05f754dad2dca3ec8d91aa69f9a20c71e446adc544d89e7599a679e6993efd583e8262de71b409590c90fa9b6eda977d",
+    ];
+
+    /// One factor in 13 removes such a part from the sum that is paired, and a member can try until it has one.
+    #[test]
+    fn a_share_with_a_part_of_small_order_fails_whatever_the_factors() {
+        let small = G2::read(&hex::decode(ORDER_13.concat()).unwrap()).unwrap();
+        assert!((0..13).fold(G2::identity(), |sum, _| sum + small).is_identity());
+        let base = G2::generator();
+        let holds = |part: G2, attempt: u8| {
+            let bases = Bases { flaws: [None; 2].into(), points: [base; 2].into(), bytes: [attempt].into() };
+            let claim = Claim {
+                header: &[],
+                keys: &[G1::generator()],
+                key_lines: &CachedLines::default(),
+                key_bytes: &[],
+                points: &G2::wrap([base, base + part].into()),
+                point_bytes: &[],
+                proof: &[],
+            };
+            G2::verify(&bases, &[claim])
+        };
+        assert!(holds(G2::identity(), 0) && !(0..100).any(|attempt| holds(small, attempt)));
+    }
+}

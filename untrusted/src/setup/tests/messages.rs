@@ -116,11 +116,15 @@ fn a_tick_ends_one_round_and_only_at_its_deadline() {
 fn an_operator_signs_the_committee_only_once_its_keys_are_stored() {
     let mut sessions = [1, 2, 3].map(session);
     // A driver that says so too early is not believed.
-    sessions[0].stored();
+    let hasty = |session: &mut Session, last: &Option<Output>| {
+        if !matches!(last, Some(Output::Store { .. })) {
+            session.stored();
+        }
+    };
     let (mut last, mut done) = (None, Vec::new());
     for turn in 0..200 {
         let from = turn % 3;
-        for output in outputs(&mut sessions[from]) {
+        while let Some(output) = sessions[from].poll().unwrap() {
             match output {
                 Output::Store { .. } if from != 0 => sessions[from].stored(),
                 Output::Send { to, bytes } => {
@@ -130,6 +134,7 @@ fn an_operator_signs_the_committee_only_once_its_keys_are_stored() {
                 other if from == 0 => last = Some(other),
                 _ => {}
             }
+            hasty(&mut sessions[0], &last);
         }
     }
     assert!(matches!(last, Some(Output::Store { .. })) && done.is_empty());

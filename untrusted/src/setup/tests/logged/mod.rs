@@ -4,6 +4,8 @@ mod crashes;
 mod faults;
 mod ledger;
 mod letters;
+mod lost;
+mod minimum;
 mod resumed;
 mod succession;
 mod timing;

@@ -9,7 +9,7 @@ fuzz: ## Fuzz the parsers, operators' files, the enclave, the collector, jobs an
 	cd fuzz && for target in $(FUZZ_TARGETS); do \
 		mkdir -p corpus/$$target found && \
 		QUORATE_CORPUS=corpus/$$target target/debug/$$target corpus/$$target -artifact_prefix=found/$$target- \
-			-max_total_time=$(FUZZ_SECONDS) -len_control=0 -timeout=60 -print_final_stats=1 || exit; \
+			-max_total_time=$(FUZZ_SECONDS) -len_control=0 -entropic_scale_per_exec_time=1 -timeout=60 -print_final_stats=1 || exit; \
 	done
 
 mutants: ## Remove each check in turn and expect a test to fail (needs cargo-mutants; takes hours)

@@ -14,12 +14,14 @@ crates=(common:quorate_common untrusted:quorate integrations/commonware:quorate_
 
 # Describes the crates of the tar archive on standard input. Both trees are built in one place, so that
 # they share their dependencies. The tool reads rustdoc's JSON, which a stable toolchain writes only on request.
+# Without the private fields, it would take a struct that has only such for one that anyone can build.
+json='-Z unstable-options --output-format json --document-private-items --document-hidden-items --cap-lints allow'
 describe() {
     rm -rf "$work/tree" "${work:?}/$1"
     mkdir -p "$work/tree" "$work/$1"
     tar -xm -C "$work/tree"
     for crate in "${crates[@]}"; do
-        RUSTC_BOOTSTRAP=1 RUSTDOCFLAGS='-Z unstable-options --output-format json' $cargo doc --quiet --locked \
+        RUSTC_BOOTSTRAP=1 RUSTDOCFLAGS=$json $cargo doc --quiet --locked \
             --no-deps --all-features --manifest-path "$work/tree/${crate%:*}/Cargo.toml" --target-dir "$work/build"
         mv "$work/build/doc/${crate#*:}.json" "$work/$1"
     done

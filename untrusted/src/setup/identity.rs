@@ -8,6 +8,7 @@ use std::sync::{Arc, Mutex, PoisonError};
 use quorate_common::internal::client::random::fresh_seed;
 use quorate_common::internal::math::ed25519::SigningKey;
 use quorate_common::{Committee, Fingerprint, Result};
+#[cfg(feature = "files")]
 use zeroize::Zeroizing;
 
 use super::SetupError;

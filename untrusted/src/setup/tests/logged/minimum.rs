@@ -40,6 +40,24 @@ fn a_phase_waits_for_its_minimum_however_long_that_takes() {
     assert_eq!(assert_sound(&handover.run()), before);
 }
 
+#[test]
+fn a_member_who_waits_for_a_letter_reports_late_and_is_still_heard() {
+    let mut scenario = Scenario::new(0, draft(FOUR, 1, cheap_keys(2)));
+    scenario.delay = Box::new(|_, sent, height| match (sent.kind, sent.from.get(), sent.to) {
+        (Kind::Deal, 2, Some(to)) if to == id(4) => Some(4 * PATIENCE),
+        (Kind::Report, 4, None) => {
+            assert!(height > PATIENCE, "it did not wait");
+            Some(PATIENCE)
+        }
+        _ => Some(1),
+    });
+    let chain = scenario.run();
+    assert_sound(&chain);
+    let report = entry(&chain, 4, Kind::Report);
+    let height = chain.blocks.iter().position(|block| block.contains(&report)).unwrap() as u64;
+    assert!(chain.nodes[&id(1)].events.contains(&Event::Phase { step: Step::Certify, height }));
+}
+
 fn prompt_chain(faults: Vec<(u16, Fault)>) -> Chain {
     let mut scenario = Scenario::new(0, draft(FOUR, 1, cheap_keys(2)));
     (scenario.draft.exposed_keys, scenario.faults) = (true, faults);

@@ -19,7 +19,7 @@ mod remedies;
 mod sgx;
 mod software;
 #[cfg(test)]
-mod workload;
+mod tests;
 
 use std::path::Path;
 use std::sync::Arc;

@@ -23,6 +23,7 @@ pub struct Job {
     key: Key<Sign>,
     id: JobId,
     pub(super) task: Arc<Task<'static>>,
+    #[cfg(feature = "frost")]
     pub(super) derived: Derived,
     public: PublicKey<Sign>,
     /// How many presignatures its coordinator makes, if the task has no input.
@@ -94,6 +95,7 @@ impl Job {
             id: JobId(task.name(committee)),
             task: task.into(),
             public: key.public_of(&derived)?,
+            #[cfg(feature = "frost")]
             derived,
             presignatures: 0,
             // In each round a signer works for every other signer: up to a second under DKLs23, and many seconds

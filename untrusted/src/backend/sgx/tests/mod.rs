@@ -8,7 +8,7 @@ mod signing;
 use std::env;
 use std::path::PathBuf;
 
-use crate::backend::workload::{
+use crate::backend::tests::{
     exercise, interactive_schemes, offer, one_round_schemes, sign_together, specs, start,
 };
 use crate::{Backend, Scheme, setup};

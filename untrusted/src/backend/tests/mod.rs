@@ -1,4 +1,6 @@
-//! Work of every kind for a member's enclave, for tests.
+//! Work of every kind for a member's enclave.
+
+mod heap;
 
 use quorate_common::internal::calls::signing::{MakeOffer, SigningCall, Step, TakeStep};
 use quorate_common::internal::calls::{self, Codec};

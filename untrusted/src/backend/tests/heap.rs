@@ -6,11 +6,9 @@ use std::sync::atomic::{AtomicI64, Ordering};
 use quorate_common::internal::client::EnclaveHandle;
 use quorate_common::internal::ticket::{Ticket, quota};
 
-use super::need;
+use super::{exercise, interactive_schemes, offer, one_round_schemes, sign_together, specs, start};
 use crate::backend::gate::{LARGEST_CALL, RESIDENT};
-use crate::backend::workload::{
-    exercise, interactive_schemes, offer, one_round_schemes, sign_together, specs, start,
-};
+use crate::backend::heap::need;
 use crate::signing::{KeyPath, Outcome};
 use crate::testing::{Dealer, run_job};
 use crate::{Member, MemberId, Result, Scheme, Sign, limits};

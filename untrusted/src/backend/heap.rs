@@ -1,8 +1,5 @@
 //! How much of the enclave's heap a call can take. Running out would crash the enclave.
 
-#[cfg(test)]
-mod tests;
-
 use quorate_common::internal::calls::{Call, Codec};
 #[cfg(feature = "sgx")]
 use quorate_common::internal::committee::SignedCommittee;

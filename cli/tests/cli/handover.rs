@@ -166,8 +166,8 @@ fn images_newcomers_and_weaker_checks_each_need_their_flag() {
     let roster = sandbox.roster("next.toml", &Plan { previous, keys, ..Plan::new(1..=6) });
     sandbox.write("next.toml", roster.replace("\"software\"", "\"simulation\""));
     let mut flags = vec!["--allow-takeover", "--allow-weaker"];
-    // A hardware roster lists the tests' own image; the others now accept any.
-    flags.extend((!roster.contains("dcap")).then_some("--allow-image"));
+    // Under SGX the roster lists the tests' own image. Otherwise it now accepts any.
+    flags.extend((!roster.contains("measurements")).then_some("--allow-image"));
     for flag in &flags {
         let others = flags.join(" ").replace(flag, "");
         let run = sandbox.run(&format!("{} {others} --json", stay_line(1)));

@@ -7,7 +7,7 @@ use std::sync::LazyLock;
 
 use libfuzzer_sys::fuzz_target;
 use quorate::{Error, Flaw, Share};
-use quorate_fuzz::rig::{Case, DEALER, Item, Output, Source, State, add_to_point, assemble, torsion};
+use quorate_fuzz::rig::{Case, DEALER, Item, Output, Source, State, assemble};
 use quorate_fuzz::{Tape, sow};
 
 const FAULTY: usize = 2;
@@ -46,7 +46,7 @@ fn hostile(round: &Round, tape: &mut Tape<'_>) -> Option<Share> {
     let slot = if case.batch { tape.below(2) } else { 0 };
     let share = match tape.below(5) {
         0 => Share::from_bytes(&tape.edit(&honest.to_bytes())).ok()?,
-        1 if case.is_bls() => add_to_point(honest, slot, torsion()),
+        1 if case.is_bls() => case.add_torsion(honest, slot),
         2 | 3 if case.is_shared() => {
             // The error is sized for one quorum, so that errors can cancel or open a false mask.
             let quorum = case.ids([seat, (seat + 1 + tape.below(2)) % 5, (seat + 3 + tape.below(2)) % 5]);

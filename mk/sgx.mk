@@ -10,6 +10,7 @@ sgx_simulated := $(filter SIM,$(SGX_MODE))
 sgx_hardened := $(filter on,$(SGX_LVI))
 sgx_sha := $(filter sha ifma,$(SGX_CPU))
 sgx_ifma := $(filter ifma,$(SGX_CPU))
+sgx_features := $(if $(filter one-round,$(SGX_FEATURES)),--no-default-features,--features '$(SGX_FEATURES)')
 sgx_out := target/enclave/$(SGX_MODE)-lvi-$(SGX_LVI)-$(SGX_CPU)
 sgx_tools := $(CURDIR)/trusted/sgx/tools
 sgx_target := x86_64-unknown-linux-gnu
@@ -41,7 +42,7 @@ sgx_cargo = env -u CARGO_ENCODED_RUSTFLAGS -u HOST_CC -u HOST_CFLAGS RUSTFLAGS='
 	RUSTC_WRAPPER='$(sgx_tools)/rustc.sh' CC='$(sgx_cc)' CFLAGS='-D__BLST_NO_CPUID__$(if $(sgx_sha), -msha)' \
 	BLST_TEST_NO_STD=1 $(CARGO)
 sgx_cargo_flags = --locked --release --manifest-path trusted/sgx/Cargo.toml --target $(sgx_target) \
-	--target-dir $(sgx_out) --features '$(if $(sgx_simulated),simulation) $(if $(sgx_hardened),hardened) $(SGX_FEATURES)'
+	--target-dir $(sgx_out) --features '$(if $(sgx_simulated),simulation) $(if $(sgx_hardened),hardened)' $(sgx_features)
 sgx_tree = $(CARGO) tree --locked --manifest-path trusted/sgx/Cargo.toml
 
 sgx_sign = '$(SGX_SDK)/bin/x64/sgx_sign' sign -key $(SGX_SIGNING_KEY) -enclave $(sgx_out)/quorate.so >/dev/null
@@ -57,7 +58,7 @@ sgx-settings:
 	@case '$(SGX_MODE) $(SGX_LVI)' in 'HW on' | 'HW off' | 'SIM on' | 'SIM off') ;; \
 	*) echo 'SGX_MODE must be HW or SIM, and SGX_LVI on or off' >&2; exit 2 ;; esac
 	@case '$(SGX_CPU)' in avx2 | sha | ifma) ;; *) echo 'SGX_CPU must be avx2, sha or ifma' >&2; exit 2 ;; esac
-	@case '$(SGX_FEATURES)' in '' | djnpo) ;; *) echo 'SGX_FEATURES must be empty or djnpo' >&2; exit 2 ;; esac
+	@case '$(SGX_FEATURES)' in '' | djnpo | one-round) ;; *) echo 'SGX_FEATURES must be empty, djnpo or one-round' >&2; exit 2 ;; esac
 
 sgx-sdk: sgx-settings
 	@$(sgx_check_sdk) >/dev/null
@@ -76,10 +77,12 @@ enclave-check: ## Check the hardware enclave's code for illegal instructions (ne
 	{ echo 'no image may have the `testing` feature' >&2; exit 1; }
 	@features=$$($(sgx_tree) --features hardened,simulation --format '{f}') && ! echo "$$features" | grep -w djnpo || \
 	{ echo 'an image may have the `djnpo` feature only when SGX_FEATURES asks for it' >&2; exit 1; }
+	@features=$$($(sgx_tree) --no-default-features --format '{lib} {f}') && ! echo "$$features" | grep -E '^[^a-z]*(frost|quorate.*signing)' || \
+	{ echo 'an image for SGX_FEATURES=one-round may have no interactive signing' >&2; exit 1; }
 
 enclave-size: enclave-library ## Count the lines and the crates that the image is built from
 	@trusted/sgx/tools/size.sh $(sgx_archive:.a=.d)
-	@$(sgx_cargo) tree --locked --manifest-path trusted/sgx/Cargo.toml --features '$(SGX_FEATURES)' \
+	@$(sgx_cargo) tree --locked --manifest-path trusted/sgx/Cargo.toml $(sgx_features) \
 		--edges normal,no-proc-macro --prefix none | cut -d' ' -f1,2 | sort -u | grep -vc '^quorate' | xargs printf '%6d other crates\n'
 	@size $(sgx_object) | awk 'NR == 2 { printf "%6d KiB of code and constants\n", $$1 / 1024 }'
 

@@ -31,10 +31,15 @@ pub struct Signing {
     leaves: Option<Duration>,
 }
 
+fn is_slow(job: &Job) -> bool {
+    matches!(job.key().spec().protocol, Some(Protocol::Cggmp | Protocol::Dkls))
+}
+
 impl Signing {
     pub fn approve(job: Job, pace: u32) -> Result<Approved, Refusal> {
-        // Members of a service are always running, so they need less than the library allows.
-        let patience = job.round_time() / 2 * pace;
+        // Members of a service are always running, so they need less than the library allows. Where a round is
+        // mostly work, a busy machine needs all of it, or every run would time out.
+        let patience = job.round_time() / if is_slow(&job) { 1 } else { 2 } * pace;
         let job = job.patience(patience);
         let (id, sides, retry) = (job.id().into(), Sides::approve(&job)?, Retry::new(pace));
         let signing = Self { job, sides, pace, frames: BTreeMap::new(), retry, gives_up: None, leaves: None };
@@ -54,8 +59,7 @@ impl Signing {
     /// The delay for each place once a coordinator has been heard from.
     fn if_led(&self) -> Duration {
         // A protocol with slow rounds must be left to finish, or a second run would slow it further.
-        let is_slow = matches!(self.job.key().spec().protocol, Some(Protocol::Cggmp | Protocol::Dkls));
-        self.job.round_time() * if is_slow { 6 } else { 3 } / 2
+        self.job.round_time() * if is_slow(&self.job) { 6 } else { 3 } / 2
     }
 
     fn take(&mut self, mail: &[Letter], out: &mut Effects) {

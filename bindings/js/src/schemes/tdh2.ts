@@ -22,7 +22,7 @@ let cachedSecondGenerator: Point | undefined;
 function secondGenerator(): Point {
   if (cachedSecondGenerator) return cachedSecondGenerator;
   const seed = hash("ristretto", utf8ToBytes("tdh2 generator"), new Uint8Array());
-  cachedSecondGenerator = ristretto255_hasher.deriveToCurve?.(seed) as Point;
+  cachedSecondGenerator = ristretto255_hasher.deriveToCurve?.(seed);
   return cachedSecondGenerator;
 }
 

@@ -20,10 +20,8 @@ let cachedSecondGenerator: Point | undefined;
 
 /** `Ḡ`, whose logarithm nobody knows. */
 function secondGenerator(): Point {
-  if (cachedSecondGenerator) return cachedSecondGenerator;
-  const seed = hash("ristretto", utf8ToBytes("tdh2 generator"), new Uint8Array());
-  cachedSecondGenerator = ristretto255_hasher.deriveToCurve?.(seed);
-  return cachedSecondGenerator;
+  const seed = () => hash("ristretto", utf8ToBytes("tdh2 generator"), new Uint8Array());
+  return (cachedSecondGenerator ??= ristretto255_hasher.deriveToCurve?.(seed()) as Point);
 }
 
 function hashToScalar(domain: string, ...fields: Uint8Array[]): bigint {

@@ -10,11 +10,15 @@ use crate::setup::tests::chain::{Chain, Scenario};
 use crate::setup::tests::{START, cheap_keys, draft, id, identity};
 
 /// A run in which each phase takes one block.
-pub fn prompt_chain() -> Chain {
+pub fn prompt_scenario() -> Scenario<'static> {
     let mut scenario = Scenario::new(0, draft(FOUR, 1, cheap_keys(2)));
     scenario.draft.exposed_keys = true;
     scenario.delay = Box::new(|_, _, _| Some(1));
-    scenario.run()
+    scenario
+}
+
+pub fn prompt_chain() -> Chain {
+    prompt_scenario().run()
 }
 
 pub fn resume(chain: &Chain, file: &[u8]) -> Run {

@@ -5,7 +5,7 @@ use std::time::UNIX_EPOCH;
 
 use quorate_common::internal::base::codec::Codec;
 
-use super::letters::resume;
+use super::letters::{prompt_chain, prompt_scenario, resume};
 use super::{FOUR, assert_sound, first_epoch, next_epoch};
 use crate::setup::log::Output;
 use crate::setup::log::entry::{Certification, Envelope, Kind};
@@ -58,12 +58,6 @@ fn a_member_who_waits_for_a_letter_reports_late_and_is_still_heard() {
     assert!(chain.nodes[&id(1)].events.contains(&Event::Phase { step: Step::Certify, height }));
 }
 
-fn prompt_chain(faults: Vec<(u16, Fault)>) -> Chain {
-    let mut scenario = Scenario::new(0, draft(FOUR, 1, cheap_keys(2)));
-    (scenario.draft.exposed_keys, scenario.faults) = (true, faults);
-    Scenario { delay: Box::new(|_, _, _| Some(1)), ..scenario }.run()
-}
-
 fn entry(chain: &Chain, member: u16, kind: Kind) -> Arc<[u8]> {
     chain.posted(id(member), kind).next().unwrap().clone()
 }
@@ -92,7 +86,7 @@ fn closes_with(chain: &Chain, kind: Kind, others: &[&[u8]]) -> bool {
 
 #[test]
 fn the_report_of_a_member_that_was_left_out_does_not_count() {
-    let chain = prompt_chain(vec![(4, Fault::Garbage(Step::Deal))]);
+    let chain = prompt_scenario().with(4, Fault::Garbage(Step::Deal)).run();
     let report = entry(&chain, 3, Kind::Report);
     let copied = Envelope { from: id(4), ..Envelope::peek(&report).unwrap() }.sign(&identity(id(4)));
     assert!(closes_with(&chain, Kind::Report, &[&report]) && !closes_with(&chain, Kind::Report, &[&copied]));
@@ -100,7 +94,7 @@ fn the_report_of_a_member_that_was_left_out_does_not_count() {
 
 #[test]
 fn a_certification_of_another_outcome_does_not_count_and_a_later_one_still_does() {
-    let chain = prompt_chain(Vec::new());
+    let chain = prompt_chain();
     let right = entry(&chain, 3, Kind::Certify);
     let sent = Envelope::peek(&right).unwrap();
     let keys = Certification::from_bytes("certification", &sent.content).unwrap().keys;
